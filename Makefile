@@ -1,0 +1,16 @@
+# `make` builds build/libpsamp.so and build/psym. Each part's rules are in its own rules.mk.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2
+COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS)
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+all:
+
+include $(wildcard preload/rules.mk symbolize/rules.mk tools/rules.mk tools/dev/*.mk tests/rules.mk)
+
+clean:
+	rm -rf $(BUILD)

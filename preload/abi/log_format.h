@@ -1,0 +1,210 @@
+/*
+ * The log of one executed image: all that the recorder and the reader share. docs/format.md
+ * describes it for people. Every integer is little-endian.
+ *
+ *   struct log_header | segment 0 | segment 1 | ...
+ *   segment = struct log_segment | record | record | ... | zeros
+ *
+ * A log that does not rotate has one segment, which runs to the end of the file. A rotating log
+ * has segment_count of them, segment i at header_size + i * segment_size, reused in turn; readers
+ * take them in order of sequence. A segment defines everything that it refers to, before the
+ * reference. Event, module and thread ids hold for the whole log, and their records are repeated
+ * in each segment that needs them. Node ids hold within one segment.
+ */
+#pragma once
+#include <stdint.h>
+
+#define LOG_MAGIC "PSAMPLOG"
+#define LOG_SUFFIX ".psamp"
+
+enum {
+	LOG_VERSION = 1,
+	LOG_MAX_DEPTH = 2048,	   /* frames in a stack */
+	LOG_MAX_EVENTS = 32,	   /* event ids are below this */
+	LOG_MAX_MODULES = 1 << 20, /* module ids are below this */
+	LOG_MAX_NODES = 1 << 24,   /* node ids are below this */
+	LOG_MAX_SEGMENTS = 64,
+	LOG_MAX_BUILD_ID = 64, /* bytes */
+	LOG_MAX_VALUES = 16,   /* values in a sample */
+};
+
+enum log_engine { LOG_ENGINE_PERF = 1, LOG_ENGINE_TIMER };
+
+/* Why some or all threads took the timer. engine_errno has the kernel's answer, if it gave one. */
+enum log_engine_reason {
+	LOG_REASON_NONE,
+	LOG_REASON_REQUESTED,	  /* PSAMP_ENGINE=timer */
+	LOG_REASON_REFUSED,	  /* perf_event_open failed and no seccomp filter is in force */
+	LOG_REASON_SECCOMP,	  /* a seccomp filter refuses the call or would kill for it */
+	LOG_REASON_LOCKED_MEMORY, /* the locked-memory limit allows no further event */
+};
+
+enum log_unwinder {
+	LOG_UNWIND_AUTO,
+	LOG_UNWIND_DWARF,
+	LOG_UNWIND_FP,
+	LOG_UNWIND_NO_LIBUNWIND, /* frame pointers, because libunwind could not be loaded */
+};
+
+enum log_state {
+	LOG_RUNNING, /* or killed: the figures are then those of the last tick */
+	LOG_EXITED,
+	LOG_EXECED,
+};
+
+enum log_flags {
+	LOG_FLAG_RUN_ROOT = 1 << 0,	 /* the first image of its run */
+	LOG_FLAG_FORKED = 1 << 1,	 /* a child that runs its parent's image */
+	LOG_FLAG_WINDOWED = 1 << 2,	 /* a delay, a duration or psamp_stop() left time out */
+	LOG_FLAG_OLD_TIMERS = 1 << 3,	 /* CPU timers may interrupt system calls on this kernel */
+	LOG_FLAG_SANDBOXED = 1 << 4,	 /* sampling stopped for the host's own seccomp filter */
+	LOG_FLAG_NAMES_UNSAVED = 1 << 5, /* saving names was switched off */
+};
+
+/* Why samples were not recorded: the index into log_header.lost. */
+enum log_loss {
+	LOG_LOST_MAX_SIZE, /* PSAMP_MAX_SIZE */
+	LOG_LOST_DISK,	   /* the file could not grow: a full disk, a quota or RLIMIT_FSIZE */
+	LOG_LOST_KERNEL,   /* the kernel's ring was full */
+	LOG_LOST_BUSY,	   /* the oldest segment was still being written to */
+	LOG_LOSS_CAUSES = 8,
+};
+
+/*
+ * The recorder updates this in place. Times named *_ns without "cpu" are CLOCK_MONOTONIC.
+ *
+ * The image's CPU time is cpu_end_ns - cpu_begin_ns - cpu_paused_ns. The process's CPU clock runs
+ * on through exec, so for an image that follows another one of its process (the same run, pid and
+ * pid_namespace, and not LOG_FLAG_FORKED) the larger of cpu_begin_ns and that one's cpu_end_ns
+ * applies. A child that execs before its first sample leaves no log for the time before.
+ */
+struct log_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t header_size;  /* readers take fields beyond it as zero and skip unknown ones */
+	uint64_t segment_size; /* 0 if the log does not rotate */
+	uint32_t segment_count;
+	uint16_t machine; /* EM_X86_64 or EM_AARCH64 */
+	uint16_t flags;	  /* enum log_flags */
+
+	uint64_t run;		/* shared by a process and its descendants */
+	uint64_t pid_namespace; /* its inode; 0 without /proc */
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint64_t start_realtime_ns; /* CLOCK_REALTIME at start_ns */
+	uint64_t start_ns;
+	uint64_t end_ns; /* of the latest tick, or of the end */
+
+	uint64_t cpu_at_start_ns; /* the process's CPU clock at start_ns */
+	uint64_t cpu_begin_ns;	  /* 0, or that clock when PSAMP_DELAY ended */
+	uint64_t cpu_end_ns;
+	uint64_t cpu_paused_ns;
+	uint64_t system_cpu_ns;	  /* the part of cpu_end_ns that getrusage gave as system time; */
+	uint64_t children_cpu_ns; /* and the time of waited-for descendants. Both set at the end */
+
+	uint32_t frequency;
+	uint8_t state;	       /* enum log_state */
+	uint8_t engine;	       /* enum log_engine: perf unless no thread could have it */
+	uint8_t engine_reason; /* enum log_engine_reason */
+	uint8_t unwinder;      /* enum log_unwinder */
+	uint32_t engine_errno;
+	uint32_t reserved;
+
+	uint64_t lost[LOG_LOSS_CAUSES]; /* samples */
+	char comm[16];			/* may fill the array without a terminator */
+};
+
+_Static_assert(sizeof(struct log_header) == 224, "the header is part of the format");
+
+struct log_segment {
+	uint64_t sequence; /* from 1; 0 while the segment is unused or being cleared */
+	uint64_t start_ns;
+	uint64_t cpu_ns; /* the process's CPU clock at start_ns: earlier time has rotated out */
+};
+
+/*
+ * A record is a 16-bit word and a body, and starts at an even offset:
+ *
+ *   word:  bits 0-9 the record's size in units of 2 bytes, word included; bits 10-15 its kind.
+ *
+ * A writer claims the space by storing the word with kind LOG_PENDING, and stores the true kind
+ * last. Readers skip pending and unknown kinds, and stop at a zero word. No record exceeds
+ * LOG_MAX_UNITS: long stacks are split, and a path is cut to its last 1,024 bytes.
+ *
+ * Bodies are made of u (unsigned LEB128), s (zigzag, then LEB128) and b (u length, then bytes).
+ * Readers ignore what follows the fields they know; one zero byte may pad the record.
+ */
+enum { LOG_SIZE_BITS = 10, LOG_MAX_UNITS = (1 << LOG_SIZE_BITS) - 1 };
+
+enum log_kind {
+	LOG_PENDING,
+	/* b command line (arguments end in NUL; cut at 1,024 bytes), b host name */
+	LOG_PROCESS,
+	/*
+	 * u event, b name, u enum log_unit, u period (in that unit; a sample's weight counts
+	 * periods), u enum log_event_status, b note (for people: what was done instead, or why
+	 * not), b value names (each ends in NUL). A later record for the same event replaces it.
+	 */
+	LOG_EVENT,
+	/*
+	 * u module (from 1), u enum log_module_flags, u time_us first seen, u load bias, u file
+	 * size, u mtime_ns, b build-id, b absolute path, u count of PT_LOADs, and for each: u
+	 * elf_addr, u size in memory, u file offset, u p_flags. Each load of a file gets a new id.
+	 */
+	LOG_MODULE,
+	/* u module, u time_us at which it was found unloaded */
+	LOG_UNLOAD,
+	/*
+	 * u thread (from 0; an id is reused after its thread has ended), u tid, u time_us, b name,
+	 * b label. It applies to that id's later samples and restarts their clock at time_us.
+	 */
+	LOG_THREAD,
+	/*
+	 * u first node, u parent node, u count, then count frames, outermost first. They become the
+	 * nodes first, first + 1, ..., each the child of the one before. A frame is a u holding
+	 * zigzag(address - previous address) << 1 | new_module, then u module if new_module is set;
+	 * a record starts at address 0 in module 0. The address is an elf_addr, or a runtime_addr
+	 * in module 0 (no file: generated code). It lies inside the instruction to name: 1 has
+	 * already been taken from return addresses.
+	 */
+	LOG_STACK,
+	/*
+	 * u thread, s microseconds since that thread's previous sample or LOG_THREAD, u leaf node,
+	 * u event << 3 | enum log_activity, u weight. With LOG_IN_SYSTEM or LOG_BLOCKED a
+	 * u enum log_cause follows. Then one u for each value name of the event.
+	 */
+	LOG_SAMPLE,
+	/* u event, u token: the sampled allocation whose first value is this token was freed */
+	LOG_FREE,
+	/* u event, u total: the event's exact count so far, where the kernel gives one */
+	LOG_TOTAL,
+};
+
+/* time_us counts from log_header.start_ns. */
+
+/* The two roots. A stack below LOG_NODE_TRUNCATED did not reach its thread's start. */
+enum { LOG_NODE_ROOT, LOG_NODE_TRUNCATED, LOG_FIRST_NODE };
+
+enum log_unit { LOG_UNIT_NS, LOG_UNIT_COUNT, LOG_UNIT_BYTES };
+
+enum log_event_status { LOG_EVENT_OK, LOG_EVENT_DEGRADED, LOG_EVENT_UNAVAILABLE };
+
+enum log_module_flags {
+	LOG_MODULE_MAIN = 1 << 0,
+	LOG_MODULE_VDSO = 1 << 1,
+	LOG_MODULE_NO_FILE = 1 << 2, /* the path no longer held this file: size and mtime are 0 */
+};
+
+enum log_activity {
+	LOG_IN_USER,
+	LOG_IN_SYSTEM,
+	LOG_RUNNABLE, /* waiting for a CPU */
+	LOG_BLOCKED,
+};
+
+/* What the kernel was doing for the thread. */
+enum log_cause {
+	LOG_CAUSE_OTHER, /* no system call: a page fault, or an interrupt's deferred work */
+	LOG_CAUSE_UNKNOWN_SYSCALL,
+	LOG_CAUSE_SYSCALL, /* plus its number on log_header.machine */
+};

@@ -1,0 +1,55 @@
+/*
+ * What the recorder saves below DIR/symbols/, so that a recording outlives the files it names.
+ * Readers look in that folder and in its subfolders (uid-N, for processes that changed user).
+ *
+ *   KEY.elf         the module's file, cut down to what names functions
+ *   KEY.debug.elf   the same for its file in /usr/lib/debug/.build-id, if it has no .symtab itself
+ *   LOG.map         a copy of /tmp/perf-PID.map, where LOG is the log's name without ".psamp"
+ *   LOG.jitdump     a copy of jit-PID.dump
+ *
+ * A cut-down file keeps the ELF header, the program headers (whose offsets are no longer valid)
+ * and all section headers. Sections other than notes, symbol tables and their strings, versions,
+ * .eh_frame(_hdr), .dynamic, .rela.plt, .rela.dyn's GLOB_DAT entries, .plt*, .gnu_debuglink,
+ * .gnu_debugdata and .gopclntab become SHT_NOBITS. The vDSO is saved whole. Files ending in ".tmp"
+ * are unfinished. The copies of JIT maps grow while the process runs and may end in mid-line.
+ */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "abi/log_format.h"
+
+#define SAVED_FOLDER "symbols"
+#define SAVED_ELF_SUFFIX ".elf"
+#define SAVED_DEBUG_SUFFIX ".debug.elf"
+#define SAVED_MAP_SUFFIX ".map"
+#define SAVED_JITDUMP_SUFFIX ".jitdump"
+
+enum { SAVED_KEY_SIZE = 2 * LOG_MAX_BUILD_ID + 1 + 16 + 1 };
+
+static inline char *saved_put_hex(char *out, uint64_t value, int digits)
+{
+	while (digits--)
+		*out++ = "0123456789abcdef"[value >> 4 * digits & 15];
+	return out;
+}
+
+/*
+ * KEY is the build-id, or else a hash of path and mtime, and then the file's size: a stripped file
+ * and its unstripped twin share a build-id. All arguments are those of the LOG_MODULE record.
+ */
+static inline void saved_key(char key[SAVED_KEY_SIZE], const uint8_t *build_id,
+			     size_t build_id_size, const char *path, uint64_t file_size,
+			     uint64_t mtime_ns)
+{
+	for (size_t i = 0; i < build_id_size && i < LOG_MAX_BUILD_ID; i++)
+		key = saved_put_hex(key, build_id[i], 2);
+	if (!build_id_size) {
+		uint64_t hash = 0xcbf29ce484222325 ^ mtime_ns;
+		for (; *path; path++)
+			hash = (hash ^ (uint8_t)*path) * 0x100000001b3;
+		key = saved_put_hex(key, hash, 16);
+	}
+	*key++ = '-';
+	*saved_put_hex(key, file_size, 10) = 0;
+}

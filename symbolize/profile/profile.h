@@ -1,0 +1,99 @@
+/*
+ * The samples of one event, named, filtered and merged from any number of recordings: what every
+ * view and export reads. Items refer to each other by index. Strings are raw bytes from the
+ * profiled program: pass them through base/escape.h on the way out.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "abi/log_format.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "symbols/symbols.h"
+
+#define PROFILE_NONE UINT32_MAX
+
+/* One executed image. */
+struct profile_process {
+	uint32_t pid;
+	const char *comm;
+	const char *command; /* arguments joined by spaces */
+	enum log_engine engine;
+	uint16_t machine;
+	uint64_t start_ns, end_ns; /* since the profile's start */
+};
+
+/* A thread under one name and one psamp_label(). */
+struct profile_thread {
+	uint32_t process;
+	uint32_t tid;
+	const char *name;
+	const char *label; /* "" if none */
+};
+
+/* One file, however many processes loaded it. */
+struct profile_module {
+	struct module_identity identity;
+	const char *name;			     /* the last part of the path */
+	const char *build_id;			     /* hexadecimal; "" if none */
+	uint64_t text_start, text_size, text_offset; /* the executable PT_LOAD, as elf_addr */
+	struct module_status status;
+};
+
+enum profile_function_kind {
+	FUNCTION_NAMED,
+	FUNCTION_UNNAMED, /* module+offset, or [unknown] */
+	FUNCTION_JIT,
+	FUNCTION_PSEUDO, /* [system], [waiting], [truncated], [unattributed] and their kin */
+};
+
+struct profile_function {
+	const char *name;
+	const char *mangled; /* NULL if the same or unknown */
+	const char *file;    /* NULL if unknown */
+	uint32_t module;     /* PROFILE_NONE for generated code and pseudo-frames */
+	enum profile_function_kind kind;
+};
+
+/* One function at one address. An address inside inlined code gives several frames. */
+struct profile_frame {
+	uint32_t function;
+	uint32_t line;	  /* 0 if unknown */
+	const char *file; /* of that line; NULL if unknown */
+	uint64_t address; /* elf_addr; runtime_addr in generated code; 0 in pseudo-frames */
+	uint64_t code_start, code_size; /* the machine function around it, as elf_addr */
+	bool inlined; /* into its parent node's frame, which has the same address */
+};
+
+/* A stack is a path in this tree. A parent has a lower index than its children. */
+struct profile_node {
+	uint32_t parent; /* PROFILE_NONE for an outermost frame */
+	uint32_t frame;
+	uint64_t self_weight; /* of the samples that end here */
+};
+
+/* Ordered by time within each thread. CPU time that no sample covers is under [unattributed]. */
+struct profile_sample {
+	uint64_t time_ns; /* since the profile's start */
+	uint64_t weight;  /* in the profile's unit */
+	uint32_t node;
+	uint32_t thread;
+};
+
+struct profile {
+	const char *event; /* "cpu", "wall", "page-faults", ... */
+	enum log_unit unit;
+	uint64_t period;       /* the nominal weight of one sample */
+	uint64_t total_weight; /* of all samples */
+	uint64_t start_realtime_ns;
+	uint64_t duration_ns;
+
+	VECTOR(struct profile_process) processes;
+	VECTOR(struct profile_thread) threads;
+	VECTOR(struct profile_module) modules;
+	VECTOR(struct profile_function) functions;
+	VECTOR(struct profile_frame) frames;
+	VECTOR(struct profile_node) nodes;
+	VECTOR(struct profile_sample) samples;
+};

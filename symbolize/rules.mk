@@ -1,0 +1,15 @@
+# The reading half, as one archive for psym, the unit tests and the fuzzers.
+
+READER_FLAGS = $(COMMON_FLAGS) -Ipreload -Isymbolize
+READER_LIBS = -ldw -lelf -liberty -ldeflate -lzstd -llzma -lm -pthread
+READER_SOURCES := $(wildcard symbolize/*/*.c preload/abi/*.c)
+READER_OBJECTS := $(READER_SOURCES:%.c=$(BUILD)/reader/%.o)
+
+$(BUILD)/reader/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(READER_FLAGS) -c $< -o $@
+
+$(BUILD)/libreader.a: $(READER_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+-include $(READER_OBJECTS:.o=.d)

@@ -1,0 +1,79 @@
+/* Turns addresses into names. The only part of the project that uses libelf and libdw. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* A file as the recorder saw it. */
+struct module_identity {
+	const char *path;
+	const uint8_t *build_id;
+	size_t build_id_size;
+	uint64_t file_size; /* 0 if unknown */
+	uint64_t mtime_ns;
+	bool is_vdso;
+};
+
+/* Where to look. Each list ends in NULL, and may itself be NULL. */
+struct symbol_search {
+	const char *const *symfs;      /* --symfs */
+	const char *const *debug_dirs; /* --debug-dir */
+	const char *const *saved_dirs; /* the symbols/ folder of each recording */
+	bool names_only;	       /* skip DWARF: no lines and no inlined frames */
+};
+
+struct source_frame {
+	const char *function; /* demangled, never NULL: "libz.so.1+0x4970" in stripped code */
+	const char *mangled;  /* NULL if the same or unknown */
+	const char *file;     /* NULL if unknown */
+	uint32_t line;	      /* 0 if unknown; in outer frames, the line of the inlined call */
+};
+
+struct resolved_address {
+	const struct source_frame *frames; /* innermost first; the last one is not inlined */
+	uint32_t frame_count;		   /* 0 if nothing is known to cover the address */
+	bool named;			   /* false if the name is only module+offset */
+	uint64_t function_start;	   /* elf_addr range of the outermost frame's code */
+	uint64_t function_size;
+};
+
+/* What became of one module. Strings live as long as the symbolizer. */
+struct module_status {
+	const char *code_path; /* a verified file with the module's instructions, or NULL */
+	bool has_names;
+	bool has_lines;
+	const char *problem; /* NULL, or such as "/bin/app was rebuilt after it was recorded" */
+	const char *remedy;
+};
+
+/* Owns all frames and strings that it returns. */
+struct symbolizer;
+
+struct symbolizer *symbolizer_new(const struct symbol_search *search);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Fills out[i] for each of the distinct, ascending elf_addrs. Call it once per file. */
+void symbolizer_resolve(struct symbolizer *symbolizer, const struct module_identity *module,
+			const uint64_t *elf_addrs, size_t count, struct resolved_address *out,
+			struct module_status *status);
+
+/* The generated code of one process. */
+struct jit_names;
+
+/*
+ * Finds the maps saved for the log called log_name (without folder and suffix). Returns NULL if
+ * there are none. The symbolizer owns the result.
+ */
+struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char *log_name);
+
+/* Whether answers depend on time_ns. If not, one look-up per address is enough. */
+bool jit_names_are_timed(const struct jit_names *names);
+
+/*
+ * What ran at runtime_addr at time_ns (CLOCK_MONOTONIC); NULL if nothing, or if the map cannot
+ * tell. The same code gives the same pointer.
+ */
+const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runtime_addr,
+					  uint64_t time_ns);

@@ -1,0 +1,12 @@
+# The psym command.
+
+PSYM_OBJECTS := $(patsubst %.c,$(BUILD)/reader/%.o,$(wildcard tools/psym/*.c))
+
+$(PSYM_OBJECTS): READER_FLAGS += -Itools
+
+all: $(BUILD)/psym
+
+$(BUILD)/psym: $(PSYM_OBJECTS) $(BUILD)/libreader.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
+
+-include $(PSYM_OBJECTS:.o=.d)
