@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# The other tests prove little unless these helpers do what they say.
+
+load ../support/common
+
+@test "as_user runs without privileges and can write to the work folder" {
+	[ "$(as_user id -u)" != 0 ]
+	as_user touch file
+}
+
+@test "deny_perf makes perf_event_open fail" {
+	run -1 as_user deny_perf deny_perf --probe
+}
+
+@test "deny_perf --kill makes perf_event_open fatal" {
+	run as_user deny_perf --kill deny_perf --probe
+	assert_equal "$(kill -l "$status")" SYS
+}
+
+@test "cpu_time keeps the exit status and counts the time of descendants" {
+	run -7 cpu_time usage.json sh -c '
+		/usr/bin/python3 -c "
+import time
+while time.process_time() < 0.2: pass"; exit 7'
+	assert_between "$(jq .seconds usage.json)" 0.2 0.5
+}
+
+@test "assert_between rejects what is out of range, empty or no number" {
+	assert_between 1.5 1 2
+	run ! assert_between 2.5 1 2
+	run ! assert_between "" 1 2
+	run ! assert_between null -1 2
+}
