@@ -14,6 +14,8 @@
 
 #define PROFILE_NONE UINT32_MAX
 
+struct name_cache;
+
 /* One executed image. */
 struct profile_process {
 	uint32_t pid;
@@ -22,6 +24,12 @@ struct profile_process {
 	enum log_engine engine;
 	uint16_t machine;
 	uint64_t start_ns, end_ns; /* since the profile's start */
+	struct log_header header;  /* as recorded */
+	const char *log_path;
+	const char *host;
+	const char *damage; /* NULL, or where and why reading stopped */
+	uint64_t cpu_ns;    /* by the kernel's clock, whatever the filters */
+	uint64_t weight;    /* of its samples in this profile */
 };
 
 /* A thread under one name and one psamp_label(). */
@@ -30,6 +38,7 @@ struct profile_thread {
 	uint32_t tid;
 	const char *name;
 	const char *label; /* "" if none */
+	uint64_t weight;   /* of its samples in this profile */
 };
 
 /* One file, however many processes loaded it. */
@@ -71,6 +80,7 @@ struct profile_node {
 	uint32_t parent; /* PROFILE_NONE for an outermost frame */
 	uint32_t frame;
 	uint64_t self_weight; /* of the samples that end here */
+	uint64_t self_count;  /* their number; [unattributed] has weight and no samples */
 };
 
 /* Ordered by time within each thread. CPU time that no sample covers is under [unattributed]. */
@@ -86,6 +96,7 @@ struct profile {
 	enum log_unit unit;
 	uint64_t period;       /* the nominal weight of one sample */
 	uint64_t total_weight; /* of all samples */
+	uint64_t sample_count;
 	uint64_t start_realtime_ns;
 	uint64_t duration_ns;
 
@@ -95,5 +106,43 @@ struct profile {
 	VECTOR(struct profile_function) functions;
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_node) nodes;
-	VECTOR(struct profile_sample) samples;
+	VECTOR(struct profile_sample) samples; /* empty with profile_options.totals_only */
 };
+
+/*
+ * What to load. All zero means the first event of the latest run, unfiltered. Each list ends in
+ * NULL and may itself be NULL; a sample passes a list if it matches any entry.
+ */
+struct profile_options {
+	const char *event;
+	const char *run; /* a prefix of the run's id in hexadecimal */
+	bool all_runs;
+
+	const char *const *pids, *const *tids;
+	const char *const *comms, *const *threads, *const *labels; /* names or shell patterns */
+	const char *const *focus;  /* keep stacks that pass through one of these functions */
+	const char *const *ignore; /* drop stacks that do */
+	uint64_t from_ns, to_ns;   /* since the start; to_ns 0 means the end */
+	uint64_t last_ns;	   /* if not 0, only this much before the end */
+
+	struct symbol_search search; /* saved_dirs is filled in by profile_load */
+	struct name_cache *names;    /* optional: carries names from one load to the next */
+	bool totals_only;	     /* leave profile.samples empty, to save memory */
+	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
+};
+
+/* Reads and merges the folders, logs and packs in paths, which ends in NULL. */
+struct error *profile_load(const char *const *paths, const struct profile_options *options,
+			   struct profile **profile);
+
+void profile_free(struct profile *profile);
+
+/* For loading the same paths repeatedly: each address is then named only once. */
+struct name_cache *name_cache_new(void);
+void name_cache_free(struct name_cache *names);
+
+static inline const struct profile_function *node_function(const struct profile *profile,
+							   uint32_t node)
+{
+	return &profile->functions.at[profile->frames.at[profile->nodes.at[node].frame].function];
+}

@@ -1,0 +1,25 @@
+/* Sums over a profile's stacks. Every returned array is to be freed. */
+#pragma once
+#include "profile/profile.h"
+
+struct totals {
+	uint64_t self, total; /* weights; total counts a stack once, even if it recurs */
+	uint64_t self_count, total_count; /* samples */
+	uint64_t system, waiting; /* of the [system] and [waiting] stacks that end just below it */
+};
+
+/* For each node, the weight of the samples that end in it or below it. */
+uint64_t *profile_node_totals(const struct profile *profile);
+
+/* For each function. */
+struct totals *profile_function_totals(const struct profile *profile);
+
+/*
+ * For each of group_count groups of nodes, such as modules. group_of_node has one entry per node,
+ * PROFILE_NONE for a node in no group.
+ */
+struct totals *profile_group_totals(const struct profile *profile, const uint32_t *group_of_node,
+				    size_t group_count);
+
+/* The indexes of totals by falling self, or by falling total; ties keep their order. */
+uint32_t *totals_order(const struct totals *totals, size_t count, bool by_total);
