@@ -1,0 +1,10 @@
+/* The list of commands. */
+#pragma once
+#include <stdio.h>
+
+#include "psym/command.h"
+
+/* Exits with near matches if there is no such command. */
+const struct command *find_command(const char *name);
+
+void print_overview(FILE *out);

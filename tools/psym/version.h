@@ -1,0 +1,3 @@
+#pragma once
+
+#define PSAMP_VERSION "1.0.0"
