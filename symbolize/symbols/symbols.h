@@ -16,11 +16,14 @@ struct module_identity {
 	bool is_vdso;
 };
 
+struct pack;
+
 /* Where to look. Each list ends in NULL, and may itself be NULL. */
 struct symbol_search {
 	const char *const *symfs;      /* --symfs */
 	const char *const *debug_dirs; /* --debug-dir */
 	const char *const *saved_dirs; /* the symbols/ folder of each recording */
+	struct pack *const *packs;     /* opened with pack.h; they must outlive the symbolizer */
 	bool names_only;	       /* skip DWARF: no lines and no inlined frames */
 };
 
@@ -59,6 +62,23 @@ void symbolizer_resolve(struct symbolizer *symbolizer, const struct module_ident
 			const uint64_t *elf_addrs, size_t count, struct resolved_address *out,
 			struct module_status *status);
 
+/* The arguments and results of one symbolizer_resolve. */
+struct module_request {
+	const struct module_identity *module;
+	const uint64_t *elf_addrs;
+	size_t count;
+	struct resolved_address *out;
+	struct module_status *status;
+};
+
+/* As symbolizer_resolve for each request, on several threads. */
+void symbolizer_resolve_all(struct symbolizer *symbolizer, const struct module_request *requests,
+			    size_t count);
+
+/* Describes the ELF file that is at path now. The symbolizer owns what *module points to. */
+struct error *symbolizer_identify(struct symbolizer *symbolizer, const char *path,
+				  struct module_identity *module);
+
 /* The generated code of one process. */
 struct jit_names;
 
@@ -67,6 +87,12 @@ struct jit_names;
  * there are none. The symbolizer owns the result.
  */
 struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char *log_name);
+
+/*
+ * For a LOG_FLAG_FORKED child, whose map lacks the code generated before the fork. Either may be
+ * NULL.
+ */
+void jit_names_inherit(struct jit_names *child, struct jit_names *parent);
 
 /* Whether answers depend on time_ns. If not, one look-up per address is enough. */
 bool jit_names_are_timed(const struct jit_names *names);

@@ -1,0 +1,158 @@
+#include "symbols/answers.h"
+
+#include <inttypes.h>
+
+#include "symbols/demangle.h"
+
+enum { NAME_CACHE_SIZE = 1 << 12 };
+
+struct cached_name {
+	const char *symbol, *function, *mangled;
+};
+
+struct namer {
+	struct pool *pool;
+	const char *module_name;
+	bool is_go;
+	/* By the symbol's address. The same few functions are inlined everywhere. */
+	struct cached_name cache[NAME_CACHE_SIZE];
+};
+
+static size_t base_length(const struct namer *namer, const char *symbol)
+{
+	if (!namer->is_go)
+		return symbol_base_length(symbol);
+	/* main.cold is a function of its own in Go, but f.abi0 is f in assembly. */
+	size_t length = strlen(symbol), suffix = strlen(".abi0");
+	return length > suffix && !strcmp(symbol + length - suffix, ".abi0") ? length - suffix
+									     : length;
+}
+
+static void name_frame(struct namer *namer, const char *symbol, struct source_frame *frame)
+{
+	uint64_t hash = (uintptr_t)symbol * 0x9e3779b97f4a7c15;
+	struct cached_name *name = &namer->cache[(hash >> 32) % NAME_CACHE_SIZE];
+	if (name->symbol != symbol) {
+		const char *base = pool_string(namer->pool, symbol, base_length(namer, symbol));
+		const char *demangled = demangle(namer->pool, base);
+		*name = (struct cached_name){symbol, demangled ? demangled : base,
+					     demangled ? base : NULL};
+	}
+	frame->function = name->function;
+	frame->mangled = name->mangled;
+}
+
+/* The symbol table comes first: it has the name that the program calls, such as malloc. */
+static bool name_outermost(struct namer *namer, const struct code_range *code,
+			   const struct scope *scope, uint64_t elf_addr, struct source_frame *frame)
+{
+	const char *symbol = code->symbol;
+	if (!symbol && scope)
+		symbol = scope->symbol;
+	if (!symbol) {
+		frame->function = pool_format(namer->pool, "%s+0x%" PRIx64, namer->module_name,
+					      code->size ? code->start : elf_addr);
+		return false;
+	}
+	name_frame(namer, symbol, frame);
+	if (code->kind == CODE_PLT_STUB || code->kind == CODE_IFUNC_RESOLVER) {
+		frame->function = pool_format(namer->pool, "%s@%s", frame->function,
+					      code->kind == CODE_PLT_STUB ? "plt" : "ifunc");
+		frame->mangled = NULL;
+	}
+	return true;
+}
+
+static struct resolved_address answer(struct namer *namer, const struct finding *finding,
+				      uint64_t elf_addr)
+{
+	const struct scope *scope = finding->scope;
+	if (finding->code.kind == CODE_UNKNOWN && !scope && !finding->line)
+		return (struct resolved_address){0};
+	struct source_frame *frames =
+		pool_alloc(namer->pool, (scope ? scope->depth : 1) * sizeof *frames);
+	uint32_t count = 0;
+	struct source_frame frame = {.file = finding->file, .line = finding->line};
+	for (; scope && scope->outer; scope = scope->outer) {
+		if (scope->symbol) {
+			name_frame(namer, scope->symbol, &frame);
+			frames[count++] = frame;
+		}
+		frame = (struct source_frame){.file = scope->call_file, .line = scope->call_line};
+	}
+	bool named = name_outermost(namer, &finding->code, scope, elf_addr, &frame);
+	frames[count++] = frame;
+	return (struct resolved_address){frames, count, named, finding->code.start,
+					 finding->code.size};
+}
+
+static const char *describe(enum original_state state)
+{
+	switch (state) {
+	case ORIGINAL_DELETED:
+		return "was deleted after it was recorded, or is not on this machine";
+	case ORIGINAL_UNREADABLE:
+		return "cannot be read by this user";
+	case ORIGINAL_NOT_ELF:
+		return "was replaced after it was recorded, by something that is not a program";
+	case ORIGINAL_REBUILT:
+		return "was rebuilt or replaced after it was recorded";
+	case ORIGINAL_CHANGED:
+		return "was rebuilt or replaced after it was recorded (its size or date changed)";
+	default:
+		return "was deleted or replaced while it ran, and has no build-id to find it by";
+	}
+}
+
+static void report_missing_file(struct pool *pool, const struct module_files *files,
+				struct module_status *status)
+{
+	const char *outcome = "its functions have no names";
+	if (status->has_lines)
+		outcome = "names and lines come from its debug file";
+	else if (files->all.count)
+		outcome = "names come from the saved copy, without lines";
+	status->problem = pool_format(pool, "%s %s; %s", files->module->path,
+				      describe(files->original), outcome);
+	if (files->original == ORIGINAL_UNVERIFIABLE)
+		status->remedy = "link it with -Wl,--build-id and record again";
+	else if (files->module->build_id_size)
+		status->remedy = "pass --symfs DIR, with the original anywhere below DIR";
+	else
+		status->remedy =
+			"pass --symfs DIR, with the original in DIR and its date kept (cp -p)";
+}
+
+static void write_status(struct pool *pool, const struct module_files *files,
+			 struct module_status *status)
+{
+	if (files->code && files->code->fd >= 0)
+		status->code_path = pool_format(pool, "%s", files->code->path);
+	if (files->module->is_vdso && !files->code) {
+		status->problem = "the vDSO was not saved, and this kernel has a different one";
+		status->remedy = "read the recording on the machine that made it";
+	} else if (!files->code) {
+		report_missing_file(pool, files, status);
+	} else if (files->stale_debug_file && !files->dwarf) {
+		status->problem = pool_format(pool, "%s is the debug file of another build of %s",
+					      files->stale_debug_file, files->module->path);
+		status->remedy = "pass --debug-dir DIR, with the matching one anywhere below DIR";
+	}
+}
+
+void write_answers(struct batch *batch, const struct module_files *files,
+		   const struct module_request *request)
+{
+	AUTO_FREE struct namer *namer = xcalloc(1, sizeof *namer);
+	namer->pool = batch->results;
+	namer->module_name = basename(files->module->path);
+	namer->is_go = module_files_with(files, ".note.go.buildid", NULL) ||
+		       module_files_with(files, ".gopclntab", NULL);
+	struct module_status *status = request->status;
+	for (size_t i = 0; i < batch->count; i++) {
+		request->out[i] = answer(namer, &batch->findings[i], batch->elf_addrs[i]);
+		status->has_names |= request->out[i].named;
+		status->has_lines |= batch->findings[i].line > 0;
+	}
+	write_status(batch->results, files, status);
+}

@@ -1,0 +1,118 @@
+#include "symbols/jit_code.h"
+
+#include <ctype.h>
+
+#include "base/intmap.h"
+
+enum {
+	JITDUMP_MAGIC = 0x4a695444,
+	JITDUMP_ARCH_TIMESTAMP = 1,
+	JITDUMP_HEADER_SIZE = 40,
+	RECORD_HEADER_SIZE = 16,
+	RECORD_LOAD = 0,
+	RECORD_MOVE = 1,
+};
+
+static void add_code(jit_code_list *list, struct jit_code code)
+{
+	if (code.size && code.runtime_addr + code.size > code.runtime_addr)
+		*vector_add(list) = code;
+}
+
+static bool skip_blanks(struct scanner *in)
+{
+	const uint8_t *start = in->at;
+	while (in->at < in->end && (*in->at == ' ' || *in->at == '\t'))
+		in->at++;
+	return in->at > start;
+}
+
+/* A hexadecimal number, with or without 0x, and the blanks that must follow it. */
+static bool scan_hex_field(struct scanner *in, uint64_t *value)
+{
+	if (scanner_left(in) > 2 && in->at[0] == '0' && tolower(in->at[1]) == 'x')
+		in->at += 2;
+	size_t digits = 0;
+	for (*value = 0; in->at < in->end && isxdigit(*in->at); in->at++, digits++)
+		*value = *value << 4 |
+			 (isdigit(*in->at) ? *in->at - '0' : tolower(*in->at) - 'a' + 10);
+	return digits && digits <= 16 && skip_blanks(in);
+}
+
+/* Lines that are no entry are passed over: Node writes the newlines in a name as they are. */
+static void read_map_line(struct scanner line, jit_code_list *list)
+{
+	while (line.end > line.at && isspace(line.end[-1]))
+		line.end--;
+	skip_blanks(&line);
+	struct jit_code code = {0};
+	if (!scan_hex_field(&line, &code.runtime_addr) || !scan_hex_field(&line, &code.size))
+		return;
+	code.name = scan_span(&line, scanner_left(&line));
+	add_code(list, code);
+}
+
+void read_perf_map(struct byte_span content, jit_code_list *list)
+{
+	static const char byte_order_mark[3] = "\xef\xbb\xbf";
+	bool marked = content.size >= 3 && !memcmp(content.data, byte_order_mark, 3);
+	struct scanner in = scanner_at(content, marked ? 3 : 0);
+	for (const uint8_t *end; in.at && (end = memchr(in.at, '\n', scanner_left(&in)));) {
+		read_map_line((struct scanner){.at = in.at, .end = end}, list);
+		in.at = end + 1;
+	}
+}
+
+static void read_load(struct scanner *in, uint64_t time_ns, jit_code_list *list,
+		      struct intmap *by_index)
+{
+	struct jit_code code = {.since_ns = time_ns};
+	scan_span(in, 16); /* pid, tid, vma */
+	code.runtime_addr = scan_fixed(in, 8);
+	code.size = scan_fixed(in, 8);
+	uint64_t index = scan_fixed(in, 8);
+	const char *name = scan_string(in);
+	if (!name)
+		return;
+	code.name = (struct byte_span){(const uint8_t *)name, strlen(name)};
+	size_t position = list->count;
+	add_code(list, code);
+	if (list->count > position)
+		*intmap_slot(by_index, index) = (uint32_t)position;
+}
+
+static void read_move(struct scanner *in, uint64_t time_ns, jit_code_list *list,
+		      const struct intmap *by_index)
+{
+	scan_span(in, 16);
+	uint64_t from = scan_fixed(in, 8);
+	uint64_t to = scan_fixed(in, 8);
+	uint64_t size = scan_fixed(in, 8);
+	uint32_t loaded = intmap_get(by_index, scan_fixed(in, 8));
+	if (in->failed)
+		return;
+	struct byte_span none = {0}, name = loaded == INTMAP_NONE ? none : list->at[loaded].name;
+	add_code(list, (struct jit_code){from, size, time_ns, none});
+	add_code(list, (struct jit_code){to, size, time_ns, name});
+}
+
+bool read_jitdump(struct byte_span content, jit_code_list *list)
+{
+	uint64_t header_size = span_fixed(content, 8, 4);
+	if (span_fixed(content, 0, 4) != JITDUMP_MAGIC || header_size < JITDUMP_HEADER_SIZE)
+		return false;
+	bool is_timed = !(span_fixed(content, 32, 8) & JITDUMP_ARCH_TIMESTAMP);
+	struct intmap by_index = {0};
+	for (struct scanner in = scanner_at(content, header_size); scanner_left(&in);) {
+		uint64_t kind = scan_fixed(&in, 4);
+		uint64_t size = scan_fixed(&in, 4);
+		uint64_t time_ns = scan_fixed(&in, 8);
+		struct scanner body = scanner_at(scan_span(&in, size - RECORD_HEADER_SIZE), 0);
+		if (kind == RECORD_LOAD)
+			read_load(&body, time_ns, list, &by_index);
+		else if (kind == RECORD_MOVE)
+			read_move(&body, time_ns, list, &by_index);
+	}
+	intmap_free(&by_index);
+	return is_timed;
+}

@@ -1,0 +1,18 @@
+/* The pieces of generated code that a runtime has listed, and the readers of such lists. */
+#pragma once
+#include "base/memory.h"
+#include "symbols/scanner.h"
+
+struct jit_code {
+	uint64_t runtime_addr, size;
+	uint64_t since_ns;     /* 0 in a perf map */
+	struct byte_span name; /* points into the file; empty where code has moved away */
+};
+
+typedef VECTOR(struct jit_code) jit_code_list;
+
+/* Appends the entries of a perf-PID.map in their order. A cut last line is left out. */
+void read_perf_map(struct byte_span content, jit_code_list *list);
+
+/* The same for a jit-PID.dump. Returns false unless its times are those of CLOCK_MONOTONIC. */
+bool read_jitdump(struct byte_span content, jit_code_list *list);

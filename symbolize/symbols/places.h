@@ -1,0 +1,24 @@
+/* The folders in which files are looked for. */
+#pragma once
+#include "base/memory.h"
+#include "symbols/file_index.h"
+#include "symbols/pool.h"
+#include "symbols/symbols.h"
+
+typedef VECTOR(const char *) folder_list;
+
+struct places {
+	folder_list roots;	   /* "" for this machine's root, then each --symfs */
+	folder_list debug_folders; /* each --debug-dir, then usr/lib/debug below each root */
+	folder_list saved_folders; /* each recording's symbols/ and its subfolders */
+	struct file_index *index;  /* of all below --symfs and --debug-dir */
+	bool names_only;
+	struct pool pool;
+};
+
+/* Copies what it needs of search, which may be NULL. */
+void places_init(struct places *places, const struct symbol_search *search);
+void places_free(struct places *places);
+
+/* Returns the malloc'ed path FOLDER/.build-id/xx/yyyy.debug. */
+char *build_id_path(const char *folder, struct byte_span build_id);

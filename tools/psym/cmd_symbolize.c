@@ -1,0 +1,154 @@
+/* psym symbolize: the symbolizer alone, from addresses to functions and lines. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/json.h"
+#include "psym/options.h"
+#include "psym/terminal.h"
+
+#define BLANKS " \t\r\n"
+
+typedef VECTOR(uint64_t) address_list;
+
+static const char *file_path;
+static bool as_json;
+
+static uint64_t parse_address(const char *word)
+{
+	char *end;
+	errno = 0;
+	uint64_t elf_addr = strtoull(word, &end, 16);
+	if (errno || *end || !isxdigit((unsigned char)*word))
+		fail(error_with_remedy("give addresses in hexadecimal, such as 0x1139",
+				       "\"%.40s\" is not an address", word));
+	return elf_addr;
+}
+
+static address_list read_addresses(const struct arguments *arguments)
+{
+	address_list list = {0};
+	for (size_t i = 0; i < arguments->operand_count; i++)
+		*vector_add(&list) = parse_address(arguments->operands[i]);
+	if (list.count)
+		return list;
+	if (isatty(STDIN_FILENO))
+		note("reading addresses until Ctrl-D");
+	AUTO_FREE char *line = NULL;
+	for (size_t room = 0; getline(&line, &room, stdin) >= 0;)
+		for (char *rest = line, *word; (word = strtok_r(rest, BLANKS, &rest));)
+			*vector_add(&list) = parse_address(word);
+	if (ferror(stdin))
+		fail(error_from_errno(NULL, "cannot read standard input"));
+	return list;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	return (a > b) - (a < b);
+}
+
+static address_list distinct_and_sorted(const address_list *given)
+{
+	address_list list = {.at = xcalloc(given->count, sizeof *list.at)};
+	for (size_t i = 0; i < given->count; i++)
+		list.at[i] = given->at[i];
+	qsort(list.at, given->count, sizeof *list.at, compare_addresses);
+	for (size_t i = 0; i < given->count; i++)
+		if (!list.count || list.at[i] != list.at[list.count - 1])
+			list.at[list.count++] = list.at[i];
+	return list;
+}
+
+static void print_json(uint64_t elf_addr, const struct resolved_address *answer)
+{
+	struct json json = {.out = stdout};
+	char address[24];
+	snprintf(address, sizeof address, "0x%" PRIx64, elf_addr);
+	json_begin_object(&json, NULL);
+	json_string(&json, "address", address);
+	json_begin_array(&json, "frames");
+	for (uint32_t i = 0; i < answer->frame_count; i++) {
+		const struct source_frame *frame = &answer->frames[i];
+		json_begin_object(&json, NULL);
+		json_string(&json, "function", frame->function);
+		if (frame->mangled)
+			json_string(&json, "mangled", frame->mangled);
+		json_string(&json, "file", frame->file);
+		json_uint(&json, "line", frame->line);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+static void print_text(uint64_t elf_addr, const struct resolved_address *answer)
+{
+	int indent = printf("0x%" PRIx64 " ", elf_addr);
+	if (!answer->frame_count)
+		puts("[unknown]");
+	for (uint32_t i = 0; i < answer->frame_count; i++) {
+		const struct source_frame *frame = &answer->frames[i];
+		if (i > 0)
+			printf("%*sinlined into ", indent, "");
+		put_text(stdout, frame->function);
+		if (frame->file) {
+			fputs(" at ", stdout);
+			put_text(stdout, frame->file);
+		}
+		if (frame->file && frame->line)
+			printf(":%" PRIu32, frame->line);
+		putchar('\n');
+	}
+}
+
+static int run_symbolize(const struct arguments *arguments)
+{
+	if (!file_path)
+		usage_error("name the file that holds the addresses with -e FILE");
+	struct symbolizer *symbolizer = symbolizer_new(&arguments->options.search);
+	struct module_identity module;
+	check(symbolizer_identify(symbolizer, file_path, &module));
+
+	address_list given = read_addresses(arguments), sorted = distinct_and_sorted(&given);
+	AUTO_FREE struct resolved_address *answers = xcalloc(sorted.count, sizeof *answers);
+	struct module_status status;
+	symbolizer_resolve(symbolizer, &module, sorted.at, sorted.count, answers, &status);
+	if (status.problem)
+		warning(error_with_remedy(status.remedy, "%s", status.problem));
+
+	for (size_t i = 0; i < given.count; i++) {
+		const uint64_t *found = bsearch(&given.at[i], sorted.at, sorted.count,
+						sizeof *sorted.at, compare_addresses);
+		(as_json ? print_json : print_text)(*found, &answers[found - sorted.at]);
+	}
+	vector_free(&given);
+	vector_free(&sorted);
+	symbolizer_free(symbolizer);
+	return EXIT_SUCCESS;
+}
+
+const struct command symbolize_command = {
+	.name = "symbolize",
+	.operands = "-e FILE [ADDRESS...]",
+	.summary = "turn addresses in a file into functions and lines",
+	.details =
+		"Addresses are hexadecimal, as nm and objdump show them. Without any, they are\n"
+		"read from standard input up to its end. Inlined functions come innermost first.\n",
+	.examples = "psym symbolize -e ./app 0x1139\n"
+		    "psym symbolize -e libc.so.6 --json <addresses.txt\n",
+	.flags =
+		(const struct flag[]){
+			{"exe", 'e', FLAG_STRING, &file_path, "FILE",
+			 "the program, library or debug file"},
+			{"json", 0, FLAG_SWITCH, &as_json, NULL,
+			 "print one JSON object per address"},
+			{0},
+		},
+	.traits = TAKES_SYMBOLS,
+	.run = run_symbolize,
+};
