@@ -1,0 +1,76 @@
+/* The PSAMP_* variables: one table and one parser for the recorder and for psym. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SETTING_PREFIX "PSAMP_"
+
+/*
+ * Ties the processes of a run together; not for users. psym record sets it to 16 hexadecimal
+ * digits and ":new". The first image replaces what follows the digits.
+ */
+#define RUN_VARIABLE "PSAMP_RUN"
+
+enum engine_choice { ENGINE_AUTO, ENGINE_PERF, ENGINE_TIMER };
+enum unwind_choice { UNWIND_AUTO, UNWIND_DWARF, UNWIND_FP };
+enum delivery_choice { DELIVERY_AUTO, DELIVERY_SIGNAL };
+
+/* Strings point into the text that was parsed. */
+struct settings {
+	const char *dir;
+	const char *events; /* a comma list: walk it with event_list_next */
+	const char *probes; /* NULL if none */
+	uint64_t frequency;
+	uint64_t period; /* 0: by frequency */
+	uint64_t delay_ns;
+	uint64_t duration_ns; /* 0: to the end */
+	uint64_t max_size;
+	uint64_t engine;   /* enum engine_choice */
+	uint64_t unwind;   /* enum unwind_choice */
+	uint64_t delivery; /* enum delivery_choice */
+	uint64_t rotate;
+	uint64_t save_names;
+	uint64_t paused;
+};
+
+enum setting_type {
+	SETTING_TEXT,
+	SETTING_EVENTS,
+	SETTING_COUNT,
+	SETTING_DURATION,
+	SETTING_SIZE,
+	SETTING_CHOICE,
+	SETTING_SWITCH,
+};
+
+struct setting {
+	const char *name;
+	const char *fallback; /* the default, as a user would type it; "" if none */
+	const char *meaning;
+	const char *expected; /* completes "use ..." */
+	enum setting_type type;
+	size_t offset;
+	uint64_t least, most;
+	const char *choices; /* a comma list, in the order of the enum */
+};
+
+/* Ends with a NULL name. */
+extern const struct setting setting_table[];
+
+void settings_set_defaults(struct settings *settings);
+
+/* Returns NULL if no setting has this name. */
+const struct setting *setting_find(const char *name, size_t length);
+
+/* The setting that a mistyped name most likely means, or NULL. */
+const struct setting *setting_nearest(const char *name, size_t length);
+
+/* On a bad value it returns false and changes nothing. An empty value counts as unset. */
+bool setting_parse(const struct setting *setting, const char *value, struct settings *settings);
+
+/* Gives the next item of a comma list, without blanks around it, and advances *list. */
+bool event_list_next(const char **list, const char **item, size_t *length);
+
+/* The position of name in a comma list, or -1. */
+int event_list_find(const char *list, const char *name, size_t length);
