@@ -123,9 +123,10 @@ static void report_missing_file(struct pool *pool, const struct module_files *fi
 			"pass --symfs DIR, with the original in DIR and its date kept (cp -p)";
 }
 
-static void write_status(struct pool *pool, const struct module_files *files,
+static void write_status(const struct batch *batch, const struct module_files *files,
 			 struct module_status *status)
 {
+	struct pool *pool = batch->results;
 	if (files->code && files->code->fd >= 0)
 		status->code_path = pool_format(pool, "%s", files->code->path);
 	if (files->module->is_vdso && !files->code) {
@@ -137,6 +138,12 @@ static void write_status(struct pool *pool, const struct module_files *files,
 		status->problem = pool_format(pool, "%s is the debug file of another build of %s",
 					      files->stale_debug_file, files->module->path);
 		status->remedy = "pass --debug-dir DIR, with the matching one anywhere below DIR";
+	} else if (batch->missing_dwarf) {
+		status->problem = pool_format(
+			pool,
+			"%s keeps part of its DWARF in %s, which is missing or of another build; inlined functions are left out",
+			files->module->path, batch->missing_dwarf);
+		status->remedy = "pass --debug-dir DIR, with the matching file in DIR";
 	}
 }
 
@@ -154,5 +161,5 @@ void write_answers(struct batch *batch, const struct module_files *files,
 		status->has_names |= request->out[i].named;
 		status->has_lines |= batch->findings[i].line > 0;
 	}
-	write_status(batch->results, files, status);
+	write_status(batch, files, status);
 }

@@ -39,6 +39,7 @@ struct finding {
 	const struct scope *scope; /* the innermost */
 	const char *file;
 	uint32_t line;
+	uint32_t unit; /* the DWARF unit that covers it, from 1 */
 };
 
 struct batch {
@@ -48,12 +49,21 @@ struct batch {
 	struct pool *results; /* for file names, which outlive the batch */
 	struct pool scratch;
 	uint64_t steps_left;
+	const char *missing_dwarf; /* a .dwo or dwz file that was needed and not found */
 };
 
 /* Indexes into a batch. */
 struct slice {
 	size_t first, end;
 };
+
+static inline void slice_include(struct slice *slice, size_t index)
+{
+	if (!slice->end || index < slice->first)
+		slice->first = index;
+	if (index >= slice->end)
+		slice->end = index + 1;
+}
 
 static inline struct slice batch_whole(const struct batch *batch)
 {

@@ -133,12 +133,6 @@ static void try_linked(struct module_files *files, char *path, uint32_t crc)
 	free(path);
 }
 
-static char *folder_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? xstrndup(path, (size_t)(slash - path)) : xstrdup(".");
-}
-
 static void try_debuglink(struct module_files *files)
 {
 	struct elf_section section;

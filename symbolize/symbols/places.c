@@ -53,6 +53,37 @@ void places_free(struct places *places)
 	pool_free(&places->pool);
 }
 
+char *folder_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? xstrndup(path, (size_t)(slash - path)) : xstrdup(".");
+}
+
+path_list places_for_name(const struct places *places, const char *referrer, const char *name)
+{
+	path_list paths = {0};
+	/* The entries of .build-id are often links, and a relative name counts from their target.
+	 */
+	AUTO_FREE char *real = realpath(referrer, NULL);
+	AUTO_FREE char *folder = folder_of(real ? real : referrer);
+	if (*name != '/')
+		*vector_add(&paths) = xformat("%s/%s", folder, name);
+	*vector_add(&paths) = xstrdup(name);
+	*vector_add(&paths) = xformat("%s/%s", folder, basename(name));
+	for (size_t i = 1; i < places->roots.count; i++)
+		*vector_add(&paths) = xformat("%s/%s", places->roots.at[i], name);
+	for (size_t i = 0; i < places->debug_folders.count; i++)
+		*vector_add(&paths) = xformat("%s/%s", places->debug_folders.at[i], basename(name));
+	return paths;
+}
+
+void path_list_free(path_list *paths)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		free(paths->at[i]);
+	vector_free(paths);
+}
+
 char *build_id_path(const char *folder, struct byte_span build_id)
 {
 	AUTO_FREE char *hex = xcalloc(build_id.size + 2, 2);

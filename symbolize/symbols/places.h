@@ -20,5 +20,14 @@ struct places {
 void places_init(struct places *places, const struct symbol_search *search);
 void places_free(struct places *places);
 
+typedef VECTOR(char *) path_list;
+
+/* Where a file may lie that the file at referrer calls name, the likeliest first. */
+path_list places_for_name(const struct places *places, const char *referrer, const char *name);
+void path_list_free(path_list *paths);
+
+/* Returns the malloc'ed folder part of path. */
+char *folder_of(const char *path);
+
 /* Returns the malloc'ed path FOLDER/.build-id/xx/yyyy.debug. */
 char *build_id_path(const char *folder, struct byte_span build_id);

@@ -1,6 +1,8 @@
 #include "symbols/resolve.h"
 
 #include "symbols/answers.h"
+#include "symbols/dwarf_names.h"
+#include "symbols/plt.h"
 #include "symbols/symbol_table.h"
 #include "symbols/unwind_ranges.h"
 
@@ -18,6 +20,8 @@ static bool any_is(const struct batch *batch, enum code_kind kind)
 static void find_code_ranges(struct batch *batch, const struct module_files *files)
 {
 	name_by_symbols(batch, files);
+	if (any_is(batch, CODE_UNKNOWN))
+		name_plt_stubs(batch, files);
 	if (any_is(batch, CODE_UNKNOWN))
 		group_by_unwind_ranges(batch, files);
 	if (any_is(batch, CODE_UNNAMED))
@@ -38,7 +42,12 @@ void resolve_module(const struct places *places, const struct module_request *re
 		.steps_left = FIXED_STEPS + request->count * STEPS_PER_ADDRESS,
 	};
 	find_code_ranges(&batch, &files);
+	struct dwarf_file *dwarf =
+		files.dwarf && !places->names_only ? dwarf_file_open_module(&files) : NULL;
+	if (dwarf)
+		name_by_dwarf(&batch, &files, dwarf);
 	write_answers(&batch, &files, request);
+	dwarf_file_close(dwarf);
 	pool_free(&batch.scratch);
 	free(batch.findings);
 	module_files_close(&files);

@@ -87,6 +87,13 @@ static inline const char *scan_string(struct scanner *in)
 	return (const char *)scan_span(in, nul ? (uint64_t)(nul - in->at) + 1 : UINT64_MAX).data;
 }
 
+/* All of span from offset on. */
+static inline struct byte_span span_from(struct byte_span span, uint64_t offset)
+{
+	struct scanner in = scanner_at(span, offset);
+	return scan_span(&in, scanner_left(&in));
+}
+
 static inline uint64_t span_fixed(struct byte_span span, uint64_t offset, size_t size)
 {
 	struct scanner in = scanner_at(span, offset);
