@@ -1,0 +1,195 @@
+#include "log/reader.h"
+
+#include <string.h>
+
+#include "base/id_table.h"
+#include "base/memory.h"
+
+/* Over 30 years, and small enough that sums of times cannot overflow. */
+#define MAX_TIME_US (UINT64_C(1) << 50)
+#define MAX_WEIGHT (UINT64_C(1) << 60)
+
+struct log_reader {
+	struct log_stream stream;
+	bool passed_pending;
+	bool event_known[LOG_MAX_EVENTS];
+	uint64_t periods[LOG_MAX_EVENTS];
+	struct id_table module_slots, thread_slots, node_slots;
+	uint32_t module_count;
+	VECTOR(uint64_t) thread_times_us;
+	VECTOR(struct log_node) nodes;
+	VECTOR(uint16_t) depths;
+	struct log_decoder decoder; /* last: its buffers need no clearing */
+};
+
+static const char undefined[] = "a record refers to something that was never defined";
+
+struct error *log_open(const struct log_file *file, struct log_reader **reader)
+{
+	*reader = xmalloc(sizeof **reader);
+	memset(*reader, 0, offsetof(struct log_reader, decoder.frames));
+	struct error *error = stream_open(&(*reader)->stream, file);
+	if (error) {
+		free(*reader);
+		*reader = NULL;
+	}
+	return error;
+}
+
+void log_close(struct log_reader *reader)
+{
+	stream_close(&reader->stream);
+	id_table_free(&reader->module_slots);
+	id_table_free(&reader->thread_slots);
+	id_table_free(&reader->node_slots);
+	vector_free(&reader->thread_times_us);
+	vector_free(&reader->nodes);
+	vector_free(&reader->depths);
+	free(reader);
+}
+
+static uint32_t add_node(struct log_reader *reader, uint32_t id, struct log_node node,
+			 unsigned depth)
+{
+	uint32_t slot = (uint32_t)reader->nodes.count;
+	*vector_add(&reader->nodes) = node;
+	*vector_add(&reader->depths) = (uint16_t)depth;
+	id_table_set(&reader->node_slots, id, slot);
+	return slot;
+}
+
+static bool start_segment(struct log_reader *reader, struct log_record *record)
+{
+	const struct stream_segment *segment = stream_next_segment(&reader->stream);
+	if (!segment)
+		return false;
+	reader->passed_pending = false;
+	reader->nodes.count = reader->depths.count = 0;
+	id_table_free(&reader->node_slots);
+	for (uint32_t root = 0; root < LOG_FIRST_NODE; root++)
+		add_node(reader, root, (struct log_node){0, root, LOG_NO_MODULE}, 0);
+	record->kind = LOG_SEGMENT_START;
+	record->offset = segment->offset;
+	record->size = sizeof segment->head;
+	record->segment = segment->head;
+	return true;
+}
+
+static void link_module(struct log_reader *reader, struct log_module *module)
+{
+	module->slot = id_table_get(&reader->module_slots, module->id);
+	if (module->slot != ID_NONE)
+		return;
+	module->slot = reader->module_count++;
+	id_table_set(&reader->module_slots, module->id, module->slot);
+}
+
+static const char *link_thread(struct log_reader *reader, struct log_thread *thread)
+{
+	if (thread->time_us >= MAX_TIME_US)
+		return "a thread's time is impossible";
+	thread->slot = id_table_get(&reader->thread_slots, thread->id);
+	if (thread->slot == ID_NONE) {
+		thread->slot = (uint32_t)reader->thread_times_us.count;
+		*vector_add(&reader->thread_times_us) = 0;
+		id_table_set(&reader->thread_slots, thread->id, thread->slot);
+	}
+	reader->thread_times_us.at[thread->slot] = thread->time_us;
+	return NULL;
+}
+
+static const char *link_stack(struct log_reader *reader, const struct log_stack *stack)
+{
+	uint32_t parent = id_table_get(&reader->node_slots, stack->parent);
+	if (parent == ID_NONE)
+		return undefined;
+	unsigned depth = reader->depths.at[parent];
+	if (depth + stack->count > LOG_MAX_DEPTH)
+		return "a stack is past the limit of 2,048 frames";
+	if (reader->nodes.count + stack->count > LOG_MAX_NODES)
+		return "a segment is past the limit of 16,777,216 nodes";
+	for (uint32_t i = 0; i < stack->count; i++) {
+		const struct log_frame *frame = &stack->frames[i];
+		uint32_t module = id_table_get(&reader->module_slots, frame->module);
+		if (frame->module && module == ID_NONE)
+			return undefined;
+		parent = add_node(reader, stack->first + i,
+				  (struct log_node){frame->address, parent, module}, ++depth);
+	}
+	return NULL;
+}
+
+static const char *link_sample(struct log_reader *reader, struct log_sample *sample)
+{
+	sample->thread_slot = id_table_get(&reader->thread_slots, sample->thread);
+	if (sample->thread_slot == ID_NONE)
+		return undefined;
+	uint64_t *clock_us = &reader->thread_times_us.at[sample->thread_slot];
+	uint64_t time_us = *clock_us + (uint64_t)sample->delta_us;
+	if (time_us >= MAX_TIME_US)
+		return "a sample's time is impossible";
+	sample->time_us = *clock_us = time_us;
+	sample->node_slot = id_table_get(&reader->node_slots, sample->node);
+	if (sample->node_slot == ID_NONE || !reader->event_known[sample->event])
+		return undefined;
+	if (__builtin_mul_overflow(sample->periods, reader->periods[sample->event],
+				   &sample->weight) ||
+	    sample->weight >= MAX_WEIGHT)
+		return "a sample's weight is impossible";
+	return NULL;
+}
+
+static const char *link_record(struct log_reader *reader, struct log_record *record)
+{
+	switch (record->kind) {
+	case LOG_PENDING:
+		reader->passed_pending = true;
+		return NULL;
+	case LOG_EVENT:
+		reader->event_known[record->event.id] = true;
+		reader->periods[record->event.id] = record->event.period;
+		return NULL;
+	case LOG_MODULE:
+		link_module(reader, &record->module);
+		return NULL;
+	case LOG_THREAD:
+		return link_thread(reader, &record->thread);
+	case LOG_STACK:
+		return link_stack(reader, &record->stack);
+	case LOG_SAMPLE:
+		return link_sample(reader, &record->sample);
+	case LOG_FREE:
+	case LOG_TOTAL:
+		return reader->event_known[record->tally.event] ? NULL : undefined;
+	default:
+		return NULL;
+	}
+}
+
+bool log_next(struct log_reader *reader, struct log_record *record)
+{
+	for (struct raw_record raw; stream_next(&reader->stream, &raw);) {
+		const char *fault = log_decode(&reader->decoder, &raw, record);
+		if (!fault)
+			fault = link_record(reader, record);
+		if (!fault)
+			return true;
+		/* In a live log, the definition may have been finished after we passed it. */
+		if (fault != undefined || !reader->passed_pending ||
+		    reader->stream.file->header.state != LOG_RUNNING)
+			stream_damaged(&reader->stream, raw.offset, fault);
+	}
+	return start_segment(reader, record);
+}
+
+const struct log_node *log_nodes(const struct log_reader *reader, size_t *count)
+{
+	if (count)
+		*count = reader->nodes.count;
+	return reader->nodes.at;
+}
+
+const char *log_damage(const struct log_reader *reader)
+{
+	return reader->stream.damage;
+}

@@ -1,0 +1,34 @@
+/*
+ * Reads a log's records in order, live or not, and checks what each refers to.
+ *
+ *   struct log_reader *reader;
+ *   if ((error = log_open(&file, &reader))) ...
+ *   for (struct log_record record; log_next(reader, &record);) ...
+ *   if (log_damage(reader)) ...
+ *   log_close(reader);
+ */
+#pragma once
+#include "log/record.h"
+
+#define LOG_NO_MODULE UINT32_MAX
+
+struct log_node {
+	uint64_t address;
+	uint32_t parent;      /* a node slot; the two roots have their ids as slots */
+	uint32_t module_slot; /* LOG_NO_MODULE in generated code */
+};
+
+struct log_reader;
+
+/* file must have passed log_read_header, and must outlive the reader. */
+struct error *log_open(const struct log_file *file, struct log_reader **reader);
+void log_close(struct log_reader *reader);
+
+/* Damage ends a segment, and reading goes on with the next. Returns false after the last. */
+bool log_next(struct log_reader *reader, struct log_record *record);
+
+/* The current segment's nodes by slot, valid until log_next. count may be NULL. */
+const struct log_node *log_nodes(const struct log_reader *reader, size_t *count);
+
+/* NULL, or the first damage: "cut at byte 4096", "damaged at byte 512: a record has no size". */
+const char *log_damage(const struct log_reader *reader);
