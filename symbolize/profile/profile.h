@@ -9,7 +9,9 @@
 
 #include "abi/log_format.h"
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/memory.h"
+#include "profile/notice.h"
 #include "symbols/symbols.h"
 
 #define PROFILE_NONE UINT32_MAX
@@ -27,9 +29,11 @@ struct profile_process {
 	struct log_header header;  /* as recorded */
 	const char *log_path;
 	const char *host;
-	const char *damage; /* NULL, or where and why reading stopped */
-	uint64_t cpu_ns;    /* by the kernel's clock, whatever the filters */
-	uint64_t weight;    /* of its samples in this profile */
+	const char *damage;  /* NULL, or where and why reading stopped */
+	uint64_t cpu_ns;     /* by the kernel's clock, whatever the filters */
+	uint64_t weight;     /* of its samples in this profile */
+	uint64_t run;	     /* header.run, or the run that it joined */
+	uint64_t rotated_ns; /* how much of its start has rotated out of the log */
 };
 
 /* A thread under one name and one psamp_label(). */
@@ -83,12 +87,26 @@ struct profile_node {
 	uint64_t self_count;  /* their number; [unattributed] has weight and no samples */
 };
 
-/* Ordered by time within each thread. CPU time that no sample covers is under [unattributed]. */
+/*
+ * Ordered by time within each thread. What no sample of a process covers is one more entry at the
+ * end, under [unattributed], in a thread with tid 0.
+ */
 struct profile_sample {
 	uint64_t time_ns; /* since the profile's start */
 	uint64_t weight;  /* in the profile's unit */
 	uint32_t node;
 	uint32_t thread;
+};
+
+/* An event that the chosen processes recorded, or tried to. Only process filters apply. */
+struct profile_event {
+	const char *name;
+	enum log_unit unit;
+	enum log_event_status status; /* LOG_EVENT_UNAVAILABLE only if it was so in every process */
+	const char *note;	      /* why it was degraded or unavailable; else "" */
+	uint64_t sample_count, weight;
+	uint64_t exact_total; /* the kernel's count; 0 if it gave none */
+	uint32_t processes, unavailable_in;
 };
 
 struct profile {
@@ -107,15 +125,32 @@ struct profile {
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_node) nodes;
 	VECTOR(struct profile_sample) samples; /* empty with profile_options.totals_only */
+
+	/* A probe's arguments: one row of value_names.count values for each of sample_count. */
+	VECTOR(const char *) value_names;
+	VECTOR(uint64_t) values;
+
+	VECTOR(struct profile_event) events;
+	struct notices notices; /* what whoever reads the profile must be told */
+	uint32_t run_count;
+	uint64_t from_ns, to_ns;	 /* the window of time that was kept */
+	bool filtered;			 /* by more than the choice of processes */
+	uint64_t unlogged_cpu_ns;	 /* of descendants that left no log; under [unattributed] */
+	uint64_t unattributed_system_ns; /* the part of the rest that the kernel counts as system */
+
+	struct string_pool strings;
 };
+
+/* Whether weights are CPU time. */
+bool profile_is_cpu_time(const struct profile *profile);
 
 /*
  * What to load. All zero means the first event of the latest run, unfiltered. Each list ends in
  * NULL and may itself be NULL; a sample passes a list if it matches any entry.
  */
 struct profile_options {
-	const char *event;
-	const char *run; /* a prefix of the run's id in hexadecimal */
+	const char *event; /* "alloc-live" is what "alloc" sampled and never saw freed */
+	const char *run;   /* a prefix of the run's id in hexadecimal */
 	bool all_runs;
 
 	const char *const *pids, *const *tids;

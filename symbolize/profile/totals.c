@@ -97,6 +97,14 @@ struct totals *profile_function_totals(const struct profile *profile)
 	return profile_group_totals(profile, functions, profile->functions.count);
 }
 
+struct totals *profile_module_totals(const struct profile *profile)
+{
+	AUTO_FREE uint32_t *modules = xcalloc(profile->nodes.count, sizeof *modules);
+	for (uint32_t i = 0; i < profile->nodes.count; i++)
+		modules[i] = node_function(profile, i)->module;
+	return profile_group_totals(profile, modules, profile->modules.count);
+}
+
 struct ordering {
 	const struct totals *totals;
 	bool by_total;

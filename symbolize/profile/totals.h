@@ -14,6 +14,9 @@ uint64_t *profile_node_totals(const struct profile *profile);
 /* For each function. */
 struct totals *profile_function_totals(const struct profile *profile);
 
+/* For each module. */
+struct totals *profile_module_totals(const struct profile *profile);
+
 /*
  * For each of group_count groups of nodes, such as modules. group_of_node has one entry per node,
  * PROFILE_NONE for a node in no group.

@@ -18,3 +18,9 @@ struct profile *load_profile(char *const *paths, const struct profile_options *o
 
 /* As load_profile, for a command that shows those notes itself. */
 struct profile *load_profile_quietly(char *const *paths, const struct profile_options *options);
+
+/* paths, or a list of DEFAULT_RECORDING alone if there are none. */
+const char *const *recording_paths(char *const *paths);
+
+/* On stderr. */
+void print_notices(const struct notices *notices);

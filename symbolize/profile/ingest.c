@@ -1,0 +1,259 @@
+/* Reads one log into the builder. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "profile/events.h"
+#include "profile/filter.h"
+#include "profile/stacks.h"
+#include "profile/tree.h"
+
+enum { RECORDS_PER_CHECK = 1 << 12 };
+
+/* What a thread id stands for at present. */
+struct thread_slot {
+	struct profile_thread thread;
+	bool passes;
+	uint32_t index; /* in profile->threads; PROFILE_NONE before its first sample */
+};
+
+struct ingest {
+	struct builder *builder;
+	struct profile *profile;
+	struct image *image;
+	struct profile_process *process;
+	struct stacks stacks;
+	bool is_wall;
+	struct logged_event events[LOG_MAX_EVENTS];
+	VECTOR(struct thread_slot) slots;
+	struct string_pool thread_keys;
+	uint32_t first_thread;
+	VECTOR(uint64_t) latest_ns; /* of each thread from first_thread on */
+	struct intmap sample_by_token;
+};
+
+static void read_process(struct ingest *ingest, const struct log_process *record)
+{
+	size_t size = record->command.size;
+	AUTO_FREE char *command = memcpy(xmalloc(size + 1), record->command.text, size + 1);
+	while (size && !command[size - 1])
+		size--;
+	for (size_t i = 0; i < size; i++)
+		if (!command[i])
+			command[i] = ' ';
+	if (size)
+		ingest->process->command = intern(&ingest->profile->strings, command);
+	ingest->process->host = intern(&ingest->profile->strings, record->host.text);
+}
+
+static void read_thread(struct ingest *ingest, const struct log_thread *record)
+{
+	struct string_pool *strings = &ingest->profile->strings;
+	struct profile_thread thread = {
+		.process = ingest->image->process,
+		.tid = record->tid,
+		.name = *record->name ? intern(strings, record->name) : ingest->process->comm,
+		.label = intern(strings, record->label),
+	};
+	if (record->slot == ingest->slots.count)
+		(void)vector_add(&ingest->slots);
+	ingest->slots.at[record->slot] = (struct thread_slot){
+		thread, filter_passes_thread(ingest->builder->options, &thread), PROFILE_NONE};
+}
+
+static uint32_t thread_index(struct ingest *ingest, const struct profile_thread *thread)
+{
+	const uintptr_t key[] = {thread->tid, (uintptr_t)thread->name, (uintptr_t)thread->label};
+	uint32_t index = ingest->first_thread + intern_bytes(&ingest->thread_keys, key, sizeof key);
+	if (index == ingest->profile->threads.count) {
+		*vector_add(&ingest->profile->threads) = *thread;
+		*vector_add(&ingest->latest_ns) = 0;
+	}
+	return index;
+}
+
+/* A sample of wall time covers the time before it, and may lie only partly in the window. */
+static bool clip_to_window(const struct ingest *ingest, struct profile_sample *sample)
+{
+	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
+	if (!ingest->is_wall)
+		return sample->time_ns >= from_ns && sample->time_ns < to_ns;
+	if (from_ns && sample->time_ns <= from_ns)
+		return false;
+	if (from_ns)
+		sample->weight = MIN(sample->weight, sample->time_ns - from_ns);
+	if (sample->time_ns <= to_ns)
+		return true;
+	if (sample->time_ns - to_ns >= sample->weight)
+		return false;
+	sample->weight -= sample->time_ns - to_ns;
+	sample->time_ns = to_ns;
+	return true;
+}
+
+static void forget_allocation(struct ingest *ingest, uint64_t token)
+{
+	uint32_t index = intmap_get(&ingest->sample_by_token, token);
+	if (index != INTMAP_NONE)
+		ingest->profile->samples.at[index].node = PROFILE_NONE;
+}
+
+static void keep_sample(struct ingest *ingest, struct profile_sample sample,
+			const struct log_sample *record)
+{
+	struct profile *profile = ingest->profile;
+	profile_tally(profile, &sample, 1);
+	size_t first_shown = record->value_count - profile->value_names.count;
+	for (size_t i = first_shown; i < record->value_count; i++)
+		*vector_add(&profile->values) = record->values[i];
+	if (!ingest->builder->keeps_samples)
+		return;
+	uint64_t *latest_ns = &ingest->latest_ns.at[sample.thread - ingest->first_thread];
+	sample.time_ns = *latest_ns = MAX(*latest_ns, sample.time_ns);
+	if (ingest->builder->only_live && record->value_count) {
+		forget_allocation(ingest, record->values[0]);
+		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
+			(uint32_t)profile->samples.count;
+	}
+	*vector_add(&profile->samples) = sample;
+}
+
+static void read_sample(struct ingest *ingest, const struct log_sample *record)
+{
+	struct profile_sample sample = {
+		.time_ns = ingest->process->start_ns + 1000 * record->time_us,
+		.weight = record->weight,
+	};
+	ingest->process->end_ns = MAX(ingest->process->end_ns, sample.time_ns);
+	struct logged_event *event = &ingest->events[record->event];
+	event->sample_count++;
+	event->weight += record->weight;
+	if (!event->is_chosen)
+		return;
+	ingest->image->sampled += record->weight;
+	if (record->activity == LOG_IN_SYSTEM)
+		ingest->image->system += record->weight;
+	struct thread_slot *slot = &ingest->slots.at[record->thread_slot];
+	if (slot->index == PROFILE_NONE)
+		slot->index = thread_index(ingest, &slot->thread);
+	if (!slot->passes || !clip_to_window(ingest, &sample))
+		return;
+	sample.thread = slot->index;
+	sample.node = stacks_node(&ingest->stacks, record);
+	keep_sample(ingest, sample, record);
+}
+
+static void start_segment(struct ingest *ingest, const struct log_segment *segment, bool is_first)
+{
+	const struct log_header *header = &ingest->process->header;
+	stacks_start_segment(&ingest->stacks);
+	if (!is_first || !header->segment_size || segment->sequence <= 1)
+		return;
+	ingest->image->rotated_cpu_ns = segment->cpu_ns;
+	ingest->process->rotated_ns =
+		MAX(segment->start_ns, header->start_ns + 1) - header->start_ns;
+}
+
+static void read_record(struct ingest *ingest, const struct log_record *record, bool is_first)
+{
+	switch (record->kind) {
+	case LOG_SEGMENT_START:
+		start_segment(ingest, &record->segment, is_first);
+		break;
+	case LOG_PROCESS:
+		read_process(ingest, &record->process);
+		break;
+	case LOG_EVENT:
+		events_define(ingest->builder, &ingest->events[record->event.id], &record->event);
+		break;
+	case LOG_MODULE:
+		stacks_add_module(&ingest->stacks, &record->module);
+		break;
+	case LOG_THREAD:
+		read_thread(ingest, &record->thread);
+		break;
+	case LOG_SAMPLE:
+		read_sample(ingest, &record->sample);
+		break;
+	case LOG_FREE:
+		if (ingest->events[record->tally.event].is_chosen)
+			forget_allocation(ingest, record->tally.value);
+		break;
+	case LOG_TOTAL:
+		ingest->events[record->tally.event].exact_total = record->tally.value;
+		break;
+	default:
+		break;
+	}
+}
+
+static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
+{
+	struct builder *builder = ingest->builder;
+	struct log_record record;
+	struct error *error = NULL;
+	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
+		if (record.kind == LOG_SAMPLE &&
+		    !builder_admit_weight(builder, record.sample.weight))
+			return weight_error(ingest->process->log_path);
+		read_record(ingest, &record, !count);
+		if (count % RECORDS_PER_CHECK)
+			continue;
+		error = tree_check_size(ingest->profile->nodes.count);
+		if (builder->options->progress)
+			builder->options->progress("reading logs", ingest->stacks.log,
+						   builder->recording.logs.count > 1
+							   ? builder->recording.logs.count
+							   : 0);
+	}
+	return error;
+}
+
+static void finish(struct ingest *ingest, const char *damage)
+{
+	struct profile *profile = ingest->profile;
+	for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
+		const struct logged_event *event = &ingest->events[i];
+		if (event->name)
+			events_sum(ingest->builder, event);
+		ingest->image->has_event |= event->is_chosen;
+		ingest->image->has_any_event |= event->name != NULL;
+		if (event->is_chosen)
+			ingest->image->exact_total += event->exact_total;
+	}
+	profile->duration_ns = MAX(profile->duration_ns, ingest->process->end_ns);
+	ingest->process->damage = intern(&profile->strings, damage);
+	if (damage)
+		notices_warn(&profile->notices, "damaged",
+			     error_with_remedy("what came before is shown; if this is a copy, copy "
+					       "the recording again",
+					       "%s is %s", ingest->process->log_path, damage));
+	stacks_free(&ingest->stacks);
+	vector_free(&ingest->slots);
+	vector_free(&ingest->latest_ns);
+	string_pool_free(&ingest->thread_keys);
+	intmap_free(&ingest->sample_by_token);
+}
+
+struct error *ingest_log(struct builder *builder, uint32_t log)
+{
+	struct profile *profile = builder->profile;
+	struct log_reader *reader;
+	struct error *error = log_open(&builder->recording.logs.at[log].file, &reader);
+	if (error) {
+		notices_warn(&profile->notices, "unreadable", error);
+		return NULL;
+	}
+	struct ingest ingest = {
+		.builder = builder,
+		.profile = profile,
+		.image = &builder->images[log],
+		.process = &profile->processes.at[builder->images[log].process],
+		.stacks = {.builder = builder, .log = log, .reader = reader},
+		.is_wall = !strcmp(profile->event, "wall"),
+		.first_thread = (uint32_t)profile->threads.count,
+	};
+	error = read_records(&ingest, reader);
+	finish(&ingest, log_damage(reader));
+	log_close(reader);
+	return error;
+}
