@@ -2,6 +2,7 @@
 
 #include "symbols/answers.h"
 #include "symbols/dwarf_names.h"
+#include "symbols/go_names.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_table.h"
 #include "symbols/unwind_ranges.h"
@@ -46,6 +47,7 @@ void resolve_module(const struct places *places, const struct module_request *re
 		files.dwarf && !places->names_only ? dwarf_file_open_module(&files) : NULL;
 	if (dwarf)
 		name_by_dwarf(&batch, &files, dwarf);
+	name_by_go_table(&batch, &files);
 	write_answers(&batch, &files, request);
 	dwarf_file_close(dwarf);
 	pool_free(&batch.scratch);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/json.h"
+#include "base/intern.h"
 #include "psym/options.h"
 #include "psym/terminal.h"
 
@@ -64,26 +64,45 @@ static address_list distinct_and_sorted(const address_list *given)
 	return list;
 }
 
+/* Deep inlining repeats a few long names, and escaping them anew would take most of the time. */
+struct quotations {
+	struct intmap by_address;
+	VECTOR(struct interned) strings;
+};
+
+static void print_member(struct quotations *known, const char *key, const char *raw)
+{
+	fputs_unlocked(key, stdout);
+	if (!raw) {
+		fputs_unlocked("null", stdout);
+		return;
+	}
+	uint32_t *index = intmap_slot(&known->by_address, (uintptr_t)raw);
+	if (*index == INTMAP_NONE) {
+		*index = (uint32_t)known->strings.count;
+		struct interned *quoted = vector_add(&known->strings);
+		FILE *stream = open_memstream(&quoted->text, &quoted->size);
+		if (!stream)
+			fail(error_from_errno(NULL, "cannot buffer the output"));
+		put_json_string(stream, raw);
+		fclose(stream);
+	}
+	fwrite_unlocked(known->strings.at[*index].text, 1, known->strings.at[*index].size, stdout);
+}
+
 static void print_json(uint64_t elf_addr, const struct resolved_address *answer)
 {
-	struct json json = {.out = stdout};
-	char address[24];
-	snprintf(address, sizeof address, "0x%" PRIx64, elf_addr);
-	json_begin_object(&json, NULL);
-	json_string(&json, "address", address);
-	json_begin_array(&json, "frames");
+	static struct quotations known;
+	printf("{\"address\":\"0x%" PRIx64 "\",\"frames\":[", elf_addr);
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
 		const struct source_frame *frame = &answer->frames[i];
-		json_begin_object(&json, NULL);
-		json_string(&json, "function", frame->function);
+		print_member(&known, i ? ",{\"function\":" : "{\"function\":", frame->function);
 		if (frame->mangled)
-			json_string(&json, "mangled", frame->mangled);
-		json_string(&json, "file", frame->file);
-		json_uint(&json, "line", frame->line);
-		json_end_object(&json);
+			print_member(&known, ",\"mangled\":", frame->mangled);
+		print_member(&known, ",\"file\":", frame->file);
+		printf(",\"line\":%" PRIu32 "}", frame->line);
 	}
-	json_end_array(&json);
-	json_end_object(&json);
+	puts("]}");
 }
 
 static void print_text(uint64_t elf_addr, const struct resolved_address *answer)
@@ -121,6 +140,8 @@ static int run_symbolize(const struct arguments *arguments)
 	if (status.problem)
 		warning(error_with_remedy(status.remedy, "%s", status.problem));
 
+	static char buffer[1 << 16];
+	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 	for (size_t i = 0; i < given.count; i++) {
 		const uint64_t *found = bsearch(&given.at[i], sorted.at, sorted.count,
 						sizeof *sorted.at, compare_addresses);
