@@ -1,0 +1,38 @@
+#include "export/threads.h"
+
+#include "base/escape.h"
+
+struct thread_samples thread_samples_new(const struct profile *profile)
+{
+	size_t *first = xcalloc(profile->threads.count + 1, sizeof *first);
+	size_t *indexes = xcalloc(profile->samples.count, sizeof *indexes);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		first[profile->samples.at[i].thread]++;
+	for (size_t i = 0; i < profile->threads.count; i++)
+		first[i + 1] += first[i];
+	for (size_t i = profile->samples.count; i--;)
+		indexes[--first[profile->samples.at[i].thread]] = i;
+	return (struct thread_samples){indexes, first};
+}
+
+void thread_samples_free(struct thread_samples *samples)
+{
+	free(samples->indexes);
+	free(samples->first);
+}
+
+char *thread_title(const struct profile_thread *thread)
+{
+	AUTO_FREE char *raw = *thread->label ? xformat("%s [%s]", thread->name, thread->label)
+					     : xstrdup(thread->name);
+	return escaped_text(raw);
+}
+
+uint32_t heaviest_thread(const struct profile *profile)
+{
+	uint32_t heaviest = 0;
+	for (uint32_t i = 0; i < profile->threads.count; i++)
+		if (profile->threads.at[i].weight > profile->threads.at[heaviest].weight)
+			heaviest = i;
+	return heaviest;
+}

@@ -1,0 +1,17 @@
+/* For the formats that show each thread by itself. */
+#pragma once
+#include "profile/profile.h"
+
+/* Thread t has the samples indexes[first[t]] up to indexes[first[t + 1]], in order of time. */
+struct thread_samples {
+	size_t *indexes, *first;
+};
+
+struct thread_samples thread_samples_new(const struct profile *profile);
+void thread_samples_free(struct thread_samples *samples);
+
+/* The thread's name with its label, if it has one. Escaped, and to be freed. */
+char *thread_title(const struct profile_thread *thread);
+
+/* The index of the thread with the most weight; 0 if there are no threads. */
+uint32_t heaviest_thread(const struct profile *profile);
