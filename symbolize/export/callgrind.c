@@ -152,8 +152,9 @@ static void write_costs(struct writer *writer)
 	const char *current_file = NULL;
 	for (size_t i = 0; i < writer->costs.count; i++) {
 		const struct cost *cost = &writer->costs.at[i];
-		const struct profile_frame *frame =
-			cost->frame == PROFILE_NONE ? &root_frame : &profile->frames.at[cost->frame];
+		const struct profile_frame *frame = cost->frame == PROFILE_NONE
+							    ? &root_frame
+							    : &profile->frames.at[cost->frame];
 		if (!i || cost->function != cost[-1].function) {
 			putc('\n', writer->out);
 			write_function(writer, cost->function, false);
@@ -164,7 +165,8 @@ static void write_costs(struct writer *writer)
 		if (cost->callee != PROFILE_NONE) {
 			write_function(writer, cost->callee, true);
 			/* With a count of 0, readers take the next line for the caller's own. */
-			fprintf(writer->out, "calls=%" PRIu64 " 0 0\n", cost->count ? cost->count : 1);
+			fprintf(writer->out, "calls=%" PRIu64 " 0 0\n",
+				cost->count ? cost->count : 1);
 		}
 		fprintf(writer->out, "0x%" PRIx64 " %u %" PRIu64 "\n", frame->address, frame->line,
 			cost->weight);

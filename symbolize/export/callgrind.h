@@ -1,4 +1,5 @@
-/* Callgrind's format, for KCachegrind and callgrind_annotate, with costs by instruction and line. */
+/* Callgrind's format, for KCachegrind and callgrind_annotate, with costs by instruction and line.
+ */
 #pragma once
 #include <stdio.h>
 

@@ -29,7 +29,8 @@ static void write_empty_array(struct json *json, const char *key)
 	json_end_array(json);
 }
 
-/* The viewer tells tracks apart by id, but ours repeat: after exec, a renaming, or in containers. */
+/* The viewer tells tracks apart by id, but ours repeat: after exec, a renaming, or in containers.
+ */
 static char *unique_id(struct intmap *uses, uint32_t id)
 {
 	uint32_t *earlier = intmap_slot(uses, id);
@@ -97,7 +98,8 @@ static void write_cell(struct writer *writer, enum column column,
 	else if (column == COLUMN_TIME)
 		json_double(json, NULL, milliseconds(sample->time_ns));
 	else if (column == COLUMN_CPU)
-		json_uint(json, NULL, firefox_is_waiting(profile, sample->node) ? 0 : sample->weight);
+		json_uint(json, NULL,
+			  firefox_is_waiting(profile, sample->node) ? 0 : sample->weight);
 	else if (profile->unit == LOG_UNIT_NS)
 		json_double(json, NULL, milliseconds(sample->weight));
 	else

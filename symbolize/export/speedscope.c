@@ -21,7 +21,8 @@ static void write_frames(struct json *json, const struct profile *profile)
 		if (function->file)
 			json_text(json, "file", function->file);
 		else if (function->module != PROFILE_NONE)
-			json_text(json, "file", profile->modules.at[function->module].identity.path);
+			json_text(json, "file",
+				  profile->modules.at[function->module].identity.path);
 		json_end_object(json);
 	}
 	json_end_array(json);
