@@ -13,3 +13,5 @@ $(BUILD)/libreader.a: $(READER_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
 -include $(READER_OBJECTS:.o=.d)
+
+$(BUILD)/reader/symbolize/export/flame_html.o: $(wildcard symbolize/export/page/*)

@@ -5,6 +5,7 @@
 #include "base/near.h"
 #include "export/callgrind.h"
 #include "export/firefox.h"
+#include "export/flamegraph.h"
 #include "export/folded.h"
 #include "export/gzip.h"
 #include "export/perf_script.h"
@@ -27,6 +28,8 @@ struct format {
 };
 
 static const struct format formats[] = {
+	{"flamegraph", {"*.html", "*.htm"}, flamegraph_write_html, .viewer = "a browser"},
+	{"flamegraph", {"*.svg"}, flamegraph_write_svg, "a browser", .totals_only = true},
 	{"folded", {"*.folded", "*.collapsed"}, folded_write, "flamegraph.pl", .totals_only = true},
 	{"pprof", {"*.pb", "*.pprof", "*.prof"}, pprof_write, "go tool pprof", .compressed = true},
 	{"speedscope",

@@ -1,0 +1,140 @@
+// The data that flame_html.c wrote, and sums over it. A node is one line of one function below
+// one stack; a parent comes before its children. Node 0 is the root, which has no function.
+
+const data = JSON.parse($("data").textContent);
+const NONE = -1;
+
+function records(flat, width, make) {
+	return Array.from({ length: flat.length / width }, (_, i) =>
+		make(...flat.slice(i * width, (i + 1) * width)));
+}
+
+const files = data.files.map(visible);
+const groups = data.groups.map(({ name, hue }) => ({ name: visible(name), hue }));
+const functions = records(data.functions, 2, (name, group) => ({
+	name: visible(name),
+	group: groups[group],
+	file: "",
+}));
+const frames = records(data.frames, 4, (fn, file, line, inlined) => {
+	functions[fn].file ||= files[file];
+	return { fn, file: files[file], line, inlined };
+});
+
+const nodes = (() => {
+	const count = data.nodes.length / 2 + 1;
+	const [parent, frame, fn, firstChild, nextSibling] =
+		Array.from({ length: 5 }, () => new Int32Array(count).fill(NONE));
+	for (let node = 1; node < count; node++) {
+		parent[node] = node - data.nodes[2 * node - 2];
+		frame[node] = data.nodes[2 * node - 1];
+		fn[node] = frames[frame[node]].fn;
+		nextSibling[node] = firstChild[parent[node]];
+		firstChild[parent[node]] = node;
+	}
+	return { count, parent, frame, fn, firstChild, nextSibling };
+})();
+
+// For each node, whether no frame above it is of the same function: recursion counts once.
+const isOutermost = (() => {
+	const outermost = new Uint8Array(nodes.count);
+	const open = new Int32Array(functions.length);
+	for (let node = nodes.firstChild[0]; node > 0; ) {
+		outermost[node] = open[nodes.fn[node]]++ === 0;
+		let next = nodes.firstChild[node];
+		for (; next === NONE && node > 0; node = nodes.parent[node]) {
+			open[nodes.fn[node]]--;
+			next = nodes.nextSibling[node];
+		}
+		node = next;
+	}
+	return outermost;
+})();
+
+function forEachCell(threads, visit) {
+	for (const { cells } of threads)
+		for (let i = 0, slice = 0; i < cells.length; i += 3)
+			visit((slice += cells[i]), cells[i + 1] + 1, data.weights[cells[i + 2]]);
+}
+
+// Self and total weights, by node and by function.
+function sumsFrom(self) {
+	const total = self.slice();
+	const byFunction = {
+		self: new Float64Array(functions.length),
+		total: new Float64Array(functions.length),
+	};
+	for (let node = nodes.count - 1; node > 0; node--) {
+		total[nodes.parent[node]] += total[node];
+		byFunction.self[nodes.fn[node]] += self[node];
+		if (isOutermost[node]) byFunction.total[nodes.fn[node]] += total[node];
+	}
+	return { self, total, byFunction, whole: total[0] };
+}
+
+// The sums of each side. A single profile is `after`, with nothing before it.
+function weigh(threads, range) {
+	const [before, after] = [new Float64Array(nodes.count), new Float64Array(nodes.count)];
+	if (data.diff) {
+		for (const [self, side] of [[before, data.diff.before], [after, data.diff.after]])
+			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
+	} else {
+		forEachCell(threads, (slice, node, weight) => {
+			if (!range || (slice >= range[0] && slice < range[1])) after[node] += weight;
+		});
+	}
+	return { before: sumsFrom(before), after: sumsFrom(after) };
+}
+
+function matcherFor(query) {
+	const pattern = /^\/(.+)\/(i?)$/.exec(query);
+	if (!pattern) return (name) => name.toLowerCase().includes(query.toLowerCase());
+	const expression = new RegExp(pattern[1], pattern[2]);
+	return (name) => expression.test(name);
+}
+
+// Which functions match, by name or by their module's whole name, and which stacks hold one.
+function search(query) {
+	if (!query) return null;
+	const found = { functions: new Uint8Array(functions.length), stacks: new Uint8Array(nodes.count) };
+	try {
+		const matches = matcherFor(query);
+		functions.forEach(({ name, group }, fn) => {
+			found.functions[fn] = matches(name) || group.name === query;
+		});
+	} catch (error) {
+		if (!(error instanceof SyntaxError)) throw error;
+		found.invalid = true;
+	}
+	for (let node = 1; node < nodes.count; node++)
+		found.stacks[node] = found.stacks[nodes.parent[node]] | found.functions[nodes.fn[node]];
+	return found;
+}
+
+function matchedWeight(found, side) {
+	let weight = 0;
+	for (let node = 1; node < nodes.count; node++) weight += found.stacks[node] * side.self[node];
+	return weight;
+}
+
+// Adds the verdict, as in profile/compare.c.
+function judged(before, after, noise) {
+	const drifted = before * (1 + data.diff.drift);
+	let verdict = "noise";
+	if (after > Math.max(before, drifted) + noise) verdict = "more";
+	if (after < Math.min(before, drifted) - noise) verdict = "less";
+	return { before, after, noise, verdict };
+}
+
+// `measure` is "self" or "total".
+function functionChange({ before, after }, fn, measure) {
+	if (fn === NONE) return judged(before.whole, after.whole, data.diff.noise);
+	const noise = data.diff[`${measure}Noise`][fn];
+	return judged(before.byFunction[measure][fn], after.byFunction[measure][fn], noise);
+}
+
+function changeOfPart(whole, before, after) {
+	const share = Math.min(1, (before + after) / (whole.before + whole.after));
+	const variance = share * whole.noise ** 2 + (1 - share) * data.diff.grain * (before + after);
+	return judged(before, after, Math.sqrt(variance));
+}
