@@ -108,7 +108,7 @@ static void report_missing_file(struct pool *pool, const struct module_files *fi
 				struct module_status *status)
 {
 	const char *outcome = "its functions have no names";
-	if (status->has_lines)
+	if (files->dwarf)
 		outcome = "names and lines come from its debug file";
 	else if (files->all.count)
 		outcome = "names come from the saved copy, without lines";
@@ -155,11 +155,7 @@ void write_answers(struct batch *batch, const struct module_files *files,
 	namer->module_name = basename(files->module->path);
 	namer->is_go = module_files_with(files, ".note.go.buildid", NULL) ||
 		       module_files_with(files, ".gopclntab", NULL);
-	struct module_status *status = request->status;
-	for (size_t i = 0; i < batch->count; i++) {
+	for (size_t i = 0; i < batch->count; i++)
 		request->out[i] = answer(namer, &batch->findings[i], batch->elf_addrs[i]);
-		status->has_names |= request->out[i].named;
-		status->has_lines |= batch->findings[i].line > 0;
-	}
-	write_status(batch, files, status);
+	write_status(batch, files, request->status);
 }

@@ -9,6 +9,7 @@ enum {
 	JITDUMP_ARCH_TIMESTAMP = 1,
 	JITDUMP_HEADER_SIZE = 40,
 	RECORD_HEADER_SIZE = 16,
+	LOAD_NAME_OFFSET = 40,
 	RECORD_LOAD = 0,
 	RECORD_MOVE = 1,
 };
@@ -96,23 +97,58 @@ static void read_move(struct scanner *in, uint64_t time_ns, jit_code_list *list,
 	add_code(list, (struct jit_code){to, size, time_ns, name});
 }
 
-bool read_jitdump(struct byte_span content, jit_code_list *list)
+struct record {
+	uint64_t kind, time_ns;
+	struct byte_span body;
+};
+
+/* Fails if content is no jitdump. */
+static struct scanner first_record(struct byte_span content)
 {
 	uint64_t header_size = span_fixed(content, 8, 4);
-	if (span_fixed(content, 0, 4) != JITDUMP_MAGIC || header_size < JITDUMP_HEADER_SIZE)
-		return false;
-	bool is_timed = !(span_fixed(content, 32, 8) & JITDUMP_ARCH_TIMESTAMP);
+	bool is_jitdump =
+		span_fixed(content, 0, 4) == JITDUMP_MAGIC && header_size >= JITDUMP_HEADER_SIZE;
+	return scanner_at(content, is_jitdump ? header_size : UINT64_MAX);
+}
+
+static bool next_record(struct scanner *in, struct record *record)
+{
+	record->kind = scan_fixed(in, 4);
+	uint64_t size = scan_fixed(in, 4);
+	record->time_ns = scan_fixed(in, 8);
+	record->body = scan_span(in, size - RECORD_HEADER_SIZE);
+	return !in->failed;
+}
+
+bool read_jitdump(struct byte_span content, jit_code_list *list)
+{
 	struct intmap by_index = {0};
-	for (struct scanner in = scanner_at(content, header_size); scanner_left(&in);) {
-		uint64_t kind = scan_fixed(&in, 4);
-		uint64_t size = scan_fixed(&in, 4);
-		uint64_t time_ns = scan_fixed(&in, 8);
-		struct scanner body = scanner_at(scan_span(&in, size - RECORD_HEADER_SIZE), 0);
-		if (kind == RECORD_LOAD)
-			read_load(&body, time_ns, list, &by_index);
-		else if (kind == RECORD_MOVE)
-			read_move(&body, time_ns, list, &by_index);
+	struct record record;
+	for (struct scanner in = first_record(content); next_record(&in, &record);) {
+		struct scanner body = scanner_at(record.body, 0);
+		if (record.kind == RECORD_LOAD)
+			read_load(&body, record.time_ns, list, &by_index);
+		else if (record.kind == RECORD_MOVE)
+			read_move(&body, record.time_ns, list, &by_index);
 	}
 	intmap_free(&by_index);
-	return is_timed;
+	return list->count && !(span_fixed(content, 32, 8) & JITDUMP_ARCH_TIMESTAMP);
+}
+
+void shorten_jitdump(struct byte_span content, byte_writer *out)
+{
+	struct scanner in = first_record(content);
+	if (!in.failed)
+		write_raw(out, content.data, (size_t)(in.at - content.data));
+	for (struct record record; next_record(&in, &record);) {
+		const char *name = span_string(record.body, LOAD_NAME_OFFSET);
+		if (record.kind == RECORD_LOAD && name)
+			record.body.size = LOAD_NAME_OFFSET + strlen(name) + 1;
+		else if (record.kind != RECORD_MOVE)
+			continue;
+		write_fixed(out, record.kind, 4);
+		write_fixed(out, RECORD_HEADER_SIZE + record.body.size, 4);
+		write_fixed(out, record.time_ns, 8);
+		write_raw(out, record.body.data, record.body.size);
+	}
 }

@@ -1,7 +1,6 @@
 /* The pieces of generated code that a runtime has listed, and the readers of such lists. */
 #pragma once
-#include "base/memory.h"
-#include "symbols/scanner.h"
+#include "symbols/byte_writer.h"
 
 struct jit_code {
 	uint64_t runtime_addr, size;
@@ -16,3 +15,6 @@ void read_perf_map(struct byte_span content, jit_code_list *list);
 
 /* The same for a jit-PID.dump. Returns false unless its times are those of CLOCK_MONOTONIC. */
 bool read_jitdump(struct byte_span content, jit_code_list *list);
+
+/* Writes a jitdump with only what read_jitdump uses. */
+void shorten_jitdump(struct byte_span content, byte_writer *out);

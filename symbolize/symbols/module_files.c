@@ -99,12 +99,10 @@ static void try_own_vdso(struct module_files *files)
 static void try_saved(struct module_files *files, const char *suffix)
 {
 	const struct module_identity *module = files->module;
-	char key[SAVED_KEY_SIZE];
-	saved_key(key, module->build_id, module->build_id_size, module->path, module->file_size,
-		  module->mtime_ns);
+	struct module_key key = module_key(module);
 	const folder_list *folders = &files->places->saved_folders;
 	for (size_t i = 0; i < folders->count; i++) {
-		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], key, suffix);
+		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], key.text, suffix);
 		struct elf_file *file = elf_file_open(path);
 		if (admit_if(files, file,
 			     file && (!module->build_id_size || has_wanted_build_id(files, file))))

@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "base/memory.h"
-#include "symbols/pool.h"
+#include "symbols/packed_names.h"
 #include "symbols/regular_file.h"
 
 enum { KIND_COUNT = PACK_NAMES + 1, MAX_MEMBERS = 1 << 22 };
@@ -50,6 +50,8 @@ static bool list_members(struct pack *pack, struct byte_span content)
 		struct byte_span data = scan_span(&in, scan_uleb(&in));
 		if (in.failed || count == MAX_MEMBERS)
 			return false;
+		if (kind == PACK_NAMES && !packed_names_check(data))
+			return false;
 		if (kind < KIND_COUNT)
 			*vector_add(&pack->members[kind]) = (struct pack_member){
 				pool_string(&pack->names, (const char *)name.data, name.size),
@@ -88,7 +90,7 @@ static struct error *unpack(struct pack *pack, const char *path, struct byte_spa
 	if (ZSTD_decompress(pack->content, size, frame.data, frame.size) != size)
 		return damaged(path, "its content fails the checksum");
 	if (!list_members(pack, (struct byte_span){pack->content, size}))
-		return damaged(path, "its list of members is broken");
+		return damaged(path, "its content is malformed");
 	return NULL;
 }
 

@@ -13,7 +13,7 @@
 
 #define PACK_MAGIC "PSAMPACK"
 
-enum { PACK_VERSION = 1, PACK_HEADER_SIZE = 20 };
+enum { PACK_VERSION = 1 };
 
 #define PACK_MAX_CONTENT (UINT64_C(16) << 30)
 

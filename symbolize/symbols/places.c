@@ -42,6 +42,8 @@ void places_init(struct places *places, const struct symbol_search *search)
 			pool_format(&places->pool, "%s/usr/lib/debug", places->roots.at[i]);
 	for (const char *const *each = search->saved_dirs; each && *each; each++)
 		add_saved_folder(places, *each);
+	for (struct pack *const *each = search->packs; each && *each; each++)
+		*vector_add(&places->packs) = *each;
 }
 
 void places_free(struct places *places)
@@ -49,6 +51,7 @@ void places_free(struct places *places)
 	vector_free(&places->roots);
 	vector_free(&places->debug_folders);
 	vector_free(&places->saved_folders);
+	vector_free(&places->packs);
 	file_index_free(places->index);
 	pool_free(&places->pool);
 }

@@ -12,6 +12,7 @@ struct places {
 	folder_list debug_folders; /* each --debug-dir, then usr/lib/debug below each root */
 	folder_list saved_folders; /* each recording's symbols/ and its subfolders */
 	struct file_index *index;  /* of all below --symfs and --debug-dir */
+	VECTOR(const struct pack *) packs;
 	bool names_only;
 	struct pool pool;
 };

@@ -3,6 +3,8 @@
 #include "symbols/answers.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/go_names.h"
+#include "symbols/pack.h"
+#include "symbols/packed_names.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_table.h"
 #include "symbols/unwind_ranges.h"
@@ -29,10 +31,9 @@ static void find_code_ranges(struct batch *batch, const struct module_files *fil
 		name_by_labels(batch, files);
 }
 
-void resolve_module(const struct places *places, const struct module_request *request,
-		    struct pool *results)
+static void resolve_from_files(const struct places *places, const struct module_request *request,
+			       struct pool *results)
 {
-	*request->status = (struct module_status){0};
 	struct module_files files;
 	module_files_open(&files, request->module, places);
 	struct batch batch = {
@@ -53,4 +54,66 @@ void resolve_module(const struct places *places, const struct module_request *re
 	pool_free(&batch.scratch);
 	free(batch.findings);
 	module_files_close(&files);
+}
+
+/* Returns whether a pack has the module. */
+static bool resolve_from_packs(const struct places *places, const struct module_request *request,
+			       struct pool *results)
+{
+	bool is_packed = false;
+	memset(request->out, 0, request->count * sizeof *request->out);
+	for (size_t i = 0; i < places->packs.count; i++) {
+		struct byte_span names = pack_find(places->packs.at[i], PACK_NAMES,
+						   module_key(request->module).text);
+		if (names.size)
+			packed_names_read(names, request, places->names_only, results);
+		is_packed |= names.size > 0;
+	}
+	return is_packed;
+}
+
+/* This machine may have debug files that the pack's maker lacked, and the code for annotate. */
+static void improve_from_files(const struct places *places, const struct module_request *request,
+			       struct pool *results)
+{
+	struct places here = *places;
+	bool lacks_answers = false, lacks_lines = false;
+	for (size_t i = 0; i < request->count; i++) {
+		lacks_answers |= !request->out[i].frame_count;
+		lacks_lines |= !request->out[i].frame_count || !request->out[i].frames->file;
+	}
+	here.names_only |= !lacks_lines;
+	AUTO_FREE struct resolved_address *found = xcalloc(request->count, sizeof *found);
+	struct module_status status = {0};
+	struct module_request again = *request;
+	again.out = found;
+	again.status = &status;
+	resolve_from_files(&here, &again, results);
+	bool improved = false;
+	for (size_t i = 0; i < request->count; i++) {
+		if (!is_better_answer(&found[i], &request->out[i]))
+			continue;
+		request->out[i] = found[i];
+		improved = true;
+	}
+	request->status->code_path = status.code_path;
+	/* Only folders that are read beside the pack can have addresses that it lacks. */
+	if (improved || (lacks_answers && places->saved_folders.count))
+		*request->status = status;
+}
+
+void resolve_module(const struct places *places, const struct module_request *request,
+		    struct pool *results)
+{
+	struct module_status *status = request->status;
+	*status = (struct module_status){0};
+	if (request->count && resolve_from_packs(places, request, results))
+		improve_from_files(places, request, results);
+	else
+		resolve_from_files(places, request, results);
+	for (size_t i = 0; i < request->count; i++) {
+		const struct resolved_address *answer = &request->out[i];
+		status->has_names |= answer->named;
+		status->has_lines |= answer->frame_count && answer->frames->line;
+	}
 }

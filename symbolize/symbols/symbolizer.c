@@ -1,4 +1,4 @@
-#include "symbols/symbols.h"
+#include "symbols/symbolizer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -53,6 +53,30 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	places_free(&symbolizer->places);
 	pool_free(&symbolizer->pool);
 	free(symbolizer);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	return (a > b) - (a < b);
+}
+
+size_t sort_addresses(uint64_t *elf_addrs, size_t count)
+{
+	if (count)
+		qsort(elf_addrs, count, sizeof *elf_addrs, compare_addresses);
+	size_t distinct = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!distinct || elf_addrs[i] != elf_addrs[distinct - 1])
+			elf_addrs[distinct++] = elf_addrs[i];
+	return distinct;
+}
+
+size_t find_address(const uint64_t *elf_addrs, size_t count, uint64_t elf_addr)
+{
+	const uint64_t *found =
+		bsearch(&elf_addr, elf_addrs, count, sizeof elf_addr, compare_addresses);
+	return found ? (size_t)(found - elf_addrs) : count;
 }
 
 static void *work(void *context)
@@ -125,9 +149,10 @@ struct error *symbolizer_identify(struct symbolizer *symbolizer, const char *pat
 	return NULL;
 }
 
-static struct byte_span saved_jit_file(struct symbolizer *symbolizer, const char *log_name,
-				       const char *suffix)
+struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *log_name,
+				     enum pack_kind kind)
 {
+	const char *suffix = kind == PACK_JITDUMP ? SAVED_JITDUMP_SUFFIX : SAVED_MAP_SUFFIX;
 	const folder_list *folders = &symbolizer->places.saved_folders;
 	struct byte_span content = {0};
 	for (size_t i = 0; i < folders->count && !content.size; i++) {
@@ -135,14 +160,16 @@ static struct byte_span saved_jit_file(struct symbolizer *symbolizer, const char
 		if (regular_file_map(path, &content))
 			*vector_add(&symbolizer->mappings) = content;
 	}
+	for (size_t i = 0; i < symbolizer->places.packs.count && !content.size; i++)
+		content = pack_find(symbolizer->places.packs.at[i], kind, log_name);
 	return content;
 }
 
 struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char *log_name)
 {
 	struct jit_names *names =
-		jit_names_new(saved_jit_file(symbolizer, log_name, SAVED_MAP_SUFFIX),
-			      saved_jit_file(symbolizer, log_name, SAVED_JITDUMP_SUFFIX));
+		jit_names_new(symbolizer_jit_file(symbolizer, log_name, PACK_PERF_MAP),
+			      symbolizer_jit_file(symbolizer, log_name, PACK_JITDUMP));
 	if (names)
 		*vector_add(&symbolizer->jit_names) = names;
 	return names;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/saved_names.h"
 #include "base/error.h"
 
 /* A file as the recorder saw it. */
@@ -15,6 +16,19 @@ struct module_identity {
 	uint64_t mtime_ns;
 	bool is_vdso;
 };
+
+struct module_key {
+	char text[SAVED_KEY_SIZE];
+};
+
+/* Equal for two modules exactly if they are the same file. */
+static inline struct module_key module_key(const struct module_identity *module)
+{
+	struct module_key key;
+	saved_key(key.text, module->build_id, module->build_id_size, module->path,
+		  module->file_size, module->mtime_ns);
+	return key;
+}
 
 struct pack;
 
@@ -56,6 +70,12 @@ struct symbolizer;
 
 struct symbolizer *symbolizer_new(const struct symbol_search *search);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Makes elf_addrs distinct and ascending, and returns how many are left. */
+size_t sort_addresses(uint64_t *elf_addrs, size_t count);
+
+/* The index of elf_addr among such addresses; count if it is not there. */
+size_t find_address(const uint64_t *elf_addrs, size_t count, uint64_t elf_addr);
 
 /* Fills out[i] for each of the distinct, ascending elf_addrs. Call it once per file. */
 void symbolizer_resolve(struct symbolizer *symbolizer, const struct module_identity *module,

@@ -46,21 +46,12 @@ static address_list read_addresses(const struct arguments *arguments)
 	return list;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-	return (a > b) - (a < b);
-}
-
 static address_list distinct_and_sorted(const address_list *given)
 {
-	address_list list = {.at = xcalloc(given->count, sizeof *list.at)};
+	address_list list = {0};
 	for (size_t i = 0; i < given->count; i++)
-		list.at[i] = given->at[i];
-	qsort(list.at, given->count, sizeof *list.at, compare_addresses);
-	for (size_t i = 0; i < given->count; i++)
-		if (!list.count || list.at[i] != list.at[list.count - 1])
-			list.at[list.count++] = list.at[i];
+		*vector_add(&list) = given->at[i];
+	list.count = sort_addresses(list.at, list.count);
 	return list;
 }
 
@@ -143,9 +134,8 @@ static int run_symbolize(const struct arguments *arguments)
 	static char buffer[1 << 16];
 	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 	for (size_t i = 0; i < given.count; i++) {
-		const uint64_t *found = bsearch(&given.at[i], sorted.at, sorted.count,
-						sizeof *sorted.at, compare_addresses);
-		(as_json ? print_json : print_text)(*found, &answers[found - sorted.at]);
+		size_t index = find_address(sorted.at, sorted.count, given.at[i]);
+		(as_json ? print_json : print_text)(given.at[i], &answers[index]);
 	}
 	vector_free(&given);
 	vector_free(&sorted);

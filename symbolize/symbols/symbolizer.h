@@ -1,0 +1,8 @@
+/* What the rest of this folder may ask of a symbolizer, beyond symbols.h. */
+#pragma once
+#include "symbols/pack.h"
+#include "symbols/places.h"
+
+/* A log's PACK_PERF_MAP or PACK_JITDUMP, from its folder or pack. The symbolizer owns it. */
+struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *log_name,
+				     enum pack_kind kind);
