@@ -129,7 +129,7 @@ static void add_names(struct packer *packer, struct pack_summary *summary)
 		summary->modules++;
 		summary->modules_with_lines += status->has_lines;
 		if (status->problem)
-			notices_warn(&packer->recording->notices, "names",
+			notices_warn(&packer->recording->notices, "module",
 				     error_with_remedy(status->remedy, "%s", status->problem));
 		free(requests.at[i].out);
 	}
