@@ -31,3 +31,11 @@ while time.process_time() < 0.2: pass"; exit 7'
 	run ! assert_between "" 1 2
 	run ! assert_between null -1 2
 }
+
+@test "the runner counts every file, so a later success cannot hide a failure" {
+	printf '#!/bin/sh\necho "not ok 1 bad"\n' >failing
+	printf '#!/bin/sh\necho "ok 1 good"\n' >passing
+	chmod +x failing passing
+	JOBS=1 run -1 "$ROOT/tests/support/run" ./failing ./passing ./passing
+	assert_equal "${lines[-1]}" "2 passed, 1 failed"
+}
