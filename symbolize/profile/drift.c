@@ -20,13 +20,7 @@ static struct vote vote_of(const struct readings sides[SIDES], size_t item)
 			     (before.variance + after.variance) / (middle * middle)};
 }
 
-static int compare_votes(const void *left, const void *right)
-{
-	const struct vote *a = left, *b = right;
-	return (a->change > b->change) - (a->change < b->change);
-}
-
-/* The functions that were measured well enough to have a say, by rising change. */
+/* The functions that were measured well enough to have a say. */
 static struct poll take_poll(const struct readings sides[SIDES])
 {
 	const double worst_error = 0.25, least_share = 0.002;
@@ -40,8 +34,6 @@ static struct poll take_poll(const struct readings sides[SIDES])
 		if (vote.variance <= worst_error * worst_error)
 			*vector_add(&poll.votes) = vote;
 	}
-	if (poll.votes.count)
-		qsort(poll.votes.at, poll.votes.count, sizeof(struct vote), compare_votes);
 	return poll;
 }
 
@@ -52,45 +44,56 @@ static double say_of(struct vote vote)
 	return 1 / (1 + vote.variance / (precise * precise));
 }
 
-/* The weighted median, with one more vote for "no change" that outweighs any single function. */
-static double median_change(const struct poll *poll)
+/* How many votes agree with `change`; their mean goes to *mean. */
+static double support_for(const struct poll *poll, double change, double *mean)
 {
-	double below = 0, above = 0, strongest = 0;
+	const double tolerance = 0.03;
+	double support = 0, sum = 0;
 	for (size_t i = 0; i < poll->votes.count; i++) {
-		*(poll->votes.at[i].change < 0 ? &below : &above) += say_of(poll->votes.at[i]);
+		struct vote vote = poll->votes.at[i];
+		double distance =
+			pow(vote.change - change, 2) / (vote.variance + tolerance * tolerance);
+		double agreement = say_of(vote) * exp(-distance / 2);
+		support += agreement;
+		sum += agreement * vote.change;
+	}
+	*mean = support > 0 ? sum / support : change;
+	return support;
+}
+
+/* The change that most votes agree on. "None" has a head start, and no lone vote beats it. */
+static double commonest_change(const struct poll *poll)
+{
+	double strongest = 0, mean, commonest = 0;
+	for (size_t i = 0; i < poll->votes.count; i++)
 		strongest = fmax(strongest, say_of(poll->votes.at[i]));
-	}
-	double left = (below + above + 1.01 * strongest) / 2;
-	if (fmax(below, above) < left)
-		return 0;
+	double most = fmax(support_for(poll, 0, &mean) + strongest / 2, 1.05 * strongest);
 	for (size_t i = 0; i < poll->votes.count; i++) {
-		struct vote vote = poll->votes.at[below > above ? i : poll->votes.count - 1 - i];
-		if ((left -= say_of(vote)) <= 0)
-			return vote.change;
+		double support = support_for(poll, poll->votes.at[i].change, &mean);
+		if (support > most) {
+			most = support;
+			commonest = mean;
+		}
 	}
-	return 0;
+	return commonest;
 }
 
-static bool lies_within(struct vote vote, double centre, double scatter, double deviations)
-{
-	return fabs(vote.change - centre) <= deviations * sqrt(vote.variance + scatter * scatter);
-}
-
-/* Widens the scatter until four votes in five lie where a normal distribution has them. */
+/* Widens the scatter until two votes in three lie within one standard deviation, as they should. */
 static double estimate_scatter(const struct poll *poll, double centre, double scatter)
 {
 	enum { FEWEST_VOTES = 8 };
-	const double widest = 0.1, four_in_five = 1.28;
+	const double widest = 0.1, step = 0.0025;
 	while (poll->votes.count >= FEWEST_VOTES && scatter < widest) {
 		double inside = 0, all = 0;
 		for (size_t i = 0; i < poll->votes.count; i++) {
 			struct vote vote = poll->votes.at[i];
 			all += say_of(vote);
-			inside += say_of(vote) * lies_within(vote, centre, scatter, four_in_five);
+			if (pow(vote.change - centre, 2) <= vote.variance + scatter * scatter)
+				inside += say_of(vote);
 		}
-		if (inside >= 0.8 * all)
+		if (3 * inside >= 2 * all)
 			break;
-		scatter += 0.0025;
+		scatter += step;
 	}
 	return scatter;
 }
@@ -99,11 +102,11 @@ struct drift estimate_drift(const struct readings sides[SIDES], double least_sca
 {
 	const double stands_out = 2.5, fewest_witnesses = 0.1;
 	struct poll poll = take_poll(sides);
-	double centre = median_change(&poll);
+	double centre = commonest_change(&poll);
 	struct drift drift = {.scatter = estimate_scatter(&poll, centre, least_scatter)};
 	vector_free(&poll.votes);
 
-	/* The median tells which functions changed for themselves; the sum of the rest is exact. */
+	/* The centre tells which functions changed for themselves; the sum of the rest is exact. */
 	double before = 0, after = 0;
 	for (size_t function = 0; self_item(function) < sides->items; function++) {
 		struct reading a = sides[BEFORE].mean[self_item(function)];

@@ -1,6 +1,5 @@
 #include "profile/match.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "profile/match_nameless.h"
@@ -27,13 +26,9 @@ static const char *or_empty(const char *text)
 	return text ? text : "";
 }
 
-/* The same only for the same bytes. */
 static char *build_key(const struct profile_module *module)
 {
-	if (*module->build_id)
-		return xstrdup(module->build_id);
-	return xformat("%s %" PRIu64 " %" PRIu64, module->name, module->identity.file_size,
-		       module->identity.mtime_ns);
+	return xstrdup(module_key(&module->identity).text);
 }
 
 static char *name_key(const struct profile_module *module)
