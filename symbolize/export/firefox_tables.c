@@ -1,6 +1,5 @@
 #include "export/firefox_tables.h"
 
-#include <ctype.h>
 #include <elf.h>
 #include <string.h>
 

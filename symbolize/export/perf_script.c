@@ -1,6 +1,5 @@
 #include "export/perf_script.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>

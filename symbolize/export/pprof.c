@@ -214,7 +214,7 @@ static void write_samples(struct writer *writer)
 	for (size_t i = 0; i < writer->profile->samples.count; i++) {
 		const struct profile_sample *sample = &writer->profile->samples.at[i];
 		uint32_t *place = intmap_slot(&places, pair_key(sample->node, sample->thread));
-		if (*place == INTMAP_NONE) {
+		if (!sums.count || *place == INTMAP_NONE) {
 			*place = (uint32_t)sums.count;
 			*vector_add(&sums) = (struct sum){sample->node, sample->thread, 0, 0};
 		}

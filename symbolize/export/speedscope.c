@@ -29,7 +29,7 @@ static void write_frames(struct json *json, const struct profile *profile)
 	json_end_object(json);
 }
 
-static void write_stacks(struct json *json, const struct profile *profile, const size_t *indexes,
+static void write_stacks(struct json *json, const struct profile *profile, const uint32_t *indexes,
 			 size_t count)
 {
 	VECTOR(uint32_t) stack = {0};
@@ -48,7 +48,7 @@ static void write_stacks(struct json *json, const struct profile *profile, const
 }
 
 static void write_thread(struct json *json, const struct profile *profile,
-			 const struct profile_thread *thread, const size_t *indexes, size_t count)
+			 const struct profile_thread *thread, const uint32_t *indexes, size_t count)
 {
 	const struct profile_process *process = &profile->processes.at[thread->process];
 	AUTO_FREE char *title = thread_title(thread);

@@ -1,18 +1,16 @@
 #include "export/threads.h"
 
 #include "base/escape.h"
+#include "profile/sample_order.h"
 
 struct thread_samples thread_samples_new(const struct profile *profile)
 {
 	size_t *first = xcalloc(profile->threads.count + 1, sizeof *first);
-	size_t *indexes = xcalloc(profile->samples.count, sizeof *indexes);
 	for (size_t i = 0; i < profile->samples.count; i++)
-		first[profile->samples.at[i].thread]++;
+		first[profile->samples.at[i].thread + 1]++;
 	for (size_t i = 0; i < profile->threads.count; i++)
 		first[i + 1] += first[i];
-	for (size_t i = profile->samples.count; i--;)
-		indexes[--first[profile->samples.at[i].thread]] = i;
-	return (struct thread_samples){indexes, first};
+	return (struct thread_samples){samples_by_thread(profile), first};
 }
 
 void thread_samples_free(struct thread_samples *samples)

@@ -4,7 +4,8 @@
 
 /* Thread t has the samples indexes[first[t]] up to indexes[first[t + 1]], in order of time. */
 struct thread_samples {
-	size_t *indexes, *first;
+	uint32_t *indexes;
+	size_t *first;
 };
 
 struct thread_samples thread_samples_new(const struct profile *profile);
