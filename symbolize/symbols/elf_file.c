@@ -147,6 +147,7 @@ struct byte_span elf_file_content(struct elf_file *file, const char *name)
 void elf_section_hide(struct elf_section *section)
 {
 	section->header.sh_type = SHT_NOBITS;
+	section->header.sh_name = 0; /* libdw tells a .dwo from a plain file by names alone */
 	gelf_update_shdr(section->handle, &section->header);
 }
 
