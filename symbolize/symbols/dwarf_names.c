@@ -55,6 +55,7 @@ void name_by_dwarf(struct batch *batch, const struct module_files *files,
 {
 	AUTO_FREE struct unit_job *job = xcalloc(1, sizeof *job);
 	job->batch = batch;
+	job->has_symtab = files->has_symtab;
 	job->lowest_code = lowest_code_address(files->dwarf);
 	batch->missing_dwarf = dwarf->missing_shared;
 	struct split_finder finder = {.files = files};

@@ -9,8 +9,9 @@ enum { ORIGIN_CACHE_SIZE = 1 << 12 };
 struct unit_job {
 	struct batch *batch;
 	uint64_t lowest_code; /* linkers leave the ranges of discarded functions below it */
-	uint32_t number;      /* in finding.unit, of the addresses that the unit covers */
-	struct slice span;    /* from the first of those to the last */
+	bool has_symtab;
+	uint32_t number;   /* in finding.unit, of the addresses that the unit covers */
+	struct slice span; /* from the first of those to the last */
 	struct line_table lines;
 	struct origin_name {
 		const void *die;

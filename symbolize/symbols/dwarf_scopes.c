@@ -148,7 +148,8 @@ static bool missed_any(const struct unit_job *job)
 {
 	for (size_t i = job->span.first; i < job->span.end; i++) {
 		const struct finding *finding = &job->batch->findings[i];
-		if (finding->unit == job->number && !finding->scope)
+		bool is_padding = job->has_symtab && finding->code.kind == CODE_UNKNOWN;
+		if (finding->unit == job->number && !finding->scope && !is_padding)
 			return true;
 	}
 	return false;

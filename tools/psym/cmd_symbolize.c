@@ -56,41 +56,36 @@ static address_list distinct_and_sorted(const address_list *given)
 }
 
 /* Deep inlining repeats a few long names, and escaping them anew would take most of the time. */
-struct quotations {
-	struct intmap by_address;
-	VECTOR(struct interned) strings;
-};
-
-static void print_member(struct quotations *known, const char *key, const char *raw)
+static void print_name(const char *before, const char *raw)
 {
-	fputs_unlocked(key, stdout);
-	if (!raw) {
-		fputs_unlocked("null", stdout);
-		return;
-	}
-	uint32_t *index = intmap_slot(&known->by_address, (uintptr_t)raw);
+	static struct intmap by_address;
+	static VECTOR(struct interned) spellings;
+	uint32_t *index = intmap_slot(&by_address, (uintptr_t)raw);
 	if (*index == INTMAP_NONE) {
-		*index = (uint32_t)known->strings.count;
-		struct interned *quoted = vector_add(&known->strings);
-		FILE *stream = open_memstream(&quoted->text, &quoted->size);
+		*index = (uint32_t)spellings.count;
+		struct interned *spelling = vector_add(&spellings);
+		FILE *stream = open_memstream(&spelling->text, &spelling->size);
 		if (!stream)
 			fail(error_from_errno(NULL, "cannot buffer the output"));
-		put_json_string(stream, raw);
+		(as_json ? put_json_string : put_text)(stream, raw);
 		fclose(stream);
 	}
-	fwrite_unlocked(known->strings.at[*index].text, 1, known->strings.at[*index].size, stdout);
+	fputs_unlocked(before, stdout);
+	fwrite_unlocked(spellings.at[*index].text, 1, spellings.at[*index].size, stdout);
 }
 
 static void print_json(uint64_t elf_addr, const struct resolved_address *answer)
 {
-	static struct quotations known;
 	printf("{\"address\":\"0x%" PRIx64 "\",\"frames\":[", elf_addr);
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
 		const struct source_frame *frame = &answer->frames[i];
-		print_member(&known, i ? ",{\"function\":" : "{\"function\":", frame->function);
+		print_name(i ? ",{\"function\":" : "{\"function\":", frame->function);
 		if (frame->mangled)
-			print_member(&known, ",\"mangled\":", frame->mangled);
-		print_member(&known, ",\"file\":", frame->file);
+			print_name(",\"mangled\":", frame->mangled);
+		if (frame->file)
+			print_name(",\"file\":", frame->file);
+		else
+			fputs_unlocked(",\"file\":null", stdout);
 		printf(",\"line\":%" PRIu32 "}", frame->line);
 	}
 	puts("]}");
@@ -98,22 +93,16 @@ static void print_json(uint64_t elf_addr, const struct resolved_address *answer)
 
 static void print_text(uint64_t elf_addr, const struct resolved_address *answer)
 {
-	int indent = printf("0x%" PRIx64 " ", elf_addr);
-	if (!answer->frame_count)
-		puts("[unknown]");
+	printf("0x%" PRIx64 " %s", elf_addr, answer->frame_count ? "" : "[unknown]");
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
 		const struct source_frame *frame = &answer->frames[i];
-		if (i > 0)
-			printf("%*sinlined into ", indent, "");
-		put_text(stdout, frame->function);
-		if (frame->file) {
-			fputs(" at ", stdout);
-			put_text(stdout, frame->file);
-		}
+		print_name(i ? "\n    inlined into " : "", frame->function);
+		if (frame->file)
+			print_name(" at ", frame->file);
 		if (frame->file && frame->line)
 			printf(":%" PRIu32, frame->line);
-		putchar('\n');
 	}
+	putchar_unlocked('\n');
 }
 
 static int run_symbolize(const struct arguments *arguments)
