@@ -1,6 +1,6 @@
 # The psym command.
 
-PSYM_OBJECTS := $(patsubst %.c,$(BUILD)/reader/%.o,$(wildcard tools/psym/*.c))
+PSYM_OBJECTS := $(patsubst %.c,$(BUILD)/reader/%.o,$(wildcard tools/psym/*.c tools/psym/*/*.c))
 
 $(PSYM_OBJECTS): READER_FLAGS += -Itools
 

@@ -114,10 +114,20 @@ void put_html(FILE *out, const char *raw)
 	put_escaped(out, raw, true);
 }
 
+/* Writes the ASCII at the start that JSON takes as it is, and returns the rest. */
+static const char *put_plain_json(FILE *out, const char *raw)
+{
+	const char *end = raw;
+	while (within((uint8_t)*end, ' ', '~') && *end != '"' && *end != '\\' && *end != '<')
+		end++;
+	fwrite_unlocked(raw, 1, (size_t)(end - raw), out);
+	return end;
+}
+
 void put_json_string(FILE *out, const char *raw)
 {
 	putc_unlocked('"', out);
-	while (*raw) {
+	while (*(raw = put_plain_json(out, raw))) {
 		struct character c = decode(raw);
 		if (!c.valid)
 			fprintf(out, "\\\\x%02x", c.code);
@@ -125,8 +135,6 @@ void put_json_string(FILE *out, const char *raw)
 			fprintf(out, "\\%c", *raw);
 		else if (!is_printable(c) || c.code == '<')
 			fprintf(out, "\\u%04x", c.code);
-		else if (c.size == 1)
-			putc_unlocked(*raw, out);
 		else
 			fwrite_unlocked(raw, 1, c.size, out);
 		raw += c.size;

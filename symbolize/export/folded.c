@@ -22,6 +22,10 @@ static uint32_t folded_name(struct string_pool *names, const char *raw)
 	AUTO_FREE char *text = escaped_text(raw);
 	for (char *at = text; (at = strchr(at, ';'));)
 		*at = ':';
+	/* flamegraph.pl would take the number in "Worker 12" for a second weight. */
+	char *space = strrchr(text, ' ');
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
 	return intern_id(names, *text ? text : "[unknown]");
 }
 

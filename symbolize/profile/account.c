@@ -71,7 +71,7 @@ static void add_unattributed(struct builder *builder, uint32_t process, uint64_t
 	};
 	*vector_add(&profile->threads) =
 		(struct profile_thread){.process = process, .name = name, .label = ""};
-	profile_tally(profile, &sample, 0);
+	profile_tally(profile, &sample, NO_ACTIVITY);
 	if (builder->keeps_samples)
 		*vector_add(&profile->samples) = sample;
 }

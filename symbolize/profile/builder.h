@@ -61,5 +61,8 @@ struct error *prune(struct builder *builder);
 bool builder_admit_weight(struct builder *builder, uint64_t weight);
 struct error *weight_error(const char *path);
 
+/* For what is not a sample at all. */
+enum { NO_ACTIVITY = LOG_BLOCKED + 1 };
+
 /* Adds a sample's weight to its node, thread, process and profile. */
-void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned count);
+void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity);

@@ -14,8 +14,3 @@ struct error *filter_no_process(const struct recording *recording,
 				const struct profile_options *options);
 struct error *filter_no_thread(const struct profile *profile,
 			       const struct profile_options *options);
-
-static inline bool is_listed(const char *const *list)
-{
-	return list && *list;
-}

@@ -101,7 +101,7 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 			const struct log_sample *record)
 {
 	struct profile *profile = ingest->profile;
-	profile_tally(profile, &sample, 1);
+	profile_tally(profile, &sample, record->activity);
 	size_t first_shown = record->value_count - profile->value_names.count;
 	for (size_t i = first_shown; i < record->value_count; i++)
 		*vector_add(&profile->values) = record->values[i];

@@ -24,8 +24,9 @@ struct error *weight_error(const char *path)
 				 "with %s the weights add up to more than the limit of 2^62", path);
 }
 
-void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned count)
+void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity)
 {
+	unsigned count = activity != NO_ACTIVITY;
 	struct profile_thread *thread = &profile->threads.at[sample->thread];
 	profile->nodes.at[sample->node].self_weight += sample->weight;
 	profile->nodes.at[sample->node].self_count += count;
@@ -33,6 +34,8 @@ void profile_tally(struct profile *profile, const struct profile_sample *sample,
 	profile->processes.at[thread->process].weight += sample->weight;
 	profile->total_weight += sample->weight;
 	profile->sample_count += count;
+	if (count)
+		thread->by_activity[activity] += sample->weight;
 }
 
 static struct profile_process describe_process(struct profile *profile,

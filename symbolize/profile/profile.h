@@ -43,6 +43,8 @@ struct profile_thread {
 	const char *name;
 	const char *label; /* "" if none */
 	uint64_t weight;   /* of its samples in this profile */
+
+	uint64_t by_activity[LOG_BLOCKED + 1]; /* that weight, without [unattributed] */
 };
 
 /* One file, however many processes loaded it. */
@@ -165,6 +167,12 @@ struct profile_options {
 	bool totals_only;	     /* leave profile.samples empty, to save memory */
 	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
 };
+
+/* Whether one of those lists has an entry. */
+static inline bool is_listed(const char *const *list)
+{
+	return list && *list;
+}
 
 /* Reads and merges the folders, logs and packs in paths, which ends in NULL. */
 struct error *profile_load(const char *const *paths, const struct profile_options *options,

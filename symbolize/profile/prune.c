@@ -1,8 +1,9 @@
 /* Drops samples once the names are known, and then all that no sample refers to. */
 #include <string.h>
 
-#include "profile/filter.h"
+#include "profile/builder.h"
 #include "profile/lookup.h"
+#include "profile/totals.h"
 
 enum { FOCUSED = 1, IGNORED = 2 };
 
@@ -44,8 +45,11 @@ static void clear_tallies(struct profile *profile)
 	profile->total_weight = profile->sample_count = 0;
 	for (size_t i = 0; i < profile->nodes.count; i++)
 		profile->nodes.at[i].self_weight = profile->nodes.at[i].self_count = 0;
-	for (size_t i = 0; i < profile->threads.count; i++)
-		profile->threads.at[i].weight = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct profile_thread *thread = &profile->threads.at[i];
+		thread->weight = 0;
+		memset(thread->by_activity, 0, sizeof thread->by_activity);
+	}
 	for (size_t i = 0; i < profile->processes.count; i++)
 		profile->processes.at[i].weight = 0;
 }
@@ -61,7 +65,8 @@ static void drop_samples(struct profile *profile, const uint8_t *marks)
 		if (i < taken && row)
 			memmove(&profile->values.at[kept * row], &profile->values.at[i * row],
 				row * sizeof *profile->values.at);
-		profile_tally(profile, &sample, i < taken);
+		profile_tally(profile, &sample,
+			      i < taken ? node_activity(profile, sample.node) : NO_ACTIVITY);
 		profile->samples.at[kept++] = sample;
 	}
 	profile->samples.count = kept;

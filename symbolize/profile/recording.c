@@ -135,17 +135,20 @@ static struct error *add_folder_or_pack(struct finder *finder, const char *path)
 	struct recording *recording = finder->recording;
 	size_t first = recording->logs.count;
 	struct error *error = NULL;
-	if (is_folder(path))
+	struct profile_options choice = *finder->options;
+	if (is_folder(path)) {
 		walk(finder, path, 0);
-	else
+	} else {
 		error = add_pack(finder, path);
+		choice.all_runs = !choice.run; /* they were chosen when it was made */
+	}
 	if (error)
 		return error;
 	if (recording->logs.count > MAX_LOGS)
 		return error_with_remedy("name a smaller folder",
 					 "%s is past the limit of 1,000,000 logs", path);
 	if (recording->logs.count > first)
-		return runs_choose(recording, first, path, finder->options);
+		return runs_choose(recording, first, path, &choice);
 	error = finder->first_refusal;
 	finder->first_refusal = NULL;
 	return error ? error

@@ -2,6 +2,23 @@
 
 #include <string.h>
 
+bool is_pseudo(const struct profile_function *function, const char *name)
+{
+	return function->kind == FUNCTION_PSEUDO && !strcmp(function->name, name);
+}
+
+enum log_activity node_activity(const struct profile *profile, uint32_t node)
+{
+	uint32_t parent = profile->nodes.at[node].parent;
+	if (parent == PROFILE_NONE || node_function(profile, node)->kind != FUNCTION_PSEUDO)
+		return LOG_IN_USER;
+	if (is_pseudo(node_function(profile, parent), "[system]"))
+		return LOG_IN_SYSTEM;
+	if (!is_pseudo(node_function(profile, parent), "[waiting]"))
+		return LOG_IN_USER;
+	return is_pseudo(node_function(profile, node), "[for a CPU]") ? LOG_RUNNABLE : LOG_BLOCKED;
+}
+
 uint64_t *profile_node_totals(const struct profile *profile)
 {
 	uint64_t *totals = xcalloc(profile->nodes.count, sizeof *totals);
@@ -54,11 +71,9 @@ static uint32_t *depth_first_order(const struct profile *profile, struct subtree
 static void charge_caller(struct totals *caller, const struct profile_function *callee,
 			  uint64_t weight)
 {
-	if (callee->kind != FUNCTION_PSEUDO)
-		return;
-	if (!strcmp(callee->name, "[system]"))
+	if (is_pseudo(callee, "[system]"))
 		caller->system += weight;
-	else if (!strcmp(callee->name, "[waiting]"))
+	else if (is_pseudo(callee, "[waiting]"))
 		caller->waiting += weight;
 }
 

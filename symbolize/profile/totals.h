@@ -8,6 +8,12 @@ struct totals {
 	uint64_t system, waiting; /* of the [system] and [waiting] stacks that end just below it */
 };
 
+/* Whether this is the pseudo-function of that name, such as "[system]". */
+bool is_pseudo(const struct profile_function *function, const char *name);
+
+/* What the samples that end in a node were doing. */
+enum log_activity node_activity(const struct profile *profile, uint32_t node);
+
 /* For each node, the weight of the samples that end in it or below it. */
 uint64_t *profile_node_totals(const struct profile *profile);
 

@@ -1,0 +1,206 @@
+#include "profile/advice.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "profile/shortfalls.h"
+#include "profile/units.h"
+
+enum { FEW_SAMPLES = 100, NEGLIGIBLE_NS = 20000000 };
+
+char *engine_reason(const struct profile_process *process)
+{
+	int error = (int)process->header.engine_errno;
+	switch (process->header.engine_reason) {
+	case LOG_REASON_REQUESTED:
+		return xstrdup("PSAMP_ENGINE=timer asked for it");
+	case LOG_REASON_REFUSED:
+		return xformat("the kernel refused perf_event_open (%s)", strerror(error));
+	case LOG_REASON_SECCOMP:
+		return xstrdup(
+			"a seccomp filter forbids perf_event_open, as Docker's default does");
+	case LOG_REASON_LOCKED_MEMORY:
+		return xstrdup("the limit on locked memory allowed no further perf event");
+	default:
+		return process->engine == LOG_ENGINE_TIMER ? xstrdup("the log gives no reason")
+							   : NULL;
+	}
+}
+
+static const char *engine_remedy(const struct profile_process *process)
+{
+	switch (process->header.engine_reason) {
+	case LOG_REASON_REQUESTED:
+		return "it samples at the kernel's tick at most, and weighs samples by their time";
+	case LOG_REASON_LOCKED_MEMORY:
+		return "times are right but samples fewer; ulimit -l raises the limit";
+	default:
+		return "times are right but samples fewer; psym doctor says how to allow perf events";
+	}
+}
+
+static void explain_engine(struct profile *profile)
+{
+	bool said[UINT8_MAX + 1] = {0}, any_timer = false;
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct profile_process *process = &profile->processes.at[i];
+		if (said[process->header.engine_reason])
+			continue;
+		AUTO_FREE char *reason = engine_reason(process);
+		if (!reason)
+			continue;
+		said[process->header.engine_reason] = any_timer = true;
+		notices_inform(&profile->notices, "timer-engine",
+			       error_with_remedy(engine_remedy(process), "the timer engine %s: %s",
+						 process->engine == LOG_ENGINE_TIMER
+							 ? "was used"
+							 : "took some threads",
+						 reason));
+	}
+	if (any_timer && process_with_flag(profile, LOG_FLAG_OLD_TIMERS))
+		notices_warn(
+			&profile->notices, "old-timers",
+			error_with_remedy("allow perf events, or use a newer kernel",
+					  "on this kernel the timer engine may have interrupted "
+					  "the program's system calls"));
+}
+
+static bool has_module(const struct profile *profile, const char *pattern)
+{
+	for (size_t i = 0; i < profile->modules.count; i++)
+		if (!fnmatch(pattern, profile->modules.at[i].name, 0))
+			return true;
+	return false;
+}
+
+static bool used_unwinder(const struct profile *profile, enum log_unwinder unwinder)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if (profile->processes.at[i].header.unwinder == unwinder)
+			return true;
+	return false;
+}
+
+static const char *stack_remedy(const struct profile *profile, const struct profile_function *last)
+{
+	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
+		return "record with libunwind at hand, or compile with -fno-omit-frame-pointer";
+	if (used_unwinder(profile, LOG_UNWIND_FP))
+		return "record without PSAMP_UNWIND=fp, or compile with -fno-omit-frame-pointer";
+	if (last && last->module == PROFILE_NONE && has_module(profile, "libjvm.so"))
+		return "run java with -XX:+PreserveFramePointer, which psym record adds";
+	if (last && last->module == PROFILE_NONE && used_unwinder(profile, LOG_UNWIND_DWARF))
+		return "record without PSAMP_UNWIND=dwarf: generated code has no unwind tables";
+	return "unless they exceed 2,048 frames, build that code with -fasynchronous-unwind-tables";
+}
+
+static void explain_stacks(struct profile *profile, const struct findings *findings)
+{
+	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
+		notices_warn(
+			&profile->notices, "no-libunwind",
+			error_with_remedy("install libunwind8, or copy the whole folder that "
+					  "make dist builds",
+					  "libunwind could not be loaded, so stacks follow frame "
+					  "pointers and may skip callers"));
+	double broken = 100 * (1 - findings->quality.complete_stacks);
+	if (!findings->quality.sampled || broken < 2)
+		return;
+	const struct profile_function *last = NULL;
+	if (findings->last_reached != PROFILE_NONE)
+		last = &profile->functions.at[findings->last_reached];
+	notices_warn(&profile->notices, "truncated",
+		     error_with_remedy(stack_remedy(profile, last),
+				       "%.1f%% of stacks are incomplete%s%s", broken,
+				       last ? "; most stop at " : "", last ? last->name : ""));
+}
+
+static const char *runtime_remedy(const struct profile *profile)
+{
+	if (has_module(profile, "libjvm.so"))
+		return "use psym record, or give java -XX:+UnlockDiagnosticVMOptions "
+		       "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer and let it exit";
+	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
+	    has_module(profile, "libnode.so*"))
+		return "use psym record, or give node --perf-basic-prof";
+	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
+}
+
+/* The interpreter's loop is all that shows of a Python function, unless it is asked for more. */
+static bool lacks_python_names(const struct profile *profile)
+{
+	bool interprets = false;
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		if (profile->functions.at[i].kind == FUNCTION_JIT)
+			return false;
+		interprets |= !strcmp(profile->functions.at[i].name, "_PyEval_EvalFrameDefault");
+	}
+	return interprets;
+}
+
+static void explain_names(struct profile *profile, const struct findings *findings)
+{
+	if (lacks_python_names(profile))
+		notices_inform(
+			&profile->notices, "python",
+			error_with_remedy("from Python 3.12 on, use psym record or python -X perf",
+					  "Python functions show only as the interpreter's own"));
+	else if (findings->unnamed_generated >= 0.03)
+		notices_warn(
+			&profile->notices, "generated-code",
+			error_with_remedy(runtime_remedy(profile),
+					  "%.1f%% of frames are in generated code without names",
+					  100 * findings->unnamed_generated));
+	if (findings->unnamed_stripped >= 0.1)
+		notices_warn(&profile->notices, "stripped",
+			     error_with_remedy(
+				     "install its debug symbols, pass --debug-dir, or set "
+				     "DEBUGINFOD_URLS; no need to record again",
+				     "%s is stripped: %.1f%% of frames show only an offset in it",
+				     profile->modules.at[findings->stripped_module].name,
+				     100 * findings->unnamed_stripped));
+}
+
+static void explain_coverage(struct profile *profile, const struct quality *quality)
+{
+	bool is_cpu = profile_is_cpu_time(profile);
+	if (percent(quality->unattributed, profile->total_weight) >= 5 &&
+	    (!is_cpu || quality->unattributed >= NEGLIGIBLE_NS)) {
+		const char *remedy = "it comes from processes or threads that ended within a few "
+				     "samples, or from raw clone; a higher PSAMP_FREQ may help";
+		if (profile_lost(profile, LOG_LOSS_CAUSES))
+			remedy = "it includes the samples that were lost";
+		else if (!is_cpu)
+			remedy = "the kernel counted it between samples; a smaller -c leaves less";
+		else if (profile->unlogged_cpu_ns > quality->unattributed / 2)
+			remedy = "most is in children that left no log: static or setuid programs, "
+				 "or ones run without LD_PRELOAD";
+		notices_warn(&profile->notices, "unattributed",
+			     error_with_remedy(remedy,
+					       "no sample covers %s of %s: see [unattributed]",
+					       amount(profile->unit, quality->unattributed).text,
+					       amount(profile->unit, profile->total_weight).text));
+	}
+	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
+		notices_inform(
+			&profile->notices, "few-samples",
+			error_with_remedy("run it for longer or raise -F; if it mostly waits, "
+					  "record with -e wall",
+					  profile->sample_count
+						  ? "so few samples give only a rough picture"
+						  : "no sample was taken"));
+	if (process_with_flag(profile, LOG_FLAG_WINDOWED))
+		notices_inform(
+			&profile->notices, "windowed",
+			error_new("only part of the run was recorded, as a delay, a duration "
+				  "or psamp_stop() asked"));
+}
+
+void advise(struct profile *profile, const struct findings *findings)
+{
+	if (profile->unit == LOG_UNIT_NS)
+		explain_engine(profile);
+	explain_stacks(profile, findings);
+	explain_names(profile, findings);
+	explain_coverage(profile, &findings->quality);
+}

@@ -1,0 +1,25 @@
+/* Time in system calls, page faults and waits, by cause and calling stack. */
+#pragma once
+#include "profile/profile.h"
+
+struct kernel_stack {
+	const uint32_t *functions; /* innermost first */
+	size_t depth;
+	uint64_t on_cpu, off_cpu;
+};
+
+struct kernel_cause {
+	const char *name; /* "read", "(page fault)", "(unknown call)" or "(waiting for a CPU)" */
+	uint64_t on_cpu, off_cpu;
+	VECTOR(struct kernel_stack) stacks; /* heaviest first */
+};
+
+struct kernel_time {
+	VECTOR(struct kernel_cause) causes; /* heaviest first */
+	struct string_pool pool;
+};
+
+/* Stacks that agree in their innermost `depth` functions count as one. */
+struct kernel_time profile_kernel_time(const struct profile *profile, size_t depth);
+
+void kernel_time_free(struct kernel_time *time);

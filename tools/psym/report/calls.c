@@ -1,0 +1,190 @@
+/* The hottest path, and the trees of callers and callees. */
+#include <sys/param.h>
+
+#include "profile/lookup.h"
+#include "psym/report/report.h"
+
+enum { PATH_ROWS = 10, STANDARD_SUBJECTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };
+
+/* jq refuses documents that nest much deeper. */
+enum { DEEPEST_JSON = 60, DEEPEST_TEXT = LOG_MAX_DEPTH };
+
+static void start_table(struct table *table)
+{
+	table_column(table, "", COLUMN_NUMBER);
+	table_column(table, "", COLUMN_NAME);
+	table_column(table, "", COLUMN_ASIDE);
+}
+
+static void add_call(struct table *table, const struct profile *profile, const struct call *call,
+		     size_t level)
+{
+	weight_cell(table, profile, call->weight);
+	table_cell(table, "%*s%s", 2 * (int)level, "", profile->functions.at[call->function].name);
+	table_cell(table, "%s", function_place(profile, call->function));
+}
+
+/* The heaviest child, unless the path is better ended here. */
+static uint32_t next_on_path(const struct report *report, const struct call_tree *tree, uint32_t at)
+{
+	const struct profile *profile = report->profile;
+	uint32_t next = tree->at[at].first_child;
+	if (!at && next != PROFILE_NONE &&
+	    is_pseudo(&profile->functions.at[tree->at[next].function], "[unattributed]"))
+		next = tree->at[next].next_sibling;
+	if (next == PROFILE_NONE || !at)
+		return next;
+	uint64_t self = tree->at[at].weight;
+	for (uint32_t i = next; i != PROFILE_NONE; i = tree->at[i].next_sibling)
+		self -= tree->at[i].weight;
+	uint64_t weight = tree->at[next].weight;
+	return weight > self && percent(weight, report->quality.sampled) >= 1 ? next : PROFILE_NONE;
+}
+
+/* Of a long path, the frames worth showing are its end and those where most weight branches off. */
+static bool *choose_frames(const struct call_tree *tree, const uint32_t *path, size_t length,
+			   size_t rows)
+{
+	AUTO_FREE struct totals *scores = xcalloc(length, sizeof *scores);
+	for (size_t i = 0; i < length; i++) {
+		scores[i].total = i;
+		scores[i].self = i + 3 >= length
+					 ? UINT64_MAX
+					 : tree->at[path[i]].weight - tree->at[path[i + 1]].weight;
+	}
+	AUTO_FREE uint32_t *order = totals_order(scores, length, false);
+	bool *shown = xcalloc(length, sizeof *shown);
+	for (size_t i = 0; i < length && i < rows; i++)
+		shown[order[i]] = true;
+	return shown;
+}
+
+void print_hottest_path(const struct report *report)
+{
+	struct call_tree tree = call_tree_callees(report->profile, PROFILE_NONE);
+	VECTOR(uint32_t) path = {0};
+	for (uint32_t at = 0; (at = next_on_path(report, &tree, at)) != PROFILE_NONE;)
+		*vector_add(&path) = at;
+	AUTO_FREE bool *shown =
+		choose_frames(&tree, path.at, path.count, side_limit(report, PATH_ROWS));
+	if (path.count)
+		print_heading(report, "Hottest path");
+	struct table table = {.out = report->out};
+	start_table(&table);
+	for (size_t i = 0, hidden = 0; i < path.count; i++) {
+		if (!shown[i] && (hidden || !shown[i + 1])) {
+			hidden++;
+			continue;
+		}
+		if (hidden) {
+			table_cell(&table, "%s", "");
+			table_cell(&table, "... %zu frames", hidden);
+			table_cell(&table, "%s", "");
+		}
+		hidden = 0;
+		add_call(&table, report->profile, &tree.at[path.at[i]], 0);
+	}
+	table_print(&table);
+	vector_free(&path);
+	vector_free(&tree);
+}
+
+/* The functions that --focus names, or else the hottest. Ends in PROFILE_NONE. */
+static uint32_t *choose_subjects(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	const char *const *focus = report->arguments->options.focus;
+	AUTO_FREE bool *matches = xcalloc(profile->functions.count, sizeof *matches);
+	for (const char *const *each = focus; is_listed(each); each++)
+		error_free(profile_match_functions(profile, *each, matches));
+	uint32_t *subjects = xcalloc(profile->functions.count + 1, sizeof *subjects);
+	size_t count = 0, limit = bound(report->settings->limit, STANDARD_SUBJECTS);
+	for (size_t i = 0; i < profile->functions.count && count < limit; i++) {
+		uint32_t index = report->order[i];
+		if (is_listed(focus) ? matches[index]
+				     : profile->functions.at[index].kind != FUNCTION_PSEUDO &&
+					       own_weight(&report->totals[index]))
+			subjects[count++] = index;
+	}
+	subjects[count] = PROFILE_NONE;
+	return subjects;
+}
+
+struct view {
+	const struct report *report;
+	struct call_tree tree;
+	size_t depth;
+};
+
+static struct view view_of(const struct report *report, uint32_t function, bool callers,
+			   size_t depth)
+{
+	const struct profile *profile = report->profile;
+	return (struct view){report,
+			     callers ? call_tree_callers(profile, function, depth)
+				     : call_tree_callees(profile, function),
+			     depth};
+}
+
+static bool is_shown(const struct view *view, uint32_t call, size_t level)
+{
+	if (call == PROFILE_NONE || level > view->depth || !view->tree.at[call].weight)
+		return false;
+	double share = percent(view->tree.at[call].weight, view->tree.at->weight);
+	return share >= view->report->settings->min_percent;
+}
+
+static void add_rows(struct table *table, const struct view *view, uint32_t call, size_t level)
+{
+	const struct call *calls = view->tree.at;
+	add_call(table, view->report->profile, &calls[call], level);
+	for (uint32_t i = calls[call].first_child; is_shown(view, i, level + 1);
+	     i = calls[i].next_sibling)
+		add_rows(table, view, i, level + 1);
+}
+
+void print_calls(const struct report *report, bool callers)
+{
+	AUTO_FREE uint32_t *subjects = choose_subjects(report);
+	for (const uint32_t *subject = subjects; *subject != PROFILE_NONE; subject++) {
+		size_t standard = subjects[1] == PROFILE_NONE ? FOCUSED_DEPTH : UNFOCUSED_DEPTH;
+		size_t depth = MIN(bound(report->settings->depth, standard), DEEPEST_TEXT);
+		struct view view = view_of(report, *subject, callers, depth);
+		print_heading(report, "%s of %s", callers ? "Callers" : "Callees",
+			      report->profile->functions.at[*subject].name);
+		struct table table = {.out = report->out};
+		start_table(&table);
+		add_rows(&table, &view, 0, 0);
+		table_print(&table);
+		vector_free(&view.tree);
+	}
+}
+
+static void json_call(struct json *json, const struct view *view, const char *key, uint32_t call,
+		      size_t level)
+{
+	const struct call *calls = view->tree.at;
+	json_begin_object(json, NULL);
+	json_function_name(json, view->report->profile, calls[call].function);
+	json_weight(json, view->report->profile, "", calls[call].weight);
+	json_begin_array(json, key);
+	for (uint32_t i = calls[call].first_child; is_shown(view, i, level + 1);
+	     i = calls[i].next_sibling)
+		json_call(json, view, key, i, level + 1);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void json_calls(struct json *json, const struct report *report, bool callers)
+{
+	const char *key = callers ? "callers" : "callees";
+	size_t depth = MIN(bound(report->settings->depth, DEEPEST_JSON), DEEPEST_TEXT);
+	AUTO_FREE uint32_t *subjects = choose_subjects(report);
+	json_begin_array(json, key);
+	for (const uint32_t *subject = subjects; *subject != PROFILE_NONE; subject++) {
+		struct view view = view_of(report, *subject, callers, depth);
+		json_call(json, &view, key, 0, 0);
+		vector_free(&view.tree);
+	}
+	json_end_array(json);
+}

@@ -1,0 +1,93 @@
+#include "psym/report/report.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "psym/terminal.h"
+
+size_t bound(uint64_t setting, size_t standard)
+{
+	if (setting == NOT_SET)
+		return standard;
+	return setting ? setting : SIZE_MAX;
+}
+
+uint64_t own_weight(const struct totals *totals)
+{
+	return totals->self + totals->system + totals->waiting;
+}
+
+uint32_t *order_by_own_weight(const struct totals *totals, size_t count)
+{
+	AUTO_FREE struct totals *keys = xcalloc(count, sizeof *keys);
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (struct totals){.self = own_weight(&totals[i]), .total = totals[i].total};
+	return totals_order(keys, count, false);
+}
+
+size_t side_limit(const struct report *report, size_t standard)
+{
+	return report->settings->limit ? standard : SIZE_MAX;
+}
+
+uint64_t event_total(const struct profile_event *event)
+{
+	return event->unit == LOG_UNIT_COUNT && event->exact_total > event->weight
+		       ? event->exact_total
+		       : event->weight;
+}
+
+const char *function_place(const struct profile *profile, uint32_t index)
+{
+	const struct profile_function *function = &profile->functions.at[index];
+	if (function->module != PROFILE_NONE)
+		return profile->modules.at[function->module].name;
+	return function->file ? basename(function->file) : "";
+}
+
+void print_heading(const struct report *report, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *raw = xvformat(format, arguments);
+	va_end(arguments);
+	AUTO_FREE char *text = escaped_text(raw);
+	fprintf(report->out, "\n%s%s%s\n", style(report->out, STYLE_BOLD), text,
+		style(report->out, STYLE_PLAIN));
+}
+
+void weight_cell(struct table *table, const struct profile *profile, uint64_t weight)
+{
+	if (weight)
+		table_cell(table, "%s %5.1f%%", amount(profile->unit, weight).text,
+			   percent(weight, profile->total_weight));
+	else
+		table_cell(table, "%s", "");
+}
+
+void print_omitted(const struct report *report, size_t count)
+{
+	if (count)
+		fprintf(report->out, "  %sand %s more (--limit 0 shows all)%s\n",
+			style(report->out, STYLE_DIM), amount(LOG_UNIT_COUNT, count).text,
+			style(report->out, STYLE_PLAIN));
+}
+
+void json_weight(struct json *json, const struct profile *profile, const char *prefix,
+		 uint64_t weight)
+{
+	char key[64];
+	snprintf(key, sizeof key, "%s%s", prefix, unit_name(profile->unit));
+	if (profile->unit == LOG_UNIT_NS)
+		json_double(json, key, unit_value(profile->unit, weight));
+	else
+		json_uint(json, key, weight);
+}
+
+void json_function_name(struct json *json, const struct profile *profile, uint32_t index)
+{
+	const struct profile_function *function = &profile->functions.at[index];
+	json_string(json, "name", function->name);
+	json_string(json, "module",
+		    function->module == PROFILE_NONE ? "" : function_place(profile, index));
+}

@@ -1,0 +1,92 @@
+/* The parts of psym report. Each print_ function writes nothing if it has nothing to say. */
+#pragma once
+#include "base/json.h"
+#include "profile/call_tree.h"
+#include "profile/quality.h"
+#include "profile/totals.h"
+#include "profile/units.h"
+#include "psym/command.h"
+#include "psym/table.h"
+
+#define NOT_SET UINT64_MAX
+
+struct report_settings {
+	bool json, callers, callees, syscalls;
+	const char *sort, *output;
+	uint64_t limit, depth; /* NOT_SET, 0 for no bound, or a bound */
+	double min_percent;
+};
+
+struct report {
+	FILE *out;
+	const struct report_settings *settings;
+	const struct arguments *arguments;
+	const struct profile *profile;
+	struct quality quality;
+	struct totals *totals; /* by function */
+	uint32_t *order;       /* all functions, in the order of --sort */
+};
+
+/* A setting's bound, with `standard` if it was not set. */
+size_t bound(uint64_t setting, size_t standard);
+
+/* What a function spends itself, and in the kernel on its behalf. */
+uint64_t own_weight(const struct totals *totals);
+
+/* The indexes of totals by falling own weight, to be freed. */
+uint32_t *order_by_own_weight(const struct totals *totals, size_t count);
+
+/* The rows of a lesser table: only --limit 0 changes them. */
+size_t side_limit(const struct report *report, size_t standard);
+
+/* The kernel's count if it gave one, else what the samples add up to. */
+uint64_t event_total(const struct profile_event *event);
+
+/* Its module's name, or the source file of generated code; "" if there is neither. */
+const char *function_place(const struct profile *profile, uint32_t function);
+
+PRINTF_LIKE(2, 3) void print_heading(const struct report *report, const char *format, ...);
+
+/* "1.234 s  24.6%", or nothing for 0. */
+void weight_cell(struct table *table, const struct profile *profile, uint64_t weight);
+
+/* Says how many rows --limit left out. */
+void print_omitted(const struct report *report, size_t count);
+
+/* The key is prefix and then the profile's unit, as in "self_seconds". */
+void json_weight(struct json *json, const struct profile *profile, const char *prefix,
+		 uint64_t weight);
+
+/* The members "name" and "module". */
+void json_function_name(struct json *json, const struct profile *profile, uint32_t function);
+
+/* summary.c */
+void print_summary(const struct report *report);
+void print_report_notices(const struct report *report);
+
+/* next_steps.c */
+void print_next_steps(const struct report *report);
+
+/* tables.c */
+void print_functions(const struct report *report);
+void print_modules(const struct report *report);
+void print_events(const struct report *report);
+
+/* groups.c: processes, threads and labels */
+void print_groups(const struct report *report);
+
+/* calls.c */
+void print_hottest_path(const struct report *report);
+void print_calls(const struct report *report, bool callers);
+void json_calls(struct json *json, const struct report *report, bool callers);
+
+/* syscalls.c */
+void print_syscalls(const struct report *report, bool with_stacks);
+void json_syscalls(struct json *json, const struct report *report);
+
+/* values.c */
+void print_values(const struct report *report);
+void json_values(struct json *json, const struct report *report);
+
+/* json.c */
+void print_json(const struct report *report);

@@ -1,0 +1,147 @@
+/* The tables of functions, modules and events. */
+#include <string.h>
+
+#include "psym/report/report.h"
+
+enum { STANDARD_FUNCTIONS = 20, STANDARD_MODULES = 6 };
+
+/* Time in the kernel is shown beside the function that caused it instead. */
+static bool deserves_row(const struct report *report, uint32_t index)
+{
+	const struct profile_function *function = &report->profile->functions.at[index];
+	const struct totals *totals = &report->totals[index];
+	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, "[unattributed]") &&
+	    !is_pseudo(function, "[truncated]"))
+		return false;
+	return totals->total && (own_weight(totals) || !strcmp(report->settings->sort, "total") ||
+				 !report->settings->limit);
+}
+
+static void add_weight_columns(struct table *table, const struct report *report)
+{
+	const uint64_t *by_activity = report->quality.by_activity;
+	table_column(table, "self", COLUMN_NUMBER);
+	if (by_activity[LOG_IN_SYSTEM])
+		table_column(table, "system", COLUMN_NUMBER);
+	if (by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED])
+		table_column(table, "waiting", COLUMN_NUMBER);
+	table_column(table, "total", COLUMN_NUMBER);
+}
+
+static void add_weights(struct table *table, const struct report *report,
+			const struct totals *totals)
+{
+	const struct profile *profile = report->profile;
+	const uint64_t *by_activity = report->quality.by_activity;
+	bool has_waiting = by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED];
+	weight_cell(table, profile, totals->self);
+	if (by_activity[LOG_IN_SYSTEM] &&
+	    has_waiting) /* four percentages leave no room for names */
+		table_cell(table, "%s",
+			   totals->system ? amount(profile->unit, totals->system).text : "");
+	else if (by_activity[LOG_IN_SYSTEM])
+		weight_cell(table, profile, totals->system);
+	if (has_waiting)
+		weight_cell(table, profile, totals->waiting);
+	weight_cell(table, profile, totals->total);
+}
+
+/* Static functions of one name in one module differ only by their file. */
+static bool *find_namesakes(const struct profile *profile)
+{
+	bool *has_namesake = xcalloc(profile->functions.count, sizeof *has_namesake);
+	struct intmap firsts = {0};
+	for (uint32_t i = 0; i < profile->functions.count; i++) {
+		const struct profile_function *function = &profile->functions.at[i];
+		uint64_t key = hash_mix(hash_mix(1, (uintptr_t)function->name), function->module);
+		uint32_t *first = intmap_slot(&firsts, key);
+		if (*first == INTMAP_NONE)
+			*first = i;
+		else if (function->module != PROFILE_NONE)
+			has_namesake[*first] = has_namesake[i] = true;
+	}
+	intmap_free(&firsts);
+	return has_namesake;
+}
+
+void print_functions(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	size_t limit = bound(report->settings->limit, STANDARD_FUNCTIONS), rows = 0;
+	AUTO_FREE bool *has_namesake = find_namesakes(profile);
+	print_heading(report, "Hottest functions");
+	struct table table = {.out = report->out};
+	add_weight_columns(&table, report);
+	table_column(&table, "function", COLUMN_NAME);
+	table_column(&table, "module", COLUMN_ASIDE);
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		uint32_t index = report->order[i];
+		if (!deserves_row(report, index) || rows++ >= limit)
+			continue;
+		const struct profile_function *function = &profile->functions.at[index];
+		add_weights(&table, report, &report->totals[index]);
+		if (has_namesake[index] && function->file)
+			table_cell(&table, "%s@%s", function->name, basename(function->file));
+		else
+			table_cell(&table, "%s", function->name);
+		table_cell(&table, "%s", function_place(profile, index));
+	}
+	table_print(&table);
+	print_omitted(report, rows > limit ? rows - limit : 0);
+}
+
+void print_modules(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	uint32_t generated = (uint32_t)profile->modules.count;
+	AUTO_FREE uint32_t *groups = xcalloc(profile->nodes.count, sizeof *groups);
+	for (uint32_t i = 0; i < profile->nodes.count; i++) {
+		const struct profile_function *function = node_function(profile, i);
+		bool is_generated =
+			function->module == PROFILE_NONE && function->kind != FUNCTION_PSEUDO;
+		groups[i] = is_generated ? generated : function->module;
+	}
+	AUTO_FREE struct totals *totals = profile_group_totals(profile, groups, generated + 1);
+	AUTO_FREE uint32_t *order = order_by_own_weight(totals, generated + 1);
+	size_t limit = side_limit(report, STANDARD_MODULES), rows = 0;
+	if (!own_weight(&totals[order[0]]))
+		return;
+	print_heading(report, "Programs and libraries");
+	struct table table = {.out = report->out};
+	add_weight_columns(&table, report);
+	table_column(&table, "module", COLUMN_NAME);
+	for (size_t i = 0; i <= generated; i++) {
+		if (!own_weight(&totals[order[i]]) || rows++ >= limit)
+			continue;
+		add_weights(&table, report, &totals[order[i]]);
+		table_cell(&table, "%s",
+			   order[i] == generated ? "[generated code]"
+						 : profile->modules.at[order[i]].name);
+	}
+	table_print(&table);
+	print_omitted(report, rows > limit ? rows - limit : 0);
+}
+
+void print_events(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	if (profile->events.count < 2)
+		return;
+	print_heading(report, "Events (-e NAME shows another)");
+	struct table table = {.out = report->out};
+	table_column(&table, "total", COLUMN_NUMBER);
+	table_column(&table, "samples", COLUMN_NUMBER);
+	table_column(&table, "event", COLUMN_NAME);
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.at[i];
+		bool is_missing = event->status == LOG_EVENT_UNAVAILABLE;
+		table_cell(&table, "%s",
+			   is_missing ? "unavailable"
+				      : amount(event->unit, event_total(event)).text);
+		table_cell(&table, "%s",
+			   is_missing ? "" : amount(LOG_UNIT_COUNT, event->sample_count).text);
+		table_cell(&table, "%s%s", event->name,
+			   event->status == LOG_EVENT_DEGRADED ? " (degraded)" : "");
+	}
+	table_print(&table);
+}

@@ -1,0 +1,97 @@
+#include "psym/table.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/escape.h"
+#include "psym/terminal.h"
+
+enum { GAP = 2, FILE_COLUMNS = 100, NARROWEST_NAME = 20, WIDEST_ASIDE = 24 };
+
+void table_column(struct table *table, const char *title, enum column_kind kind)
+{
+	*vector_add(&table->columns) = (struct table_column){title, kind, strlen(title)};
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvformat(format, arguments);
+	va_end(arguments);
+	struct table_column *column = &table->columns.at[table->cells.count % table->columns.count];
+	column->width = MAX(column->width, text_width(text));
+	*vector_add(&table->cells) = text;
+}
+
+static bool is_terminal(FILE *out)
+{
+	return out == stdout && terminal_columns();
+}
+
+size_t line_columns(FILE *out)
+{
+	return is_terminal(out) ? terminal_columns() : FILE_COLUMNS;
+}
+
+static void fit(struct table *table)
+{
+	struct table_column *name = NULL;
+	size_t others = 0, line = line_columns(table->out);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		struct table_column *column = &table->columns.at[i];
+		if (column->kind == COLUMN_ASIDE)
+			column->width = MIN(column->width, WIDEST_ASIDE);
+		if (column->kind == COLUMN_NAME)
+			name = column;
+		else
+			others += column->width;
+		others += GAP;
+	}
+	if (name && name->width + others > line)
+		name->width = MIN(name->width, MAX(line, others + NARROWEST_NAME) - others);
+}
+
+/* In a file or a pipe long names stay whole, for grep. Spaces are owed until text follows. */
+static void print_row(const struct table *table, const char *const *cells, bool is_title,
+		      bool shortens)
+{
+	FILE *out = table->out;
+	size_t owed = 0;
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct table_column *column = &table->columns.at[i];
+		AUTO_FREE char *text = shortens ? shortened_text(cells[i], MAX(column->width, 8))
+						: escaped_text(cells[i]);
+		size_t padding = column->width - MIN(column->width, text_width(text));
+		owed += GAP + (column->kind == COLUMN_NUMBER ? padding : 0);
+		if (*text) {
+			bool is_dim = is_title || column->kind == COLUMN_ASIDE;
+			fprintf(out, "%*s%s%s%s", (int)owed, "",
+				is_dim ? style(out, STYLE_DIM) : "", text,
+				is_dim ? style(out, STYLE_PLAIN) : "");
+			owed = 0;
+		}
+		owed += column->kind == COLUMN_NUMBER ? 0 : padding;
+	}
+	putc('\n', out);
+}
+
+void table_print(struct table *table)
+{
+	fit(table);
+	size_t count = table->columns.count;
+	bool shortens = is_terminal(table->out) && !table->keeps_names_whole, has_titles = false;
+	AUTO_FREE const char **titles = xcalloc(count, sizeof *titles);
+	for (size_t i = 0; i < count; i++) {
+		titles[i] = table->columns.at[i].title;
+		has_titles |= *titles[i] != 0;
+	}
+	if (has_titles)
+		print_row(table, titles, true, shortens);
+	for (size_t i = 0; i < table->cells.count; i += count)
+		print_row(table, (const char *const *)&table->cells.at[i], false, shortens);
+	for (size_t i = 0; i < table->cells.count; i++)
+		free(table->cells.at[i]);
+	vector_free(&table->cells);
+	vector_free(&table->columns);
+}
