@@ -85,6 +85,18 @@ static void write_mapping(struct writer *writer, uint32_t place)
 	message_nest(&writer->top, TOP_MAPPING, item);
 }
 
+static void write_mappings(struct writer *writer)
+{
+	for (uint32_t place = 0; place < writer->profile->modules.count; place++)
+		write_mapping(writer, place);
+	if (writer->profile->modules.count)
+		return;
+	/* With none at all, pprof makes one up and complains that it has no file. */
+	message_uint(&writer->item, MAPPING_ID, 1);
+	message_uint(&writer->item, HAS_FUNCTIONS, true);
+	message_nest(&writer->top, TOP_MAPPING, &writer->item);
+}
+
 /* A line's file is its function's, so a function with lines in two files is written twice. */
 static uint32_t function_id(struct writer *writer, const struct profile_frame *frame)
 {
@@ -250,8 +262,7 @@ void pprof_write(FILE *out, const struct profile *profile)
 	message_uint(&writer.top, TOP_PERIOD, profile->period);
 	message_uint(&writer.top, TOP_TIME, profile->start_realtime_ns);
 	message_uint(&writer.top, TOP_DURATION, profile->duration_ns);
-	for (uint32_t place = 0; place < profile->modules.count; place++)
-		write_mapping(&writer, place);
+	write_mappings(&writer);
 	write_locations(&writer);
 	write_samples(&writer);
 	write_strings(&writer);
