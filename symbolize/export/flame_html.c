@@ -115,6 +115,21 @@ static void write_comparison(struct json *json, const struct flame_tree *tree)
 	json_end_object(json);
 }
 
+/* The page travels to people who never saw the terminal. */
+static void write_warnings(struct json *json, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->notices.count; i++) {
+		const struct notice *notice = &profile->notices.at[i];
+		if (!notice->is_warning)
+			continue;
+		AUTO_FREE char *message = notice_message(notice);
+		json_begin_object(json, NULL);
+		json_string(json, "message", message);
+		json_string(json, "remedy", notice->text->remedy);
+		json_end_object(json);
+	}
+}
+
 static void write_data(FILE *out, const struct flame_tree *tree)
 {
 	struct json json = {.out = out};
@@ -124,6 +139,11 @@ static void write_data(FILE *out, const struct flame_tree *tree)
 	json_string(&json, "unit", unit_name(tree->profile->unit));
 	json_uint(&json, "samples", tree->profile->sample_count);
 	json_uint(&json, "recordedMs", tree->profile->start_realtime_ns / 1000000);
+	json_begin_array(&json, "warnings");
+	if (tree->comparison)
+		write_warnings(&json, tree->comparison->profiles[BEFORE]);
+	write_warnings(&json, tree->profile);
+	json_end_array(&json);
 	write_functions(&json, tree);
 	write_stacks(&json, tree);
 	if (tree->comparison) {

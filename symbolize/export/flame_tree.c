@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char generated_code[] = "generated code", pseudo_frames[] = "other";
+static const char generated_code[] = "generated code", kernel[] = "kernel", other[] = "other";
 
 struct builder {
 	struct flame_tree tree;
@@ -11,16 +11,24 @@ struct builder {
 	struct intmap children;
 };
 
+static const char *group_of(struct matched_function function)
+{
+	if (function.module)
+		return function.module;
+	if (function.kind == FUNCTION_JIT)
+		return generated_code;
+	bool in_kernel = function.kind == FUNCTION_PSEUDO && strcmp(function.name, "[truncated]") &&
+			 strcmp(function.name, "[unattributed]");
+	return in_kernel ? kernel : other;
+}
+
 static void add_function(struct builder *builder, struct matched_function function)
 {
-	const char *group_name = function.module;
-	if (!group_name)
-		group_name = function.kind == FUNCTION_JIT ? generated_code : pseudo_frames;
+	const char *group_name = group_of(function);
 	uint32_t group = intern_id(&builder->group_names, group_name);
 	if (group == builder->tree.groups.count)
 		*vector_add(&builder->tree.groups) = (struct flame_group){.name = group_name};
-	*vector_add(&builder->tree.functions) =
-		(struct flame_function){function.name, function.file, group};
+	*vector_add(&builder->tree.functions) = (struct flame_function){function.name, group};
 }
 
 static uint32_t add_frame(struct builder *builder, const struct profile_frame *source,
@@ -94,7 +102,7 @@ static void choose_hues(struct flame_tree *tree)
 		ranked[i] = &tree->groups.at[i];
 	qsort(ranked, tree->groups.count, sizeof *ranked, compare_groups);
 	for (size_t i = 0, used = 0; i < tree->groups.count; i++) {
-		if (ranked[i]->name == pseudo_frames)
+		if (ranked[i]->name == kernel || ranked[i]->name == other)
 			ranked[i]->hue = FLAME_GREY;
 		else if (ranked[i]->name == generated_code)
 			ranked[i]->hue = GREEN;

@@ -5,7 +5,7 @@
 
 #define FLAME_GREY (-1)
 
-/* A module, generated code or the pseudo-frames: the functions that share a colour. */
+/* The functions that share a colour: a module, generated code, the kernel, or the rest. */
 struct flame_group {
 	const char *name;
 	int hue; /* in degrees, or FLAME_GREY */
@@ -14,7 +14,6 @@ struct flame_group {
 
 struct flame_function {
 	const char *name;
-	const char *file; /* NULL if unknown */
 	uint32_t group;
 };
 

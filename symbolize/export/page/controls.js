@@ -66,6 +66,15 @@ function legendEntries() {
 		.map(([group, weight]) => [groupColour(group), `${group.name} ${percent(weight, whole)}`]);
 }
 
+function showWarnings() {
+	$("show-warnings").hidden = !data.warnings.length;
+	$("show-warnings").textContent = counted(data.warnings.length, "warning");
+	for (const { message, remedy } of data.warnings) {
+		const item = element("li", "", visible(message), element("div", "noise", visible(remedy ?? "")));
+		$("warnings").querySelector("ul").append(item);
+	}
+}
+
 function showControls() {
 	$("summary").textContent = summaryText().filter(Boolean).join(" · ");
 	$("top-down").ariaPressed = !state.inverted;
@@ -119,7 +128,8 @@ const KEYS = {
 
 function onKey(event) {
 	const { key, target } = event;
-	if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || $("help").open) return;
+	if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+	if (document.querySelector("dialog[open]")) return;
 	if (target === $("search") && (key === "Enter" || key === "Escape")) {
 		$("graph").focus();
 		KEYS[key === "Enter" ? "n" : key]();
@@ -155,6 +165,7 @@ function listenToControls() {
 		"theme": KEYS.d,
 		"show-help": KEYS["?"],
 		"show-table": KEYS.t,
+		"show-warnings": () => $("warnings").showModal(),
 	};
 	for (const [id, action] of Object.entries(clicks)) $(id).addEventListener("click", action);
 	$("process").addEventListener("change", ({ target }) => go({ process: Number(target.value), thread: NONE }));

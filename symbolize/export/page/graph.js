@@ -29,20 +29,26 @@ const graph = {
 			row = row.flatMap((place) => this.placeChildren(place, width / zoomed.size));
 			if (!row.length) break;
 		}
-		$("extent").style.height = `${Math.max(this.rows.length * ROW + 8, $("graph").clientHeight)}px`;
+		$("extent").style.height = `${Math.max((this.rows.length + 1) * ROW, $("graph").clientHeight)}px`;
 		$("boxes").style.height = `${$("graph").clientHeight}px`;
 		if (!this.placeOf(this.cursor)) this.point(null);
 		this.draw();
 	},
 
-	placeChildren({ box, x }, scale) {
+	placeChildren(parent, scale) {
 		const places = [];
-		for (const child of box.children) {
+		let { x } = parent;
+		parent.crowd = 0;
+		for (const child of parent.box.children) {
 			const width = child.size * scale;
-			if (width < NARROWEST) break;
-			places.push({ box: child, x, width });
-			x += width;
+			if (width < NARROWEST) {
+				parent.crowd += width;
+			} else {
+				places.push({ box: child, x, width });
+				x += width;
+			}
 		}
+		parent.crowdX = x;
 		return places;
 	},
 
@@ -62,10 +68,23 @@ const graph = {
 		const pen = { context, ink: styleValue("--text"), column: context.measureText("m").width };
 		context.strokeStyle = pen.ink;
 		const rows = this.rows.slice(Math.floor(scrollTop / ROW), (scrollTop + clientHeight) / ROW + 1);
-		for (const place of rows.flat()) this.drawBox(pen, place, place.box.depth * ROW - scrollTop);
+		for (const place of rows.flat()) {
+			this.drawBox(pen, place, place.box.depth * ROW - scrollTop);
+			if (place.crowd) this.drawCrowd(pen, place, (place.box.depth + 1) * ROW - scrollTop);
+		}
 		if (view.root.size) return;
 		context.fillStyle = styleValue("--faint");
 		context.fillText("No samples here.", PADDING, 2 * ROW);
+	},
+
+	// Children too narrow to draw share one faint box, lest their weight pass for the parent's own.
+	drawCrowd({ context, ink, column }, { crowd, crowdX }, y) {
+		const text = "functions too narrow to draw";
+		context.globalAlpha = 0.6;
+		context.fillStyle = mutedColour();
+		context.fillRect(crowdX, y, crowd, ROW - 1);
+		context.fillStyle = ink;
+		if (crowd > text.length * column + 2 * PADDING) context.fillText(text, crowdX + PADDING, y + ROW / 2);
 	},
 
 	drawBox({ context, ink, column }, { box, x, width }, y) {

@@ -114,6 +114,7 @@ function start() {
 	graph.listen();
 	table.listen();
 	listenToControls();
+	showWarnings();
 	showTable(true);
 	show(stateFromAddress());
 	addEventListener("popstate", () => show(stateFromAddress()));

@@ -51,6 +51,9 @@ const isOutermost = (() => {
 	return outermost;
 })();
 
+// Thread 0 holds what no sample covers, which belongs to no moment.
+const hasTimes = (thread) => thread.tid !== 0;
+
 function forEachCell(threads, visit) {
 	for (const { cells } of threads)
 		for (let i = 0, slice = 0; i < cells.length; i += 3)
@@ -79,7 +82,7 @@ function weigh(threads, range) {
 		for (const [self, side] of [[before, data.diff.before], [after, data.diff.after]])
 			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
 	} else {
-		forEachCell(threads, (slice, node, weight) => {
+		forEachCell(range ? threads.filter(hasTimes) : threads, (slice, node, weight) => {
 			if (!range || (slice >= range[0] && slice < range[1])) after[node] += weight;
 		});
 	}

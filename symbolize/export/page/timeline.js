@@ -18,7 +18,7 @@ const timeline = {
 		const most = Math.max(20, Math.min(250, data.samples / SAMPLES_PER_BAR));
 		this.slicesPerBar = Math.ceil(slices / most);
 		this.bars = Array.from({ length: Math.ceil(slices / this.slicesPerBar) }, () => ({ all: 0, matched: 0 }));
-		forEachCell(view.threads, (slice, node, weight) => {
+		forEachCell(view.threads.filter(hasTimes), (slice, node, weight) => {
 			const bar = this.bars[Math.floor(slice / this.slicesPerBar)];
 			bar.all += weight;
 			if (view.found?.stacks[node]) bar.matched += weight;
