@@ -1,0 +1,27 @@
+# For tests of the flame graph's page: `load ../support/browser`.
+
+# browse PAGE [STEP]...: runs the steps of readers/browse.mjs, and keeps what the page showed.
+browse() {
+	node "$ROOT/tests/readers/browse.mjs" "$@" >views.json
+}
+
+# seen STEP FILTER: applies a jq filter to the page after that many steps.
+seen() {
+	jq -r "def row(\$name): first(.rows[] | select(.Function == \$name)); .[$1] | $2" views.json
+}
+
+# assert_seen STEP CONDITION
+assert_seen() {
+	[[ $(seen "$1" "$2") == true ]] ||
+		fail "expected $2 in: $(seen "$1" '.rows |= .[:8] | tojson')"
+}
+
+# svg_titles FILE: the title of each box, as an XML parser reads it.
+svg_titles() {
+	/usr/bin/python3 -X utf8 -c '
+import sys, xml.etree.ElementTree as xml
+svg = xml.parse(sys.argv[1])
+assert {node.tag.split("}")[1] for node in svg.iter()} <= {"svg", "g", "title", "rect", "text"}
+for title in svg.iterfind(".//{*}title"):
+    print(title.text)' "$1"
+}
