@@ -19,6 +19,7 @@ def psym(*arguments):
 
 
 def escaped(name):
+    name = re.sub("[\u2028-\u202e]", lambda found: f"\\u{ord(found[0]):04x}", name)
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", name)
 
 

@@ -36,30 +36,33 @@ check_events() {
 		run -0 agree "$1" --event "$event"
 		assert_contains "$output" main
 	done
+	synth_logs hostile samples=500 stacks=60 threads=2 processes=2 modules=8 hostile=1
+	run -0 agree "$1" hostile
+	assert_contains "$output" 'alert(1)'
 }
 
-@test "pprof has every event in its own unit" {
+@test "pprof has every event in its own unit, and any name as text" {
 	check_events pprof
 }
 
-@test "speedscope has every event in its own unit" {
+@test "speedscope has every event in its own unit, and any name as text" {
 	check_events speedscope
 }
 
-@test "the Firefox Profiler has every event in its own unit" {
+@test "the Firefox Profiler has every event in its own unit, and any name as text" {
 	check_events firefox
 }
 
-@test "perf-script has every event in its own unit" {
+@test "perf-script has every event in its own unit, and any name as text" {
 	command -v gprof2dot >/dev/null || skip "gprof2dot is not installed"
 	check_events perf-script
 }
 
-@test "callgrind has every event in its own unit" {
+@test "callgrind has every event in its own unit, and any name as text" {
 	check_events callgrind
 }
 
-@test "folded stacks have every event in their own unit" {
+@test "folded stacks have every event in its own unit, and any name as text" {
 	check_events folded
 }
 

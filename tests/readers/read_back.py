@@ -89,10 +89,13 @@ def firefox(path, unit):
         finally:
             run("profiler-cli", "stop", "--all", env=env)
     assert all(thread["weightType"] == weight_type for thread in threads)
+    libraries = "|".join(re.escape(lib["name"]) for lib in json.loads(Path(path).read_bytes())["libs"])
     for function in (function for thread in threads for function in thread["functions"]):
+        # Its "name" is cut at the first "!", even if that is part of the name.
+        name = re.sub(f"^(?:{libraries})!", "", function["nameWithLibrary"])
         reading.whole += function["selfSamples"] * scale
-        reading.self[function["name"]] += function["selfSamples"] * scale
-        reading.total[function["name"]] += function["totalSamples"] * scale
+        reading.self[name] += function["selfSamples"] * scale
+        reading.total[name] += function["totalSamples"] * scale
     return reading
 
 

@@ -44,7 +44,6 @@ static void load(struct top *top)
 {
 	uint64_t cpu_before = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	unload(top);
-	top->options.last_ns = view.window_ns;
 	top->error = profile_load(top->paths, &top->options, &top->profile);
 	if (top->error)
 		top->profile = NULL;
@@ -106,14 +105,14 @@ static void obey(struct top *top, int key, uint64_t window_ns)
 	view.by_total ^= key == 's';
 	top->paused ^= key == ' ';
 	if (key == 'w')
-		view.window_ns = view.window_ns ? 0 : window_ns;
+		top->options.last_ns = top->options.last_ns ? 0 : window_ns;
 	if (key == 'w' || (!top->paused && !time_left_ns(top)))
 		load(top);
 }
 
 static void watch(struct top *top)
 {
-	uint64_t window_ns = view.window_ns ? view.window_ns : USUAL_WINDOW_NS;
+	uint64_t window_ns = top->options.last_ns ? top->options.last_ns : USUAL_WINDOW_NS;
 	load(top);
 	top->options.progress = NULL;
 	progress_end();
@@ -137,9 +136,8 @@ static int run_top(const struct arguments *arguments)
 	};
 	top.options.totals_only = true;
 	top.options.names = name_cache_new();
-	view.window_ns = top.options.last_ns;
-	if (!view.window_ns && !top.options.from_ns && !top.options.to_ns)
-		view.window_ns = USUAL_WINDOW_NS;
+	if (!top.options.last_ns && !top.options.from_ns && !top.options.to_ns)
+		top.options.last_ns = USUAL_WINDOW_NS;
 	if (screen_available() && !count) {
 		watch(&top);
 	} else {

@@ -49,9 +49,11 @@ static void print_heading(FILE *out, const struct profile *profile, const struct
 	AUTO_FREE char *title = fitted(command, view, 0), *event = escaped_text(profile->event);
 	fprintf(out, "%s%s%s\n", style(stdout, STYLE_BOLD), title, style(stdout, STYLE_PLAIN));
 	print_state(out, profile);
-	bool whole = !view->window_ns || view->window_ns >= profile->duration_ns;
-	fprintf(out, "; %s %.1f s: %s of %s, %s samples\n\n", whole ? "all" : "last",
-		unit_value(LOG_UNIT_NS, whole ? profile->duration_ns : view->window_ns),
+	const char *part = profile->to_ns < profile->duration_ns ? "an earlier"
+			   : profile->from_ns			 ? "last"
+								 : "all";
+	fprintf(out, "; %s %.1f s: %s of %s, %s samples\n\n", part,
+		unit_value(LOG_UNIT_NS, profile->to_ns - MIN(profile->from_ns, profile->to_ns)),
 		amount(profile->unit, profile->total_weight).text, event,
 		amount(LOG_UNIT_COUNT, profile->sample_count).text);
 

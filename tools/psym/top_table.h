@@ -9,9 +9,8 @@ enum top_rows { TOP_FUNCTIONS, TOP_MODULES, TOP_THREADS };
 struct top_view {
 	enum top_rows rows;
 	bool by_total;
-	uint64_t window_ns; /* 0 for the whole recording */
-	size_t limit;	    /* of rows; 0 for all */
-	size_t columns;	    /* 0 if names are not to be shortened */
+	size_t limit;	/* of rows; 0 for all */
+	size_t columns; /* 0 if names are not to be shortened */
 };
 
 /* The lines that top_print writes above the rows. */
