@@ -1,0 +1,237 @@
+#include "engine/recorder.h"
+
+#include <sys/resource.h>
+
+#include "engine/engine.h"
+#include "engine/handler.h"
+#include "engine/host_action.h"
+#include "engine/sample_signal.h"
+#include "engine/window.h"
+#include "sample/jit_maps.h"
+#include "sample/log.h"
+#include "sample/process.h"
+#include "sample/record.h"
+#include "sample/save_names.h"
+
+bool recorder_is_on;
+
+static pthread_key_t ending_key;
+static uint64_t children_at_start_ns;
+
+struct packed_call {
+	struct recorder_call call;
+	void (*job)(struct recorder_call *call);
+};
+
+static void run_job(void *argument)
+{
+	struct packed_call *packed = argument;
+	packed->job(&packed->call);
+}
+
+static bool call_as(struct thread *thread, void (*job)(struct recorder_call *), void *argument)
+{
+	struct packed_call packed = {{thread, argument, 0}, job};
+	if (!mask_block_all(&packed.call.mask))
+		return false;
+	bool locked = lock_wait(&thread->lock);
+	if (locked) {
+		arch_call_on_stack(&packed, run_job, thread);
+		lock_release(&thread->lock);
+	}
+	mask_restore(packed.call.mask);
+	return locked;
+}
+
+bool recorder_call(void (*job)(struct recorder_call *call), void *argument)
+{
+	if (!recorder_is_on || !process_is_ours())
+		return false;
+	if (current_thread)
+		return call_as(current_thread, job, argument);
+	struct thread *spare = threads_take();
+	bool done = spare && call_as(spare, job, argument);
+	if (spare)
+		threads_give_back(spare);
+	return done;
+}
+
+static void begin_thread(struct recorder_call *call)
+{
+	struct thread *thread = call->thread;
+	thread->log.tid = sys(SYS_gettid);
+	thread->started = true;
+	current_thread = thread;
+	host_view_begin(thread, &call->mask);
+	engines_start_thread(thread);
+}
+
+void recorder_begin_thread(struct thread *thread, uint64_t stack_top)
+{
+	thread->handle = pthread_self();
+	thread->bounds.top = stack_top;
+	if (call_as(thread, begin_thread, NULL))
+		pthread_setspecific(ending_key, &ending_key);
+	else
+		threads_give_back(thread);
+}
+
+static void end_thread(struct recorder_call *call)
+{
+	struct thread *thread = call->thread;
+	engines_stop_thread(thread);
+	record_chores(0);
+	if (host_view_blocks(&thread->host, call->mask))
+		call->mask |= SAMPLE_BIT;
+	*(bool *)call->argument = host_view_end(thread);
+	thread->started = false;
+	current_thread = NULL;
+}
+
+/* It asks for a second round, so that the host's own destructors are sampled too. */
+static void on_thread_exit(void *value)
+{
+	struct thread *thread = current_thread;
+	bool is_unused = false;
+	if (value == &ending_key && thread && !pthread_setspecific(ending_key, thread))
+		return;
+	if (thread && recorder_call(end_thread, &is_unused) && is_unused)
+		threads_give_back(thread);
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_usec * 1000;
+}
+
+static uint64_t children_cpu_ns(void)
+{
+	struct rusage usage = {0};
+	sys(SYS_getrusage, RUSAGE_CHILDREN, &usage);
+	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+}
+
+long recorder_start(uint16_t log_flags, uint64_t stack_top)
+{
+	uint64_t mask;
+	if (!mask_block_all(&mask))
+		return -EPERM;
+	log_reset(log_flags | (process.settings.save_names ? 0 : LOG_FLAG_NAMES_UNSAVED));
+	window_start();
+	engines_start();
+	long result = log_open();
+	if (!result)
+		define_process();
+	mask_restore(mask);
+	if (result < 0)
+		return result;
+
+	struct thread *thread = threads_take();
+	if (!thread || pthread_key_create(&ending_key, on_thread_exit))
+		return -ENOMEM;
+	children_at_start_ns = log_flags & LOG_FLAG_RUN_ROOT ? children_cpu_ns() : 0;
+	recorder_is_on = true;
+	if (!(recorder_is_on = host_action_start(on_sample_signal)))
+		return -EPERM;
+	recorder_begin_thread(thread, stack_top);
+	return 0;
+}
+
+static void restart_in_child(struct recorder_call *call)
+{
+	struct thread *thread = call->thread;
+	struct host_view *view = &thread->host;
+	process.forked = true;
+	process.threaded = false;
+	process_begin();
+	children_at_start_ns = 0;
+	record_after_fork();
+	log_reset((log_header.flags & ~LOG_FLAG_RUN_ROOT) | LOG_FLAG_FORKED);
+	window_start();
+	engines_after_fork(thread);
+	if (thread != current_thread)
+		return;
+	thread->log.tid = process.pid;
+	thread->is_new = true;
+	view->sends_begun = view->sends_ended = view->sends_seen = 0;
+	if (view->stepped_aside)
+		call->mask &= ~SAMPLE_BIT;
+	view->stepped_aside = false;
+	engines_start_thread(thread);
+}
+
+void recorder_after_fork(void)
+{
+	if (!recorder_is_on)
+		return;
+	/* Until the restart the process is not ours, and the hooks leave our state alone. */
+	process.pid = 0;
+	threads_keep_only(current_thread);
+	struct thread *thread = current_thread ?: threads_take();
+	if (thread)
+		call_as(thread, restart_in_child, NULL);
+}
+
+static void finish(struct recorder_call *call)
+{
+	enum log_state state = *(const enum log_state *)call->argument;
+	struct rusage usage = {0};
+	engines_stop_thread(call->thread);
+	if (state == LOG_EXITED)
+		engines_stop_all(call->thread);
+	else
+		threads_visit(call->thread, engines_flush_thread);
+	engines_finish();
+	save_names_now();
+	jit_maps_flush();
+	if (!log_lock())
+		return;
+	if (log_is_open()) {
+		sys(SYS_getrusage, RUSAGE_SELF, &usage);
+		log_header.state = state;
+		log_header.system_cpu_ns = timeval_ns(usage.ru_stime);
+		log_header.children_cpu_ns = children_cpu_ns() - children_at_start_ns;
+		window_account(clock_ns(CLOCK_MONOTONIC));
+		log_trim();
+	}
+	log_unlock();
+}
+
+void recorder_before_exit(void)
+{
+	recorder_call(finish, &(enum log_state){LOG_EXITED});
+}
+
+bool recorder_before_exec(void)
+{
+	if (!recorder_is_on)
+		return false;
+	bool is_ours = recorder_call(finish, &(enum log_state){LOG_EXECED});
+	if (is_ours)
+		host_action_before_exec();
+	if (current_thread && host_view_blocks(&current_thread->host, mask_change(SIG_BLOCK, 0)))
+		mask_change(SIG_BLOCK, SAMPLE_BIT);
+	return is_ours;
+}
+
+static void go_on(struct recorder_call *call)
+{
+	if (log_lock()) {
+		log_header.state = LOG_RUNNING;
+		log_publish_header();
+		log_unlock();
+	}
+	if (call->thread != current_thread || call->thread->host.stepped_aside)
+		return;
+	if (host_view_blocks(&call->thread->host, call->mask))
+		call->mask &= ~SAMPLE_BIT;
+	engines_start_thread(call->thread);
+}
+
+void recorder_after_exec(bool was_prepared)
+{
+	if (!was_prepared)
+		return;
+	host_action_after_exec();
+	recorder_call(go_on, NULL);
+}

@@ -1,0 +1,56 @@
+/* The recorder's state and stacks for each thread. Blocks are pooled and never unmapped. */
+#pragma once
+#include <pthread.h>
+#include <signal.h>
+
+#include "engine/cpu.h"
+#include "engine/host_view.h"
+#include "sample/definitions.h"
+#include "sample/lock.h"
+#include "sample/unwind.h"
+
+enum { SIGNAL_STACK_BYTES = 256 << 10, WORK_STACK_BYTES = 95 << 10 };
+
+struct thread {
+	struct lock lock; /* held by whoever uses the work stack or the engines' state */
+	atomic_bool started;
+	bool sampling; /* its engines run */
+	bool is_new;   /* its CPU clocks started when we did */
+	pthread_t handle;
+	void *(*routine)(void *);
+	void *argument;
+	uint64_t named_ns; /* when log.name was read */
+	struct log_thread log;
+	struct stack_bounds bounds;
+	struct host_view host;
+	struct cpu_sampler cpu;
+	struct stack stack; /* last, because most of it is never touched */
+};
+
+/* NULL in threads that we do not know. */
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+/* A block that is zeroed apart from log.id and stack; NULL if there can be no more. */
+struct thread *threads_take(void);
+void threads_give_back(struct thread *thread);
+
+/* For walking all blocks in use: the first one from *index on, or NULL. Advances *index. */
+struct thread *threads_next(size_t *index);
+
+/* Calls visit for each started thread, holding its lock. The caller already holds that of own. */
+void threads_visit(const struct thread *own, void (*visit)(struct thread *thread));
+
+/* In the child of a fork, frees the blocks of all other threads. */
+void threads_keep_only(struct thread *survivor);
+
+/* The work stack ends where the state starts; the signal stack lies below it. */
+static inline stack_t thread_signal_stack(struct thread *thread)
+{
+	return (stack_t){.ss_sp = (char *)thread - WORK_STACK_BYTES - SIGNAL_STACK_BYTES,
+			 .ss_size = SIGNAL_STACK_BYTES};
+}
+
+static inline bool thread_works_at(const struct thread *thread, uint64_t sp)
+{
+	return (uint64_t)thread - sp <= WORK_STACK_BYTES;
+}

@@ -1,0 +1,82 @@
+#include "engine/window.h"
+
+#include "sample/log.h"
+#include "sample/process.h"
+#include "sample/sys.h"
+
+/* Reading the process's CPU clock walks all of its threads, so a slow read is repeated less often.
+ */
+enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_PER_COST = 2000 };
+
+static uint64_t from_ns, to_ns;
+static bool toggled; /* against PSAMP_PAUSED */
+static _Atomic uint64_t opened_ns, closed_ns, next_account_ns;
+static atomic_bool is_open, has_ended;
+
+static bool should_be_open(uint64_t now_ns)
+{
+	return toggled == (bool)process.settings.paused && now_ns >= from_ns && now_ns < to_ns;
+}
+
+void window_start(void)
+{
+	const struct settings *settings = &process.settings;
+	from_ns = process.run_start_ns + settings->delay_ns;
+	to_ns = settings->duration_ns ? from_ns + settings->duration_ns : UINT64_MAX;
+	is_open = should_be_open(process.start_ns);
+	has_ended = process.start_ns >= to_ns;
+	opened_ns = closed_ns = next_account_ns = 0;
+	if (!is_open) {
+		log_header.flags |= LOG_FLAG_WINDOWED;
+		log_header.cpu_begin_ns = process.cpu_at_start_ns;
+	}
+}
+
+void window_account(uint64_t now_ns)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	cpu_ns = MAX(cpu_ns, log_header.cpu_end_ns);
+	if (!is_open)
+		log_header.cpu_paused_ns += cpu_ns - log_header.cpu_end_ns;
+	log_header.cpu_end_ns = cpu_ns;
+	log_header.end_ns = MAX(log_header.end_ns, MIN(now_ns, to_ns));
+	if (is_open != should_be_open(now_ns)) {
+		*(is_open ? &closed_ns : &opened_ns) = now_ns;
+		is_open = !is_open;
+		log_header.flags |= LOG_FLAG_WINDOWED;
+	}
+	has_ended |= now_ns >= to_ns;
+	log_publish_header();
+}
+
+void window_advance(uint64_t now_ns)
+{
+	if ((now_ns < next_account_ns && is_open == should_be_open(now_ns)) || !log_lock())
+		return;
+	now_ns = clock_ns(CLOCK_MONOTONIC);
+	window_account(now_ns);
+	uint64_t pause_ns = (clock_ns(CLOCK_MONOTONIC) - now_ns) * PAUSE_PER_COST;
+	next_account_ns = now_ns + MIN(MAX(pause_ns, LEAST_PAUSE_NS), MOST_PAUSE_NS);
+	log_unlock();
+}
+
+void window_set_wanted(bool wanted)
+{
+	toggled = wanted == (bool)process.settings.paused;
+	window_advance(clock_ns(CLOCK_MONOTONIC));
+}
+
+bool window_covers(uint64_t time_ns)
+{
+	return time_ns >= opened_ns && time_ns < to_ns && (is_open || time_ns < closed_ns);
+}
+
+uint64_t window_opened_ns(void)
+{
+	return opened_ns;
+}
+
+bool window_has_ended(void)
+{
+	return has_ended;
+}

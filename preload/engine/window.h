@@ -1,0 +1,25 @@
+/* When to record, and the header's account of the CPU time inside and outside those times. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* At start-up and after fork, once the log has been reset. */
+void window_start(void);
+
+/* Opens or closes the window if its time has come, and now and then updates the header. */
+void window_advance(uint64_t now_ns);
+
+/* Updates the header's clocks now. Needs the log's lock. */
+void window_account(uint64_t now_ns);
+
+/* Whether the program wants to be recorded, within PSAMP_DELAY and PSAMP_DURATION. */
+void window_set_wanted(bool wanted);
+
+/* Whether a sample from this recent time belongs in the recording. */
+bool window_covers(uint64_t time_ns);
+
+/* When it last opened. */
+uint64_t window_opened_ns(void);
+
+/* Whether it will never open again. */
+bool window_has_ended(void);

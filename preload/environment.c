@@ -1,0 +1,82 @@
+#include "environment.h"
+
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "abi/settings.h"
+#include "sample/sys.h"
+#include "sample/text.h"
+
+extern void *__libc_stack_end __attribute__((visibility("default")));
+
+const char *environment_get(const char *name)
+{
+	for (char **variable = environ; variable && *variable; variable++) {
+		const char *rest = text_after(*variable, name);
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+size_t environment_count(char *const variables[])
+{
+	size_t count = 0;
+	while (variables && variables[count])
+		count++;
+	return count;
+}
+
+static bool same_name(const char *a, const char *b)
+{
+	for (; *a && *a == *b; a++, b++)
+		if (*a == '=')
+			return true;
+	return false;
+}
+
+/* Returns the end of the copy, past its NULL. */
+static char **copy_changed(char *const variables[], char *const changes[], char *copy[])
+{
+	size_t count = environment_count(variables);
+	memcpy(copy, variables, count * sizeof *copy);
+	for (; *changes; changes++) {
+		size_t at = 0;
+		while (at < count && !same_name(copy[at], *changes))
+			at++;
+		copy[at] = *changes;
+		count += at == count;
+	}
+	copy[count] = NULL;
+	return copy + count + 1;
+}
+
+/* The kernel puts the auxiliary vector after the environment, and some programs look for it there.
+ */
+static size_t auxiliary_size(size_t count)
+{
+	char **arguments = (char **)__libc_stack_end + 1;
+	if (environ != arguments + environment_count(arguments) + 1)
+		return 0;
+	const Elf64_auxv_t *first = (const Elf64_auxv_t *)(environ + count + 1), *last = first;
+	while (last->a_type != AT_NULL)
+		last++;
+	return (last + 1 - first) * sizeof *first;
+}
+
+void environment_change(char *const changes[])
+{
+	size_t count = environment_count(environ), tail = auxiliary_size(count);
+	char **copy = map_memory((count + environment_count(changes) + 3) * sizeof *copy + tail);
+	if (!copy)
+		return;
+	memcpy(copy_changed(environ, changes, copy), environ + count + 1, tail);
+	environ = copy;
+}
+
+char **environment_switched_off(char *const variables[], char *copy[])
+{
+	copy_changed(variables, (char *[]){RUN_VARIABLE "=" RUN_IS_OFF, NULL}, copy);
+	return copy;
+}

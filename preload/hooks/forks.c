@@ -1,0 +1,62 @@
+#include "hooks/forks.h"
+
+#include <sched.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "engine/recorder.h"
+#include "hooks/hook.h"
+#include "sample/process.h"
+
+pid_t _Fork(void);
+
+void note_clone(uint64_t flags)
+{
+	if (flags & CLONE_FILES)
+		process.threaded = true;
+}
+
+void after_clone(uint64_t flags)
+{
+	if (flags & (CLONE_VM | CLONE_SETTLS))
+		return;
+	recorder_after_fork();
+	note_clone(flags);
+}
+
+HOOK pid_t _Fork(void)
+{
+	pid_t child = NEXT(_Fork)();
+	if (!child)
+		after_clone(0);
+	return child;
+}
+
+struct child {
+	int (*function)(void *);
+	void *argument;
+	int flags;
+};
+
+static int run_child(void *argument)
+{
+	const struct child *child = argument;
+	after_clone(child->flags);
+	int status = child->function(child->argument);
+	recorder_before_exit();
+	return status;
+}
+
+HOOK int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+	va_list rest;
+	va_start(rest, argument);
+	void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *),
+	     *child_tid = va_arg(rest, void *);
+	va_end(rest);
+	struct child child = {function, argument, flags};
+	note_clone(flags);
+	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
+		return NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
+	return NEXT(clone)(run_child, stack, flags, &child, parent_tid, tls, child_tid);
+}

@@ -1,0 +1,15 @@
+/* The system calls with which the host gives up rights, however it makes them. */
+#pragma once
+#include <stdbool.h>
+
+struct rights_change {
+	bool settles;
+	bool has_filter;
+	int filter;
+};
+
+/* Does nothing for other calls. */
+struct rights_change rights_before(long number, const long arguments[4]);
+
+/* Returns result, and leaves errno alone. */
+long rights_after(struct rights_change change, long result);

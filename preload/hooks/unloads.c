@@ -1,0 +1,30 @@
+/* dlclose. dlopen is left alone, because it looks at who called it. */
+#include <dlfcn.h>
+
+#include "engine/engine.h"
+#include "engine/recorder.h"
+#include "hooks/hook.h"
+#include "sample/record.h"
+
+static void flush(struct recorder_call *call)
+{
+	engines_flush_thread(call->thread);
+}
+
+static void sweep(struct recorder_call *call)
+{
+	(void)call;
+	modules_sweep(record_unload);
+}
+
+HOOK int dlclose(void *handle)
+{
+	if (!recorder_is_on)
+		return NEXT(dlclose)(handle);
+	recorder_call(flush, NULL);
+	modules_begin_unload();
+	int result = NEXT(dlclose)(handle);
+	modules_end_unload();
+	recorder_call(sweep, NULL);
+	return result;
+}

@@ -1,0 +1,108 @@
+#include "init.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "config.h"
+#include "engine/inherited_filter.h"
+#include "engine/recorder.h"
+#include "hooks/hook.h"
+#include "sample/log.h"
+#include "sample/process.h"
+#include "sample/text.h"
+#include "warning.h"
+
+enum { MINSIGSTKSZ_ENTRY = 51, USUAL_SIGNAL_FRAME = 5 << 10, HANDLER_BYTES = 640 };
+
+/* Where the kernel left argc, with the arguments after it. */
+extern void *__libc_stack_end __attribute__((visibility("default")));
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *object);
+int __cxa_at_quick_exit(void (*function)(void *), void *object);
+const char *__asan_default_options(void);
+
+/* AddressSanitizer would refuse to run after another preloaded library. */
+HOOK const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
+static void describe_process(void)
+{
+	process.page_size = getauxval(AT_PAGESZ);
+	process.vdso = getauxval(AT_SYSINFO_EHDR);
+	process.loader = _r_debug.r_ldbase;
+	process.main_headers = (const void *)getauxval(AT_PHDR);
+	process.main_header_count = getauxval(AT_PHNUM);
+	process.executable = (const char *)getauxval(AT_EXECFN) ?: "";
+	process.context_root = arch_context_root();
+	/* The kernel's figure includes AMX state, for which it checks alternate stacks itself. */
+	size_t frame = getauxval(MINSIGSTKSZ_ENTRY) ?: USUAL_SIGNAL_FRAME;
+	least_altstack_bytes = MIN(frame, USUAL_SIGNAL_FRAME) + HANDLER_BYTES;
+	/* Hashed, because libc takes its stack canary from the same bytes. */
+	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
+	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;
+
+	for (char **argument = (char **)__libc_stack_end + 1; *argument; argument++) {
+		size_t size = strlen(*argument) + 1,
+		       room = sizeof process.command - process.command_size;
+		memcpy(process.command + process.command_size, *argument, MIN(size, room));
+		process.command_size += MIN(size, room);
+	}
+	process.command[sizeof process.command - 1] = 0;
+}
+
+static void at_exit(void *unused)
+{
+	(void)unused;
+	recorder_before_exit();
+}
+
+static void start(void)
+{
+	struct run run;
+	config_read_run(&run);
+	if (run.is_off)
+		return;
+	if (!objects_next_definer("gnu_get_libc_version")) {
+		warn("libpsamp.so was loaded after libc, so nothing is recorded; load it with LD_PRELOAD");
+		return;
+	}
+	if (run.has_warned)
+		warning_mute();
+	config_read_settings();
+	describe_process();
+	objects_start();
+	inherited_filter_probe();
+	process_begin();
+	process.run = run.id ?: hash_mix(process.random, 0);
+	process.run_start_ns =
+		run.start_ns && run.start_ns < process.start_ns ? run.start_ns : process.start_ns;
+
+	long error = config_resolve_folder();
+	if (!error)
+		error = recorder_start(run.start_ns ? 0 : LOG_FLAG_RUN_ROOT,
+				       (uint64_t)__libc_stack_end);
+	if (error)
+		warn_of_folder(-error);
+	else if (process.settings.engine == ENGINE_PERF && log_header.engine == LOG_ENGINE_TIMER)
+		warn("perf events are refused here, so the timer takes the samples; run `psym doctor` to see why");
+	config_pass_on(&run);
+	if (error)
+		return;
+	pthread_atfork(NULL, NULL, recorder_after_fork);
+	/* Registered before the program's start, these run after all of its destructors. */
+	__cxa_atexit(at_exit, NULL, NULL);
+	__cxa_at_quick_exit(at_exit, NULL);
+}
+
+__attribute__((constructor)) void init_once(void)
+{
+	static bool tried;
+	if (tried)
+		return;
+	tried = true;
+	int error = errno;
+	start();
+	errno = error;
+}

@@ -1,0 +1,30 @@
+# The preloaded library. It has its own string functions, which the compiler must not turn into
+# calls to themselves, and it binds at load time, because a handler cannot run the lazy resolver.
+
+RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE \
+	-fno-stack-protector -fno-strict-aliasing -fasynchronous-unwind-tables \
+	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations
+RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
+	-Wl,-Bsymbolic-functions,--as-needed -pthread
+RECORDER_SOURCES := $(wildcard preload/*.c $(addprefix preload/,$(addsuffix /*.c,abi sample engine hooks)))
+RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
+
+.PHONY: recorder
+all: recorder
+recorder: $(BUILD)/libpsamp.so
+
+$(BUILD)/recorder/preload/sample/strings.o: RECORDER_FLAGS += -ffreestanding -fno-builtin
+
+# libc declares arguments as non-null that it accepts as null all the same.
+$(BUILD)/recorder/preload/hooks/%.o: RECORDER_FLAGS += -fno-delete-null-pointer-checks \
+	-Wno-nonnull-compare
+
+$(BUILD)/recorder/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(RECORDER_FLAGS) -c $< -o $@
+
+$(BUILD)/libpsamp.so: $(RECORDER_OBJECTS) preload/versions.map
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RECORDER_OBJECTS) $(RECORDER_LINK) \
+		-Wl,--version-script=preload/versions.map -o $@
+
+-include $(RECORDER_OBJECTS:.o=.d)

@@ -1,0 +1,70 @@
+/* What depends on the processor. Each arch_*.c implements all of it. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum { MAX_REGISTERS = 32 };
+
+/* The registers of one frame. Most steps need only the named ones. */
+struct registers {
+	uint64_t pc, sp, fp;
+	uint64_t link;	/* where calls leave the return address; 0 if unknown or there is none */
+	uint64_t known; /* a bit for each valid entry of other */
+	uint64_t other[MAX_REGISTERS]; /* by libunwind's number */
+};
+
+struct arch {
+	uint16_t machine;
+	const char *libunwind;	     /* its file name */
+	const char *multiarch;	     /* Debian's name for the library folder */
+	unsigned safe_timers_since;  /* the Linux version with POSIX_CPU_TIMERS_TASK_WORK, as 510 */
+	uint32_t audit_arch;	     /* what a seccomp filter sees */
+	uint64_t perf_register_mask; /* for sample_regs_user */
+	unsigned register_count;     /* libunwind's general registers */
+	unsigned relative_relocation; /* R_*_RELATIVE */
+	unsigned symbol_relocations[3];
+};
+
+extern const struct arch arch;
+
+/* Returns the kernel's answer: -errno on failure. */
+long arch_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+/* Starts a task that runs function(argument) on the stack below stack_top and then exits. */
+long arch_clone(unsigned long flags, void *stack_top, int *tid, void (*function)(void *),
+		void *argument);
+
+void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
+
+void arch_registers_from_context(struct registers *registers, const ucontext_t *context);
+
+/* values holds the registers of perf_register_mask, in the kernel's order. */
+void arch_registers_from_perf(struct registers *registers, const uint64_t *values);
+
+/* The named field that libunwind's register number stands for; NULL if it is among the others. */
+uint64_t *arch_named_register(struct registers *registers, int number);
+
+/* Removes what pointer authentication has added to a return address. */
+uint64_t arch_strip_address(uint64_t address);
+
+/* The return address of a function that makecontext starts. Calls libc: for start-up only. */
+uint64_t arch_context_root(void);
+
+enum { ARCH_CODE_BYTES = 5 };
+
+/*
+ * For code without CFI, given the instructions at its pc: if they show that fp does not point at
+ * this frame, the frame's size in words, with the return address last. A size of 0 says that it is
+ * in the link register. Else -1.
+ */
+int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted);
+
+enum { ARCH_SYSCALL_CODE_BYTES = 48, NO_SYSCALL = -2, UNKNOWN_SYSCALL = -1 };
+
+/* The number of the system call that has just returned, given the size bytes before the pc. */
+long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size);
+
+/* Whether the thread may be returning from a page fault. */
+bool arch_may_be_in_fault(const ucontext_t *context, bool user_time_grew);

@@ -1,0 +1,30 @@
+/* Reads ELF objects as they lie in memory, without the loader's help or its locks. */
+#pragma once
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct elf_image {
+	uint64_t bias;
+	const Elf64_Phdr *headers;
+	size_t header_count;
+};
+
+/* The first program header of this type, or NULL. */
+const Elf64_Phdr *elf_segment(const struct elf_image *image, uint32_t type);
+
+/* The body of a note, or NULL. */
+const uint8_t *elf_note(const struct elf_image *image, const char *owner, uint32_t type,
+			size_t *size);
+
+/* The value of a dynamic entry; 0 if there is none. */
+uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag);
+
+/* Likewise for an address, which the loader may or may not have relocated. */
+const void *elf_dynamic_address(const Elf64_Dyn *dynamic, uint64_t bias, int64_t tag);
+
+/* The default version of an exported function, or NULL. */
+void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name);
+
+bool elf_has_magic(const Elf64_Ehdr *header);

@@ -1,0 +1,21 @@
+#include "sample/process.h"
+
+#include "sample/sys.h"
+#include "sample/text.h"
+
+struct process process;
+
+void process_begin(void)
+{
+	process.pid = sys(SYS_getpid);
+	process.parent_pid = sys(SYS_getppid);
+	process.start_ns = clock_ns(CLOCK_MONOTONIC);
+	process.start_realtime_ns = clock_ns(CLOCK_REALTIME);
+	process.cpu_at_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	process.random = hash_mix(process.random ^ process.pid, process.start_realtime_ns);
+}
+
+bool process_is_ours(void)
+{
+	return sys(SYS_getpid) == process.pid;
+}

@@ -1,0 +1,40 @@
+/* Reads a thread's stack, live or from a copy, and never faults. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What is known of the stack that a thread started on. Zero it and set top. */
+struct stack_bounds {
+	uint64_t top;	   /* above the outermost frame of the host's; 0 if unknown */
+	uint64_t verified; /* memory from here to top is readable */
+	uint64_t floor;	   /* the stack does not reach below this */
+};
+
+struct stack_memory {
+	uint64_t start, size;	    /* the addresses that need no check */
+	uint64_t base, shift, mask; /* they lie at base + ((address + shift) & mask) */
+	uint64_t top;		    /* as in stack_bounds */
+	uint64_t checked_page;
+	bool is_copy;
+	bool missed; /* the copy lacked what the live stack would have given */
+};
+
+void stack_memory_live(struct stack_memory *memory, struct stack_bounds *bounds, uint64_t sp);
+
+/* The copy of size bytes from sp starts at offset in a ring whose size is a power of two. */
+void stack_memory_copy(struct stack_memory *memory, const struct stack_bounds *bounds, uint64_t sp,
+		       uint64_t size, const void *ring, uint64_t ring_size, uint64_t offset);
+
+bool stack_memory_read_slowly(struct stack_memory *memory, uint64_t address, uint64_t *value);
+
+static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address, uint64_t *value)
+{
+	if (__builtin_expect(address - memory->start >= memory->size || address & 7, 0))
+		return stack_memory_read_slowly(memory, address, value);
+	*value = *(const uint64_t *)(memory->base + ((address + memory->shift) & memory->mask));
+	return true;
+}
+
+/* Whether the process can read there now. Remembers the latest page. */
+bool stack_memory_can_read(struct stack_memory *memory, uint64_t address);

@@ -1,0 +1,183 @@
+#include "sample/unwind.h"
+
+#include <string.h>
+
+#include "sample/process.h"
+#include "sample/rule_cache.h"
+#include "sample/sys.h"
+
+/* How far below the top of its stack libc's code for starting a thread may have its frame. */
+enum { START_FRAMES_BYTES = 1024 };
+
+struct walk {
+	struct registers registers;
+	struct stack_memory *memory;
+	struct stack *stack;
+	struct module_view view;
+	struct module *module; /* of the current frame; NULL in generated code */
+	bool uses_cfi, uses_fp;
+	bool interrupted; /* the pc is no return address */
+	bool is_live;	  /* only CFI has led here, on a live stack */
+	size_t steps;
+	size_t careful_steps; /* this many are taken by libunwind, which keeps all registers */
+};
+
+static enum step_result step_by_rule(struct walk *walk, union rule rule)
+{
+	struct registers *registers = &walk->registers;
+	uint64_t cfa =
+		(rule.kind == RULE_FROM_SP ? registers->sp : registers->fp) + rule.cfa_offset;
+	uint64_t pc = registers->link, fp_address = cfa + 8 * (int64_t)rule.fp_slot;
+	if (cfa < registers->sp + !walk->interrupted)
+		return STEP_FAILED;
+	if (rule.return_slot
+		    ? !stack_memory_read(walk->memory, cfa + 8 * (int64_t)rule.return_slot, &pc)
+		    : !pc)
+		return STEP_FAILED;
+	/* In an epilogue the CFI still points at the slot from which fp has been popped. */
+	bool is_popped = fp_address < registers->sp && walk->memory->is_copy;
+	if (rule.fp_slot && !is_popped &&
+	    !stack_memory_read(walk->memory, fp_address, &registers->fp))
+		return STEP_FAILED;
+	registers->pc = arch_strip_address(pc);
+	registers->sp = cfa;
+	registers->link = registers->known = 0;
+	return STEP_DONE;
+}
+
+static bool read_code(struct walk *walk, uint8_t code[ARCH_CODE_BYTES])
+{
+	uint64_t pc = walk->registers.pc;
+	/* By the time that a copy is unwound, generated code may be gone. */
+	if (!walk->module && walk->memory->is_copy)
+		return false;
+	if (!stack_memory_can_read(walk->memory, pc) ||
+	    !stack_memory_can_read(walk->memory, pc + ARCH_CODE_BYTES - 1))
+		return false;
+	memcpy(code, (const void *)pc, ARCH_CODE_BYTES);
+	return true;
+}
+
+static bool is_at_thread_start(const struct walk *walk)
+{
+	const struct module *module = walk->module;
+	if (module && module->is_go)
+		return !walk->registers.fp;
+	return module && (module->starts_threads || module->is_ours) &&
+	       !(walk->interrupted && walk->uses_cfi && module->start != process.loader) &&
+	       walk->memory->top - walk->registers.sp + START_FRAMES_BYTES <=
+		       2 * START_FRAMES_BYTES;
+}
+
+static enum step_result step_without_cfi(struct walk *walk)
+{
+	struct registers *registers = &walk->registers;
+	uint8_t code[ARCH_CODE_BYTES];
+	if (is_at_thread_start(walk))
+		return STEP_OUTERMOST;
+	if (!walk->uses_fp)
+		return STEP_FAILED;
+	walk->is_live = false;
+	union rule rule = {{16, -1, -2, RULE_FROM_FP}};
+	int words = (walk->interrupted || !walk->module) && read_code(walk, code)
+			    ? arch_frameless_words(code, walk->interrupted)
+			    : -1;
+	if (words >= 0)
+		return step_by_rule(walk,
+				    (union rule){{8 * words, words ? -1 : 0, 0, RULE_FROM_SP}});
+	/* Go calls C and its scheduler on other stacks, which may lie anywhere. */
+	if (walk->module && walk->module->is_go)
+		registers->sp = 0;
+	return registers->fp < registers->sp ? STEP_FAILED : step_by_rule(walk, rule);
+}
+
+/* Finds the frame's module, and whether it is fit to be shown. */
+static bool locate(struct walk *walk, uint64_t address)
+{
+	const struct module *module = walk->module;
+	if (!module || address - module->start >= module->size)
+		module = walk->module = modules_find(&walk->view, address, walk->is_live);
+	if (module)
+		return true;
+	if (walk->view.unsure || address & FRAME_IN_MODULE ||
+	    (!walk->interrupted && !stack_memory_can_read(walk->memory, address)))
+		return false;
+	return walk->stack->has_generated_code = true;
+}
+
+static enum step_result take_frame(struct walk *walk)
+{
+	struct stack *stack = walk->stack;
+	uint64_t pc = walk->registers.pc;
+	bool is_root = pc == process.context_root;
+	uint64_t address = pc - !(walk->interrupted || is_root);
+	/* Coroutine libraries end their stacks with a null return address. */
+	if (!pc && !walk->interrupted && walk->memory->top - walk->registers.sp > 8 << 20)
+		return STEP_OUTERMOST;
+	if (!locate(walk, address))
+		return STEP_FAILED;
+
+	const struct module *module = walk->module;
+	uint64_t frame = module ? frame_in(module, address) : address;
+	union rule rule = module && walk->uses_cfi ? rule_cache_get(module, address, frame)
+						   : (union rule){.kind = RULE_NO_CFI};
+	if (rule.kind == RULE_NO_CFI && module && !module_covers(module, address, PF_X))
+		return STEP_FAILED;
+	if (!module || !module->is_ours)
+		stack->frames[stack->depth++] =
+			frame + (rule.kind == RULE_SIGNAL ? pc - address : 0);
+	if (is_root || rule.kind == RULE_OUTERMOST)
+		return STEP_OUTERMOST;
+
+	enum step_result result;
+	if (rule.kind == RULE_NO_CFI)
+		result = step_without_cfi(walk);
+	else if ((rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP) &&
+		 walk->steps >= walk->careful_steps)
+		result = step_by_rule(walk, rule);
+	else
+		result = cfi_step(module, address, &walk->registers, walk->memory);
+	walk->interrupted = rule.kind == RULE_SIGNAL;
+	return result;
+}
+
+static enum step_result walk_from(struct walk *walk, const struct registers *registers)
+{
+	enum step_result result = STEP_DONE;
+	walk->registers = *registers;
+	walk->interrupted = true;
+	walk->is_live = !walk->memory->is_copy;
+	walk->stack->depth = 0;
+	for (walk->steps = 0; result == STEP_DONE && walk->steps < LOG_MAX_DEPTH; walk->steps++)
+		result = take_frame(walk);
+	return result;
+}
+
+void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+	    struct stack *stack)
+{
+	enum { MOST_RESTARTS = 3 };
+	struct walk walk;
+	walk.memory = memory;
+	walk.stack = stack;
+	walk.view = (struct module_view){.time_ns = time_ns};
+	walk.module = NULL;
+	walk.uses_cfi = process.settings.unwind != UNWIND_FP && cfi_is_available();
+	walk.uses_fp = process.settings.unwind != UNWIND_DWARF || !walk.uses_cfi;
+	walk.careful_steps = 0;
+	stack->has_generated_code = false;
+
+	enum step_result result = walk_from(&walk, registers);
+	for (int i = 0;
+	     i < MOST_RESTARTS && result == STEP_NEEDS_REGISTERS && walk.steps > walk.careful_steps;
+	     i++) {
+		walk.careful_steps = walk.steps;
+		result = walk_from(&walk, registers);
+	}
+	modules_close_view(&walk.view);
+	memory->missed |= walk.view.unsure;
+	stack->complete = result == STEP_OUTERMOST && stack->depth;
+	stack->extent = walk.registers.sp - registers->sp;
+	if (!stack->depth)
+		stack->frames[stack->depth++] = 0;
+}

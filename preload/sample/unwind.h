@@ -1,0 +1,17 @@
+/* Walks a stack: by cached rules where there is CFI, by frame pointers elsewhere. */
+#pragma once
+#include "abi/log_format.h"
+#include "sample/arch.h"
+#include "sample/stack_memory.h"
+
+struct stack {
+	size_t depth;
+	bool complete; /* it reaches the start of its thread or coroutine */
+	bool has_generated_code;
+	uint64_t extent;		/* how far above the sp the walk ended */
+	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
+};
+
+/* time_ns is when the copy in memory was taken; 0 if the stack is live. */
+void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+	    struct stack *stack);
