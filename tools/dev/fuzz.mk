@@ -1,0 +1,40 @@
+# `make fuzz` feeds the log reader and the report with libFuzzer, under ASan and UBSan. Inputs that
+# reach new code collect in $(FUZZ_CORPUS); one that fails is saved beside it as crash-HASH.
+
+FUZZ_SECONDS ?= 60
+FUZZ_RUNS ?= -1
+FUZZ_SEED ?= 0
+FUZZ_CORPUS ?= $(BUILD)/fuzz/corpus
+
+FUZZ_SOURCES := $(wildcard symbolize/base/*.c symbolize/log/*.c symbolize/profile/*.c \
+	tools/psym/report/*.c) symbolize/export/folded.c tools/psym/table.c tools/psym/terminal.c
+FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
+FUZZ_DRIVER := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(wildcard tests/fuzz/*.c))
+
+# As a PIE, older ASan runtimes crash at random where the kernel randomises addresses widely.
+FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Ipreload -Isymbolize -Itools -O1 -gline-tables-only \
+	-fno-pie -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	clang $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(BUILD)/fuzz/libreader.a: $(FUZZ_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/fuzz/fuzz_log: $(FUZZ_DRIVER) $(BUILD)/fuzz/libreader.a
+	clang $(FUZZ_FLAGS) -fsanitize=fuzzer -no-pie $^ -lm -o $@
+
+.PHONY: fuzz
+fuzz: $(BUILD)/fuzz/fuzz_log $(BUILD)/tests/support/write_logs $(BUILD)/tests/support/synth_logs
+	@mkdir -p $(FUZZ_CORPUS)
+	@$(BUILD)/tests/support/write_logs $(FUZZ_CORPUS) <tests/fuzz/seeds.txt
+	@$(BUILD)/tests/support/synth_logs $(FUZZ_CORPUS) samples=30 stacks=9 modules=3 threads=2 hostile=1
+	@rm -r $(FUZZ_CORPUS)/symbols
+	@$< -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_total_time=$(FUZZ_SECONDS) -max_len=4096 \
+		-timeout=60 -malloc_limit_mb=64 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(dir $(FUZZ_CORPUS)) $(FUZZ_CORPUS) $(wildcard tests/recordings) \
+		2>$(FUZZ_CORPUS).log || { cat $(FUZZ_CORPUS).log; false; }
+	@grep ^stat $(FUZZ_CORPUS).log
+
+-include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_DRIVER:.o=.d)
