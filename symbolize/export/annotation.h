@@ -22,6 +22,7 @@ struct annotated_line {
 struct annotated_instruction {
 	uint64_t address;    /* as in profile_frame */
 	const char *text;    /* NULL if not disassembled: only sampled addresses are listed then */
+	const char *target;  /* the function or variable that it refers to, or NULL */
 	const char *inlined; /* the innermost function inlined here, or NULL */
 	struct source_place place;
 	struct totals cost;

@@ -36,17 +36,17 @@ static const struct resolved_address *answer_for(const struct names *names, uint
 	return &names->answers[find_address(names->addresses.at, names->addresses.count, elf_addr)];
 }
 
-static char *labelled_text(const struct machine_instruction *instruction,
-			   const struct code_region *region, const struct names *names)
+static const char *target_name(const struct machine_instruction *instruction,
+			       const struct code_region *region, const struct names *names)
 {
-	const struct resolved_address *target = answer_for(names, instruction->target);
-	const char *label = instruction->symbol;
-	if (instruction->target - region->start - 1 < region->size - 1)
-		label = NULL;
-	else if (instruction->target && target->frame_count &&
-		 target->function_start == instruction->target && (target->named || !label))
-		label = target->frames[target->frame_count - 1].function;
-	return label ? xformat("%s <%s>", instruction->text, label) : xstrdup(instruction->text);
+	uint64_t elf_addr = instruction->target;
+	if (!elf_addr || (elf_addr > region->start && elf_addr - region->start < region->size))
+		return NULL;
+	const struct resolved_address *target = answer_for(names, elf_addr);
+	if (target->frame_count && target->function_start == elf_addr &&
+	    (target->named || !instruction->symbol))
+		return target->frames[target->frame_count - 1].function;
+	return instruction->symbol;
 }
 
 /* The annotated function among the frames at one address; NULL if it is not there. */
@@ -83,8 +83,8 @@ static void fill_region(struct annotation *annotation, struct code_region *regio
 			row.place = annotation_place(annotation, own->file, own->line);
 		if (own && own != answer->frames)
 			row.inlined = intern(&annotation->strings, answer->frames[0].function);
-		AUTO_FREE char *text = labelled_text(&code->at[i], region, names);
-		row.text = intern(&annotation->strings, text);
+		row.text = intern(&annotation->strings, code->at[i].text);
+		row.target = intern(&annotation->strings, target_name(&code->at[i], region, names));
 		row.address = code->at[i].elf_addr;
 		*vector_add(&region->instructions) = row;
 	}

@@ -61,6 +61,7 @@ static void write_region(struct json *json, const struct annotation *annotation,
 		write_place(json, annotation, instruction->place);
 		write_cost(json, annotation, &instruction->cost);
 		json_string(json, "text", instruction->text);
+		json_string(json, "target", instruction->target);
 		json_string(json, "inlined", instruction->inlined);
 		json_string(json, "inlined_into", region->host);
 		json_end_object(json);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/escape.h"
+#include "base/short_name.h"
 #include "profile/units.h"
 #include "psym/annotate_views.h"
 #include "psym/terminal.h"
@@ -12,9 +13,9 @@ enum {
 	SHORT_LISTING = 60, /* rows: shown whole */
 	COST_COLUMNS = 15,
 	ADDRESS_COLUMNS = 8,
-	TEXT_COLUMNS = 100,
+	SOURCE_COLUMNS = 200,
 	MNEMONIC_COLUMNS = 7,
-	INLINED_COLUMNS = 50,
+	NAME_COLUMNS = 64,
 };
 
 /* Percentages of the function's total. */
@@ -91,7 +92,7 @@ static void print_line(const struct printer *printer, struct source_place place,
 	print_cost(printer, cost ? cost : &(struct totals){0});
 	if (place.line)
 		printf("%*u%s", ADDRESS_COLUMNS, place.line, text && *text ? "  " : "");
-	AUTO_FREE char *shown = shortened_text(text ? text : "", 2 * TEXT_COLUMNS);
+	AUTO_FREE char *shown = shortened_text(text ? text : "", SOURCE_COLUMNS);
 	puts(place.line ? shown : " (no line)");
 }
 
@@ -153,26 +154,29 @@ static void print_interleaved(const struct printer *printer, struct source_place
 	AUTO_FREE char *line = xformat("%s:%u%s%s", file, place.line, text ? "  " : "",
 				       text ? text + strspn(text, " ") : "");
 	printf("%*s", COST_COLUMNS + 1, "");
-	print_styled(STYLE_CYAN, line, TEXT_COLUMNS);
+	print_styled(STYLE_CYAN, line, SOURCE_COLUMNS);
 	putchar('\n');
 }
 
 static void print_instruction(const struct printer *printer,
-			      const struct annotated_instruction *instruction, bool names_inlined)
+			      const struct annotated_instruction *instruction)
 {
 	print_cost(printer, &instruction->cost);
 	printf("%*" PRIx64, ADDRESS_COLUMNS + 2, instruction->address);
 	if (instruction->text) {
-		int length = (int)strcspn(instruction->text, " ");
-		const char *operands = instruction->text + length;
-		AUTO_FREE char *text = xformat("  %-*.*s%s", *operands ? MNEMONIC_COLUMNS : 0,
-					       length, instruction->text, operands);
-		AUTO_FREE char *shown = shortened_text(text, TEXT_COLUMNS);
-		fputs(shown, stdout);
+		AUTO_FREE char *text = escaped_text(instruction->text);
+		int length = (int)strcspn(text, " ");
+		printf("  %-*.*s%s", text[length] ? MNEMONIC_COLUMNS : 0, length, text,
+		       text + length);
 	}
-	if (names_inlined) {
-		AUTO_FREE char *comment = xformat("   ; in %s", instruction->inlined);
-		print_styled(STYLE_DIM, comment, INLINED_COLUMNS);
+	if (instruction->target) {
+		AUTO_FREE char *name = shortened_name(instruction->target, NAME_COLUMNS);
+		printf(" <%s>", name);
+	}
+	if (instruction->inlined && instruction->cost.total) {
+		AUTO_FREE char *name = shortened_name(instruction->inlined, NAME_COLUMNS);
+		printf("%s   ; in %s%s", style(stdout, STYLE_DIM), name,
+		       style(stdout, STYLE_PLAIN));
 	}
 	putchar('\n');
 }
@@ -181,7 +185,7 @@ static void print_region(const struct printer *printer, const struct code_region
 {
 	const struct annotated_instruction *rows = region->instructions.at;
 	size_t count = region->instructions.count;
-	AUTO_FREE char *host = shortened_text(region->host ? region->host : "", TEXT_COLUMNS);
+	AUTO_FREE char *host = shortened_name(region->host ? region->host : "", NAME_COLUMNS);
 	AUTO_FREE char *title = xformat("%s%s%s", rows->text ? "Instructions" : "Sampled addresses",
 					region->host ? ", inlined into " : "", host);
 	print_title(title);
@@ -198,9 +202,7 @@ static void print_region(const struct printer *printer, const struct code_region
 		}
 		if (resumes || memcmp(&rows[i].place, &rows[i - 1].place, sizeof rows->place))
 			print_interleaved(printer, rows[i].place);
-		print_instruction(printer, &rows[i],
-				  rows[i].inlined && (resumes || rows[i].cost.total ||
-						      rows[i].inlined != rows[i - 1].inlined));
+		print_instruction(printer, &rows[i]);
 	}
 }
 

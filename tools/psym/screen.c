@@ -44,9 +44,9 @@ static void enter(void)
 
 static void leave(void)
 {
-	send_codes(LEAVE);
 	if (has_keyboard)
-		tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_modes);
+		tcsetattr(STDIN_FILENO, TCSANOW, &saved_modes);
+	send_codes(LEAVE);
 }
 
 /* Lets the signal do what it would have. Only a suspension comes back. */
@@ -114,10 +114,11 @@ int screen_wait(uint64_t timeout_ns)
 	int ready = ppoll(&keyboard, 1, &timeout, &waiting_mask);
 	if (ready <= 0)
 		return ready ? SCREEN_REDRAW : SCREEN_TIMEOUT;
-	/* The bytes of an arrow or function key come together, and are no letters. */
-	unsigned char keys[16];
-	ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
-	if (count <= 0)
+	unsigned char key;
+	if (read(STDIN_FILENO, &key, 1) != 1)
 		return 'q';
-	return keys[0] == '\033' ? SCREEN_REDRAW : keys[count - 1];
+	/* The rest of an arrow or function key would pass for letters. */
+	if (key == '\033')
+		tcflush(STDIN_FILENO, TCIFLUSH);
+	return key;
 }

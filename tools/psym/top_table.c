@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/escape.h"
+#include "base/short_name.h"
 #include "export/threads.h"
 #include "profile/totals.h"
 #include "profile/units.h"
@@ -17,7 +18,7 @@ static char *fitted(const char *raw, const struct top_view *view, size_t taken)
 {
 	if (!view->columns)
 		return escaped_text(raw);
-	return shortened_text(raw, MAX(view->columns, taken + FEWEST_COLUMNS) - taken);
+	return shortened_name(raw, MAX(view->columns, taken + FEWEST_COLUMNS) - taken);
 }
 
 /* A killed process looks like an idle one, and a recording from elsewhere has another clock. */
