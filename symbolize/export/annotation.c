@@ -168,7 +168,8 @@ static void build(struct builder *builder, const struct annotation_options *opti
 	annotation_disassemble(annotation, options);
 	sum_instructions(builder);
 	annotation_read_sources(annotation, &options->sources);
-	if (annotation->module && !annotation->sources.count && !options->symbols.names_only)
+	if (annotation->module && !annotation->module->identity.is_vdso &&
+	    !annotation->sources.count && !options->symbols.names_only)
 		*vector_add(&annotation->warnings) = error_with_remedy(
 			"build it with -g, install its debug package, or pass --debug-dir",
 			"%s has no line numbers for %s", annotation->module->name,

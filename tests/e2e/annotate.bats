@@ -41,7 +41,7 @@ build_spin() {
 	run -0 orchard --json press
 	assert_between "$(jq "100 * (.lines[] | select(.line == $(marked_line three)) | .self_seconds)
 		/ .self_seconds" <<<"$output")" 60 90
-	assert_json ".lines[] | select(.line == $(marked_line one)) | .text | test(\"i < 100000\")"
+	assert_json ".lines[] | select(.line == $(marked_line one)) | .text | test(\"i < n;\")"
 }
 
 @test "lines and instructions each add up to the report's figures" {
@@ -77,7 +77,7 @@ build_spin() {
 
 @test "an inlined function is shown inside the function that holds it" {
 	run -0 orchard --json stir
-	assert_json "(.lines | max_by(.self_seconds) | .line) == $(marked_line stir)"
+	assert_json "$(marked_line stir) - (.lines | max_by(.self_seconds) | .line) | IN(0, 1)"
 	assert_json 'all(.instructions[]; .inlined_into == "orchard::water(unsigned long)")'
 	assert_json 'all(.instructions[]; .text | startswith("ret") | not)'
 	run -0 orchard --json 'orchard::water(unsigned long)'

@@ -59,7 +59,7 @@ test_screen_mode() {
 	wait_for '\*self +total'
 	terminal send-keys s
 	wait_for 'self +\*total'
-	wait_for '% .* main$'
+	wait_for '^ +0.0% +[1-9][0-9.]+% '
 	terminal send-keys m
 	wait_for 'libc.so.6 +/'
 	terminal send-keys t

@@ -101,7 +101,9 @@ def firefox(path, unit):
 
 def perf_script(path, _unit):
     """gprof2dot counts records and prints shares; the whole is the sum of the periods."""
-    heads = re.findall(r"^\S.* \d+/\d+ +([\d.]+): +(\d+) \S+:$", Path(path).read_text("utf-8"), re.M)
+    text = Path(path).read_text("utf-8")
+    heads = re.findall(r"^\S.* \d+/\d+ +([\d.]+): +(\d+) \S+:$", text, re.M)
+    unknown = set(re.findall(r"^\t *(\w+) \[unknown\]\+", text, re.M))
     times, periods = [float(time) for time, _ in heads], [int(period) for _, period in heads]
     assert times == sorted(times)
     whole, usual = sum(periods), collections.Counter(periods).most_common(1)[0][0]
@@ -112,7 +114,7 @@ def perf_script(path, _unit):
     graph = run("gprof2dot", *flags, path, allowed=r"warning: .*\n")
     for label in re.findall(r'^\t"(?:[^"\\]|\\.)*" \[.* label=("(?:[^"\\]|\\.)*")', graph, re.M):
         _module, name, total, self = json.loads(label).split("\n")
-        name = "[unknown]" if re.fullmatch(r"[0-9a-f]*[0-9][0-9a-f]*", name) else name
+        name = "[unknown]" if name in unknown else name
         reading.self[name] += float(self.strip("(%)")) * whole / 100
         reading.total[name] += float(total.strip("%")) * whole / 100
     return reading

@@ -18,9 +18,8 @@ namespace orchard
 
 static inline __attribute__((always_inline)) uint64_t stir(uint64_t seed)
 {
-	// clang-format off
-	for (int i = 0; i < 200000; i++) seed = seed * 6364136223846793005 + (seed >> 33); // mark: stir
-	// clang-format on
+	for (int i = 0; i < 200000; i++)
+		seed = seed * 6364136223846793005 + (seed >> 33); // mark: stir
 	return seed;
 }
 
@@ -36,9 +35,11 @@ KEEP uint64_t water(uint64_t seed, int depth)
 
 KEEP uint64_t press(uint64_t seed)
 {
+	// A fixed length could fall into step with the sampling.
+	int n = 50000 + static_cast<int>(seed % 100000);
 	// clang-format off
-	for (int i = 0; i < 300000; i++) seed = seed * 2862933555777941757 + (seed >> 31); // mark: three
-	for (int i = 0; i < 100000; i++) seed = seed * 2862933555777941757 + (seed >> 31); // mark: one
+	for (int i = 0; i < 3 * n; i++) seed = seed * 69069 + (seed >> 31); // mark: three
+	for (int i = 0; i < n; i++) seed = seed * 69069 + (seed >> 31); // mark: one
 	// clang-format on
 	return seed;
 }

@@ -20,16 +20,13 @@ static void check_arguments(const struct arguments *arguments)
 			usage_error("--source-map takes OLD=NEW, not '%s'", *map);
 }
 
-static uint32_t choose_function(const struct profile *profile, const char *name)
+static struct error *check_has_code(const struct profile_function *function)
 {
-	uint32_t function;
-	check(profile_find_function(profile, name, &function));
-	if (profile->functions.at[function].kind != FUNCTION_PSEUDO)
-		return function;
-	name = profile->functions.at[function].name;
-	AUTO_FREE char *remedy =
-		xformat("psym report --focus '%s' --callers shows where it comes from", name);
-	fail(error_with_remedy(remedy, "%s is not a function and has no code", name));
+	if (function->kind != FUNCTION_PSEUDO)
+		return NULL;
+	AUTO_FREE char *remedy = xformat(
+		"psym report --focus '%s' --callers shows where it comes from", function->name);
+	return error_with_remedy(remedy, "%s is not a function and has no code", function->name);
 }
 
 static int run_annotate(const struct arguments *arguments)
@@ -38,7 +35,9 @@ static int run_annotate(const struct arguments *arguments)
 	struct profile_options load_options = arguments->options;
 	load_options.totals_only = true;
 	struct profile *profile = load_profile(arguments->operands + 1, &load_options);
-	uint32_t function = choose_function(profile, arguments->operands[0]);
+	uint32_t function;
+	check(profile_find_function(profile, arguments->operands[0], &function));
+	check(check_has_code(&profile->functions.at[function]));
 
 	struct annotate_view view = {full, full || json ? SIZE_MAX : USUAL_REGION_LIMIT};
 	if (lines_only)
