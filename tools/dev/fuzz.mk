@@ -9,7 +9,7 @@ FUZZ_CORPUS ?= $(BUILD)/fuzz/corpus
 FUZZ_SOURCES := $(wildcard symbolize/base/*.c symbolize/log/*.c symbolize/profile/*.c \
 	tools/psym/report/*.c) symbolize/export/folded.c tools/psym/table.c tools/psym/terminal.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
-FUZZ_DRIVER := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(wildcard tests/fuzz/*.c))
+FUZZ_DRIVER := $(addprefix $(BUILD)/fuzz/tests/fuzz/,fuzz_log.o made_up_names.o)
 
 # As a PIE, older ASan runtimes crash at random where the kernel randomises addresses widely.
 FUZZ_FLAGS = -std=gnu11 -D_GNU_SOURCE -Ipreload -Isymbolize -Itools -O1 -gline-tables-only \
@@ -36,5 +36,15 @@ fuzz: $(BUILD)/fuzz/fuzz_log $(BUILD)/tests/support/write_logs $(BUILD)/tests/su
 		-artifact_prefix=$(dir $(FUZZ_CORPUS)) $(FUZZ_CORPUS) $(wildcard tests/recordings) \
 		2>$(FUZZ_CORPUS).log || { cat $(FUZZ_CORPUS).log; false; }
 	@grep ^stat $(FUZZ_CORPUS).log
+
+# The recorder's writer without its engines and hooks, for tests/e2e/fuzz.bats.
+$(BUILD)/fuzz/libwriter.a: $(filter-out %/strings.o,$(RECORDER_OBJECTS))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $(filter $(addprefix $(BUILD)/recorder/preload/,sample/% abi/%),$^)
+
+$(BUILD)/fuzz/drive_writer: tests/fuzz/drive_writer.c $(BUILD)/fuzz/libwriter.a
+	$(CC) $(COMMON_FLAGS) -Ipreload $< $(BUILD)/fuzz/libwriter.a -o $@
+
+test-programs: $(BUILD)/fuzz/drive_writer
 
 -include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_DRIVER:.o=.d)
