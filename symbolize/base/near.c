@@ -51,7 +51,12 @@ static size_t distance(const char *word, const char *candidate)
 
 void near_offer(struct near_matches *near, const char *candidate)
 {
-	size_t found = distance(near->word, candidate), place = 0;
+	near_offer_as(near, candidate, candidate);
+}
+
+void near_offer_as(struct near_matches *near, const char *compared, const char *candidate)
+{
+	size_t found = distance(near->word, compared), place = 0;
 	if (found == SIZE_MAX)
 		return;
 	for (; place < near->count && near->best[place].distance <= found; place++)
@@ -59,8 +64,12 @@ void near_offer(struct near_matches *near, const char *candidate)
 			return;
 	if (place == NEAR_MAX_MATCHES)
 		return;
-	near->count = MIN(near->count + 1, NEAR_MAX_MATCHES);
-	for (size_t i = near->count - 1; i > place; i--)
+	size_t vacated = place; /* its own entry, if it was offered before and seemed further */
+	while (vacated < near->count && strcmp(near->best[vacated].text, candidate) != 0)
+		vacated++;
+	if (vacated == near->count)
+		near->count = MIN(near->count + 1, NEAR_MAX_MATCHES);
+	for (size_t i = MIN(vacated, near->count - 1); i > place; i--)
 		near->best[i] = near->best[i - 1];
 	near->best[place].text = candidate;
 	near->best[place].distance = found;

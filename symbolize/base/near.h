@@ -22,5 +22,8 @@ struct near_matches {
 /* Keeps candidate if it is a few edits from the word or contains it. Earlier offers win ties. */
 void near_offer(struct near_matches *near, const char *candidate);
 
+/* Likewise, but it is `compared` that must be near the word. */
+void near_offer_as(struct near_matches *near, const char *compared, const char *candidate);
+
 /* "did you mean a, b or c?", or a copy of `otherwise` if nothing was near. To be freed. */
 char *near_remedy(const struct near_matches *near, const char *otherwise);

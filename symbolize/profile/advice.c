@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/short_name.h"
 #include "profile/shortfalls.h"
 #include "profile/units.h"
 
@@ -109,10 +110,11 @@ static void explain_stacks(struct profile *profile, const struct findings *findi
 	const struct profile_function *last = NULL;
 	if (findings->last_reached != PROFILE_NONE)
 		last = &profile->functions.at[findings->last_reached];
+	AUTO_FREE char *name = shortened_name(last ? last->name : "", 60);
 	notices_warn(&profile->notices, "truncated",
 		     error_with_remedy(stack_remedy(profile, last),
 				       "%.1f%% of stacks are incomplete%s%s", broken,
-				       last ? "; most stop at " : "", last ? last->name : ""));
+				       last ? "; most stop at " : "", name));
 }
 
 static const char *runtime_remedy(const struct profile *profile)

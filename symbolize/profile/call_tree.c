@@ -11,6 +11,8 @@ static uint32_t add_call(struct call_tree *tree, uint32_t parent, uint32_t funct
 static uint32_t child(struct call_tree *tree, struct intmap *edges, uint32_t parent,
 		      uint32_t function)
 {
+	if (tree->at[parent].function == function)
+		return parent;
 	uint32_t *index = intmap_slot(edges, pair_key(parent, function));
 	if (*index == INTMAP_NONE)
 		*index = add_call(tree, parent, function);
@@ -74,9 +76,11 @@ struct call_tree call_tree_callers(const struct profile *profile, uint32_t funct
 		if (is_inside[i] || function_at(profile, i) != function)
 			continue;
 		is_inside[i] = true;
-		for (size_t level = 0; level < depth && node != PROFILE_NONE; level++) {
-			call = child(&tree, &edges, call, function_at(profile, node));
-			node = nodes[node].parent;
+		for (size_t level = 0; level < depth && node != PROFILE_NONE;
+		     node = nodes[node].parent) {
+			uint32_t caller = child(&tree, &edges, call, function_at(profile, node));
+			level += caller != call;
+			call = caller;
 		}
 		tree.at[call].weight += totals[i];
 	}

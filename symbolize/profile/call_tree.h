@@ -1,4 +1,7 @@
-/* Trees of functions. Unlike in the profile's own tree, addresses make no difference here. */
+/*
+ * Trees of functions. Unlike in the profile's own tree, addresses make no difference here, and a
+ * function that calls itself appears once.
+ */
 #pragma once
 #include "profile/profile.h"
 

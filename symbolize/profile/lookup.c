@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/near.h"
+#include "base/short_name.h"
 #include "profile/totals.h"
 
-enum { LISTED_AMBIGUITIES = 8 };
+enum { LISTED_AMBIGUITIES = 8, LISTED_COLUMNS = 70 };
 
 static bool is_exact(const struct profile_function *function, const char *query)
 {
@@ -37,6 +38,22 @@ static bool fits_pattern(const struct profile_function *function, const char *qu
 	return strpbrk(query, "*?") && !fnmatch(query, function->name, 0);
 }
 
+static bool fits_shortened(const struct profile_function *function, const char *query)
+{
+	const char *name = function->name, *gap = strstr(query, "...");
+	if (!gap || strncmp(name, query, (size_t)(gap - query)) != 0)
+		return false;
+	for (name += gap - query; name;) {
+		const char *piece = gap + strlen("...");
+		size_t left = strlen(name);
+		if (!(gap = strstr(piece, "...")))
+			return left >= strlen(piece) && !strcmp(name + left - strlen(piece), piece);
+		name = memmem(name, left, piece, (size_t)(gap - piece));
+		name = name ? name + (gap - piece) : NULL;
+	}
+	return false;
+}
+
 static const char *module_name(const struct profile *profile,
 			       const struct profile_function *function)
 {
@@ -52,8 +69,8 @@ static bool is_in_place(const struct profile *profile, const struct profile_func
 
 static bool mark(const struct profile *profile, const char *name, const char *place, bool *matches)
 {
-	static bool (*const rules[])(const struct profile_function *,
-				     const char *) = {is_exact, is_short_name, fits_pattern};
+	static bool (*const rules[])(const struct profile_function *, const char *) = {
+		is_exact, is_short_name, fits_pattern, fits_shortened};
 	bool found = false;
 	for (size_t rule = 0; rule < COUNT_OF(rules) && !found; rule++)
 		for (size_t i = 0; i < profile->functions.count; i++)
@@ -69,6 +86,41 @@ static uint32_t *hottest_first(const struct profile *profile)
 	return totals_order(totals, profile->functions.count, true);
 }
 
+/* "insert" of "void Tree<int>::insert(int) const". To be freed. */
+static char *last_component(const char *name)
+{
+	const char *start = name, *end = NULL, *at = name;
+	for (int nesting = 0; *at && (nesting || *at != '(' || at == start); at++) {
+		if (!nesting && strchr(": .", *at)) {
+			start = at + 1;
+			end = NULL;
+		} else if (!nesting && *at == '<' && !end) {
+			end = at;
+		}
+		nesting += (*at == '(' || *at == '<') - (nesting && (*at == ')' || *at == '>'));
+	}
+	return xstrndup(start, (size_t)((end ? end : at) - start));
+}
+
+static char *near_functions(const struct profile *profile, const char *typed)
+{
+	AUTO_FREE uint32_t *order = hottest_first(profile);
+	AUTO_FREE char *word = last_component(typed);
+	struct near_matches near = {.word = *typed == '[' || !*word ? typed : word};
+	struct string_pool names = {0};
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		const struct profile_function *function = &profile->functions.at[order[i]];
+		AUTO_FREE char *last = last_component(function->name);
+		AUTO_FREE char *shown = shortened_name(function->name, LISTED_COLUMNS);
+		const char *offered = intern(&names, shown);
+		near_offer(&near, offered);
+		near_offer_as(&near, last, offered);
+	}
+	char *remedy = near_remedy(&near, "psym report --limit 0 lists those that were");
+	string_pool_free(&names);
+	return remedy;
+}
+
 struct error *profile_match_functions(const struct profile *profile, const char *query,
 				      bool *matches)
 {
@@ -78,12 +130,7 @@ struct error *profile_match_functions(const struct profile *profile, const char 
 	AUTO_FREE char *name = xstrndup(query, at ? (size_t)(at - query) : strlen(query));
 	if (at && mark(profile, name, at + 1, matches))
 		return NULL;
-
-	AUTO_FREE uint32_t *order = hottest_first(profile);
-	struct near_matches near = {.word = name};
-	for (size_t i = 0; i < profile->functions.count; i++)
-		near_offer(&near, profile->functions.at[order[i]].name);
-	AUTO_FREE char *remedy = near_remedy(&near, "psym report --limit 0 lists those that were");
+	AUTO_FREE char *remedy = near_functions(profile, name);
 	return error_with_remedy(remedy, "no function called '%s' was sampled", query);
 }
 
@@ -103,20 +150,34 @@ static const char *distinction(const struct profile *profile, const bool *matche
 	return place;
 }
 
+/* A function's name, shortened if that still picks it alone. To be freed. */
+static char *unique_name(const struct profile *profile, uint32_t index)
+{
+	const struct profile_function *functions = profile->functions.at;
+	AUTO_FREE char *name = shortened_name(functions[index].name, LISTED_COLUMNS);
+	bool is_unique = fits_shortened(&functions[index], name);
+	for (size_t i = 0; i < profile->functions.count && is_unique; i++)
+		is_unique = !strcmp(functions[i].name, functions[index].name) ||
+			    !fits_shortened(&functions[i], name);
+	return xstrdup(is_unique ? name : functions[index].name);
+}
+
 static struct error *ambiguity(const struct profile *profile, const char *query,
 			       const bool *matches, size_t count)
 {
 	AUTO_FREE uint32_t *order = hottest_first(profile);
 	AUTO_FREE char *remedy = xstrdup("name one of:");
 	size_t listed = 0;
-	for (size_t i = 0; i < profile->functions.count && listed < LISTED_AMBIGUITIES; i++) {
+	for (size_t i = 0; i < profile->functions.count && listed < LISTED_AMBIGUITIES &&
+			   strlen(remedy) < LISTED_AMBIGUITIES * LISTED_COLUMNS;
+	     i++) {
 		if (!matches[order[i]])
 			continue;
 		const char *place = distinction(profile, matches, order[i]);
 		AUTO_FREE char *start = remedy;
-		remedy = xformat("%s%s '%s%s%s'", start, listed++ ? "," : "",
-				 profile->functions.at[order[i]].name, place ? "@" : "",
-				 place ? place : "");
+		AUTO_FREE char *name = unique_name(profile, order[i]);
+		remedy = xformat("%s%s '%s%s%s'", start, listed++ ? "," : "", name,
+				 place ? "@" : "", place ? place : "");
 	}
 	return error_with_remedy(remedy, "'%s' matches %zu functions", query, count);
 }

@@ -3,7 +3,8 @@
  *
  *   1. the name or the mangled name, exactly;
  *   2. the name without its parameters, or also without leading namespaces: Tree::insert;
- *   3. a shell pattern: 'sqlite3Btree*'.
+ *   3. a shell pattern: 'sqlite3Btree*';
+ *   4. the name as a table shortened it: 'std::map<...>::find(...)'.
  *
  * NAME@PLACE keeps only functions whose module or source file has PLACE as its last part.
  */

@@ -1,7 +1,5 @@
 #include "profile/name_cache.h"
 
-#include "abi/saved_names.h"
-
 struct cached_module {
 	struct intmap by_address;
 	struct module_status status;
@@ -35,9 +33,7 @@ void name_cache_free(struct name_cache *names)
 
 static struct cached_module *find_module(struct name_cache *names, const struct module_identity *id)
 {
-	char key[SAVED_KEY_SIZE];
-	saved_key(key, id->build_id, id->build_id_size, id->path, id->file_size, id->mtime_ns);
-	uint32_t index = intern_id(&names->keys, key);
+	uint32_t index = intern_id(&names->keys, module_key(id).text);
 	if (index == names->modules.count)
 		*vector_add(&names->modules) = (struct cached_module){0};
 	return &names->modules.at[index];

@@ -253,3 +253,14 @@ squeezed() {
 	assert_contains "$output" "Callers of it's \$(touch x)"
 	[[ ! -e x ]]
 }
+
+@test "a long C++ name is shown without its parameters, and found by that" {
+	name="Tree::insert(void%20(*)(int),%20$(printf 'std::string,%%20%.0s' {1..9})int)%20const"
+	write_logs psamp.data <<<"log"$'\n'"sample stack=main;$name"
+	assert_contains "$(psym report)" "Tree::insert(...) const"
+	assert_contains "$(psym report --limit 0)" "Tree::insert(void (*)(int), std::string"
+	assert_report '.samples == 1' --focus 'Tree::insert(...) const'
+	assert_report '.samples == 1' --focus insert
+	run -1 psym report --focus insret
+	assert_contains "$output" "did you mean Tree::insert(...) const?"
+}

@@ -8,8 +8,8 @@
 
 enum column_kind {
 	COLUMN_NUMBER,
-	COLUMN_NAME,  /* at most one: on a terminal it is shortened to make the table fit */
-	COLUMN_ASIDE, /* dim */
+	COLUMN_NAME,  /* at most one: it gives way to make the table fit */
+	COLUMN_ASIDE, /* dim; left out on a narrow terminal */
 };
 
 struct table_column {
@@ -22,6 +22,7 @@ struct table_column {
 struct table {
 	FILE *out;
 	bool keeps_names_whole;
+	bool is_on_terminal, hides_asides; /* set when it is printed */
 	VECTOR(struct table_column) columns;
 	VECTOR(char *) cells;
 };

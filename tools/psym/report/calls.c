@@ -42,12 +42,14 @@ static uint32_t next_on_path(const struct report *report, const struct call_tree
 }
 
 /* Of a long path, the frames worth showing are its end and those where most weight branches off. */
-static bool *choose_frames(const struct call_tree *tree, const uint32_t *path, size_t length,
-			   size_t rows)
+static bool *choose_frames(const struct profile *profile, const struct call_tree *tree,
+			   const uint32_t *path, size_t length, size_t rows)
 {
 	AUTO_FREE struct totals *scores = xcalloc(length, sizeof *scores);
 	for (size_t i = 0; i < length; i++) {
-		scores[i].total = i;
+		bool is_named =
+			profile->functions.at[tree->at[path[i]].function].kind != FUNCTION_UNNAMED;
+		scores[i].total = pair_key(is_named, (uint32_t)i);
 		scores[i].self = i + 3 >= length
 					 ? UINT64_MAX
 					 : tree->at[path[i]].weight - tree->at[path[i + 1]].weight;
@@ -65,11 +67,11 @@ void print_hottest_path(const struct report *report)
 	VECTOR(uint32_t) path = {0};
 	for (uint32_t at = 0; (at = next_on_path(report, &tree, at)) != PROFILE_NONE;)
 		*vector_add(&path) = at;
-	AUTO_FREE bool *shown =
-		choose_frames(&tree, path.at, path.count, side_limit(report, PATH_ROWS));
+	AUTO_FREE bool *shown = choose_frames(report->profile, &tree, path.at, path.count,
+					      side_limit(report, PATH_ROWS));
 	if (path.count)
 		print_heading(report, "Hottest path");
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	start_table(&table);
 	for (size_t i = 0, hidden = 0; i < path.count; i++) {
 		if (!shown[i] && (hidden || !shown[i + 1])) {
@@ -152,7 +154,7 @@ void print_calls(const struct report *report, bool callers)
 		struct view view = view_of(report, *subject, callers, depth);
 		print_heading(report, "%s of %s", callers ? "Callers" : "Callees",
 			      report->profile->functions.at[*subject].name);
-		struct table table = {.out = report->out};
+		struct table table = report_table(report);
 		start_table(&table);
 		add_rows(&table, &view, 0, 0);
 		table_print(&table);

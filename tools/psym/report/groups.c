@@ -103,8 +103,9 @@ static void print_table(const struct report *report, const struct groups *groups
 {
 	static const char *const headings[] = {"Processes", "Threads", "Labels"};
 	bool wall = is_wall(report->profile);
+	limit = with_last_row(limit, groups->count);
 	print_heading(report, "%s", headings[grouping]);
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	table_column(&table, wall ? "total" : "", COLUMN_NUMBER);
 	if (wall) {
 		table_column(&table, "running", COLUMN_NUMBER);

@@ -1,8 +1,9 @@
 #include "psym/report/report.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-#include "base/escape.h"
+#include "base/short_name.h"
 #include "psym/terminal.h"
 
 size_t bound(uint64_t setting, size_t standard)
@@ -51,9 +52,16 @@ void print_heading(const struct report *report, const char *format, ...)
 	va_start(arguments, format);
 	AUTO_FREE char *raw = xvformat(format, arguments);
 	va_end(arguments);
-	AUTO_FREE char *text = escaped_text(raw);
+	AUTO_FREE char *text = shortened_name(raw, MAX(line_columns(report->out), 60));
 	fprintf(report->out, "\n%s%s%s\n", style(report->out, STYLE_BOLD), text,
 		style(report->out, STYLE_PLAIN));
+}
+
+struct table report_table(const struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+	return (struct table){.out = report->out,
+			      .keeps_names_whole = !settings->limit || settings->depth != NOT_SET};
 }
 
 void weight_cell(struct table *table, const struct profile *profile, uint64_t weight)

@@ -39,6 +39,12 @@ uint32_t *order_by_own_weight(const struct totals *totals, size_t count);
 /* The rows of a lesser table: only --limit 0 changes them. */
 size_t side_limit(const struct report *report, size_t standard);
 
+/* A single further row takes no more room than saying that it was left out. */
+static inline size_t with_last_row(size_t limit, size_t count)
+{
+	return count > limit && count - limit == 1 ? count : limit;
+}
+
 /* The kernel's count if it gave one, else what the samples add up to. */
 uint64_t event_total(const struct profile_event *event);
 
@@ -46,6 +52,9 @@ uint64_t event_total(const struct profile_event *event);
 const char *function_place(const struct profile *profile, uint32_t function);
 
 PRINTF_LIKE(2, 3) void print_heading(const struct report *report, const char *format, ...);
+
+/* An empty table. Whoever asks for all rows or for a depth gets names whole. */
+struct table report_table(const struct report *report);
 
 /* "1.234 s  24.6%", or nothing for 0. */
 void weight_cell(struct table *table, const struct profile *profile, uint64_t weight);

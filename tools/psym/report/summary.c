@@ -6,6 +6,8 @@
 #include "psym/report/report.h"
 #include "psym/terminal.h"
 
+enum { LABEL_COLUMNS = 9 };
+
 struct counted {
 	char text[64];
 };
@@ -20,7 +22,7 @@ static struct counted counted(uint64_t count, const char *one, const char *many)
 
 static void start_line(const struct report *report, const char *label)
 {
-	fprintf(report->out, "%s%-9s%s", style(report->out, STYLE_BOLD), label,
+	fprintf(report->out, "%s%-*s%s", style(report->out, STYLE_BOLD), LABEL_COLUMNS, label,
 		style(report->out, STYLE_PLAIN));
 }
 
@@ -163,6 +165,21 @@ void print_summary(const struct report *report)
 	putc('\n', report->out);
 }
 
+/* Only on a terminal is it broken into lines: in a file, grep should find a whole message. */
+static void put_wrapped(FILE *out, const char *raw)
+{
+	size_t line = out == stdout ? terminal_columns() : 0, column = LABEL_COLUMNS;
+	AUTO_FREE char *text = escaped_text(raw);
+	for (char *rest = text, *word; (word = strsep(&rest, " "));) {
+		if (word != text && line && column + 1 + text_width(word) > line)
+			column = (size_t)fprintf(out, "\n%*s", LABEL_COLUMNS, "") - 1;
+		else if (word != text)
+			column += (size_t)fprintf(out, " ");
+		fputs(word, out);
+		column += text_width(word);
+	}
+}
+
 void print_report_notices(const struct report *report)
 {
 	FILE *out = report->out;
@@ -170,13 +187,13 @@ void print_report_notices(const struct report *report)
 	for (size_t i = 0; i < notices->count; i++) {
 		const struct notice *notice = &notices->at[i];
 		AUTO_FREE char *message = notice_message(notice);
-		fprintf(out, "%s%s%-9s%s", i ? "" : "\n",
-			style(out, notice->is_warning ? STYLE_YELLOW : STYLE_CYAN),
+		fprintf(out, "%s%s%-*s%s", i ? "" : "\n",
+			style(out, notice->is_warning ? STYLE_YELLOW : STYLE_CYAN), LABEL_COLUMNS,
 			notice->is_warning ? "warning:" : "note:", style(out, STYLE_PLAIN));
-		put_text(out, message);
+		put_wrapped(out, message);
 		if (notice->text->remedy) {
-			fprintf(out, "\n%-9s", "");
-			put_text(out, notice->text->remedy);
+			fprintf(out, "\n%*s", LABEL_COLUMNS, "");
+			put_wrapped(out, notice->text->remedy);
 		}
 		putc('\n', out);
 	}

@@ -1,8 +1,13 @@
 /* Time by system call. */
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/short_name.h"
 #include "profile/kernel_time.h"
 #include "psym/report/report.h"
 
 enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 12, STANDARD_STACKS = 3, STANDARD_DEPTH = 4 };
+enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40, NAME_COLUMNS = 36 };
 
 static void add_times(struct table *table, const struct profile *profile, uint64_t on_cpu,
 		      uint64_t off_cpu)
@@ -14,14 +19,21 @@ static void add_times(struct table *table, const struct profile *profile, uint64
 	table_cell(table, "%s", off_cpu ? amount(profile->unit, off_cpu).text : "");
 }
 
+/* As many callers as fit the line. */
 static void add_stack(struct table *table, const struct profile *profile,
 		      const struct kernel_stack *stack)
 {
+	size_t taken = profile_is_cpu_time(profile) ? CPU_COLUMNS : WALL_COLUMNS;
 	AUTO_FREE char *text = xstrdup(" ");
 	for (size_t i = 0; i < stack->depth; i++) {
+		AUTO_FREE char *name =
+			shortened_name(profile->functions.at[stack->functions[i]].name,
+				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
+		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
+		if (i && !table->keeps_names_whole && width > line_columns(table->out))
+			break;
 		AUTO_FREE char *start = text;
-		text = xformat("%s %s%s", start, i ? "<- " : "",
-			       profile->functions.at[stack->functions[i]].name);
+		text = xformat("%s %s%s", start, i ? "<- " : "", name);
 	}
 	add_times(table, profile, stack->on_cpu, stack->off_cpu);
 	table_cell(table, "%s", text);
@@ -33,7 +45,7 @@ static void print_causes(const struct report *report, const struct kernel_time *
 	const struct profile *profile = report->profile;
 	bool is_cpu = profile_is_cpu_time(profile);
 	print_heading(report, is_cpu ? "System time" : "System calls and waits");
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	table_column(&table, is_cpu ? "" : "total", COLUMN_NUMBER);
 	if (!is_cpu) {
 		table_column(&table, "on CPU", COLUMN_NUMBER);
@@ -66,7 +78,8 @@ void print_syscalls(const struct report *report, bool with_stacks)
 		print_causes(report, &time, bound(settings->limit, STANDARD_CAUSES),
 			     side_limit(report, STANDARD_STACKS));
 	else
-		print_causes(report, &time, side_limit(report, BRIEF_CAUSES), 0);
+		print_causes(report, &time,
+			     with_last_row(side_limit(report, BRIEF_CAUSES), time.causes.count), 0);
 	if (with_stacks && profile_is_cpu_time(report->profile))
 		fputs("\nThis is time on a CPU. To see time spent blocked too, record with -e wall.\n",
 		      report->out);

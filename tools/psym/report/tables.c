@@ -70,7 +70,7 @@ void print_functions(const struct report *report)
 	size_t limit = bound(report->settings->limit, STANDARD_FUNCTIONS), rows = 0;
 	AUTO_FREE bool *has_namesake = find_namesakes(profile);
 	print_heading(report, "Hottest functions");
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	add_weight_columns(&table, report);
 	table_column(&table, "function", COLUMN_NAME);
 	table_column(&table, "module", COLUMN_ASIDE);
@@ -107,7 +107,7 @@ void print_modules(const struct report *report)
 	if (!own_weight(&totals[order[0]]))
 		return;
 	print_heading(report, "Programs and libraries");
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	add_weight_columns(&table, report);
 	table_column(&table, "module", COLUMN_NAME);
 	for (size_t i = 0; i <= generated; i++) {
@@ -128,7 +128,7 @@ void print_events(const struct report *report)
 	if (profile->events.count < 2)
 		return;
 	print_heading(report, "Events (-e NAME shows another)");
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	table_column(&table, "total", COLUMN_NUMBER);
 	table_column(&table, "samples", COLUMN_NUMBER);
 	table_column(&table, "event", COLUMN_NAME);

@@ -27,7 +27,7 @@ static void count_cell(struct table *table, const struct profile *profile, uint6
 
 static void print_most_frequent(const struct report *report, const struct value_summary *summary)
 {
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	table_column(&table, "samples", COLUMN_NUMBER);
 	table_column(&table, "most frequent", COLUMN_NUMBER);
 	size_t limit = side_limit(report, STANDARD_VALUES);
@@ -45,7 +45,7 @@ static void print_histogram(const struct report *report, const struct value_summ
 	for (unsigned i = 0; i < VALUE_BUCKETS; i++)
 		highest = MAX(highest, summary->buckets[i]);
 	putc('\n', report->out);
-	struct table table = {.out = report->out};
+	struct table table = report_table(report);
 	table_column(&table, "samples", COLUMN_NUMBER);
 	table_column(&table, "from", COLUMN_NUMBER);
 	table_column(&table, "to", COLUMN_NUMBER);
