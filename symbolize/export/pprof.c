@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "export/gzip.h"
 #include "export/protobuf.h"
+#include "profile/totals.h"
 
 /* The field numbers of profile.proto. */
 enum { TOP_SAMPLE_TYPE = 1, TOP_SAMPLE, TOP_MAPPING, TOP_LOCATION, TOP_FUNCTION, TOP_STRING };
@@ -57,12 +58,16 @@ static uint32_t mapping_place(const struct writer *writer, uint32_t module)
 	return module ? module : writer->main_module;
 }
 
+/* The busiest program. Only it keeps its addresses, and Go's pprof disassembles nothing else. */
 static uint32_t find_main_module(const struct profile *profile)
 {
-	for (uint32_t i = 0; i < profile->modules.count; i++)
-		if (!profile->modules.at[i].identity.is_vdso &&
-		    !strstr(profile->modules.at[i].name, ".so"))
-			return i;
+	AUTO_FREE struct totals *totals = profile_module_totals(profile);
+	AUTO_FREE uint32_t *order = totals_order(totals, profile->modules.count, true);
+	for (size_t i = 0; i < profile->modules.count; i++) {
+		const struct profile_module *module = &profile->modules.at[order[i]];
+		if (!module->identity.is_vdso && !strstr(module->name, ".so"))
+			return order[i];
+	}
 	return 0;
 }
 

@@ -12,7 +12,7 @@ record() {
 
 record_hostile() {
 	local program=$'./# (a) "b"\n\e[1m\xfe'
-	objcopy --strip-debug --redefine-sym "_ZN7orchard5pressEm=$HOSTILE" "$WORKLOADS/orchard" "$program"
+	objcopy --strip-debug -R .note.gnu.build-id --redefine-sym "_ZN7orchard5pressEm=$HOSTILE" "$WORKLOADS/orchard" "$program"
 	record hostile "$program" 0.3 $'#<b>"\n\e[2J\xff; 1'
 }
 
@@ -71,8 +71,8 @@ check_reader() {
 	check_reader folded '(script)alert("x")(/script)'\'': (1) &amp:\x0a\x1b[31m\xff\_12'
 }
 
-@test "pprof has the program as its first mapping, with its build-id" {
-	psym export -o cpu.pb.gz "$RECORDINGS/orchard"
+@test "pprof has the busiest program as its first mapping, with its build-id" {
+	psym export -o cpu.pb.gz "$RECORDINGS"/{hostile,orchard}
 	run -0 offline go tool pprof -raw cpu.pb.gz
 	local id
 	id=$(readelf -n "$WORKLOADS/orchard" | sed -n 's/.*Build ID: //p')
