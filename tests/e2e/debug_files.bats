@@ -3,11 +3,6 @@
 load ../support/common
 load ../support/names
 
-# assert_no_lines [ARG]...
-assert_no_lines() {
-	assert_lacks "$(chains app "$@" <addresses)" app.c
-}
-
 @test "--debug-dir finds a debug file by build-id under any name, at any depth" {
 	build_app gcc -g
 	split_debug_file
@@ -15,7 +10,7 @@ assert_no_lines() {
 	mv app.debug store/a/b/anything
 	ln -s .. store/a/loop
 	mkfifo store/pipe
-	assert_no_lines
+	assert_lacks "$(chains app <addresses)" churn
 	assert_c_chain app --debug-dir store
 }
 
