@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "abi/map_times.h"
 #include "base/intmap.h"
 
 enum {
@@ -41,25 +42,38 @@ static bool scan_hex_field(struct scanner *in, uint64_t *value)
 }
 
 /* Lines that are no entry are passed over: Node writes the newlines in a name as they are. */
-static void read_map_line(struct scanner line, jit_code_list *list)
+static void read_map_line(struct scanner line, struct saved_map_time time, jit_code_list *list)
 {
 	while (line.end > line.at && isspace(line.end[-1]))
 		line.end--;
 	skip_blanks(&line);
-	struct jit_code code = {0};
+	struct jit_code code = {.earliest_ns = time.earliest_ns, .latest_ns = time.latest_ns};
 	if (!scan_hex_field(&line, &code.runtime_addr) || !scan_hex_field(&line, &code.size))
 		return;
 	code.name = scan_span(&line, scanner_left(&line));
 	add_code(list, code);
 }
 
-void read_perf_map(struct byte_span content, jit_code_list *list)
+static struct saved_map_time next_map_time(struct scanner *in)
+{
+	struct saved_map_time time = {.latest_ns = UINT64_MAX, .size = UINT64_MAX};
+	struct byte_span bytes = scan_span(in, sizeof time);
+	if (bytes.data)
+		memcpy(&time, bytes.data, sizeof time);
+	return time;
+}
+
+void read_perf_map(struct byte_span content, struct byte_span times, jit_code_list *list)
 {
 	static const char byte_order_mark[3] = "\xef\xbb\xbf";
 	bool marked = content.size >= 3 && !memcmp(content.data, byte_order_mark, 3);
 	struct scanner in = scanner_at(content, marked ? 3 : 0);
+	struct scanner times_left = scanner_at(times, 0);
+	struct saved_map_time time = {0};
 	for (const uint8_t *end; in.at && (end = memchr(in.at, '\n', scanner_left(&in)));) {
-		read_map_line((struct scanner){.at = in.at, .end = end}, list);
+		while ((uint64_t)(in.at - content.data) >= time.size)
+			time = next_map_time(&times_left);
+		read_map_line((struct scanner){.at = in.at, .end = end}, time, list);
 		in.at = end + 1;
 	}
 }
@@ -67,7 +81,7 @@ void read_perf_map(struct byte_span content, jit_code_list *list)
 static void read_load(struct scanner *in, uint64_t time_ns, jit_code_list *list,
 		      struct intmap *by_index)
 {
-	struct jit_code code = {.since_ns = time_ns};
+	struct jit_code code = {.earliest_ns = time_ns, .latest_ns = time_ns};
 	scan_span(in, 16); /* pid, tid, vma */
 	code.runtime_addr = scan_fixed(in, 8);
 	code.size = scan_fixed(in, 8);
@@ -93,8 +107,8 @@ static void read_move(struct scanner *in, uint64_t time_ns, jit_code_list *list,
 	if (in->failed)
 		return;
 	struct byte_span none = {0}, name = loaded == INTMAP_NONE ? none : list->at[loaded].name;
-	add_code(list, (struct jit_code){from, size, time_ns, none});
-	add_code(list, (struct jit_code){to, size, time_ns, name});
+	add_code(list, (struct jit_code){from, size, time_ns, time_ns, none});
+	add_code(list, (struct jit_code){to, size, time_ns, time_ns, name});
 }
 
 struct record {
@@ -123,8 +137,8 @@ static bool next_record(struct scanner *in, struct record *record)
 bool read_jitdump(struct byte_span content, jit_code_list *list)
 {
 	struct intmap by_index = {0};
-	struct record record;
-	for (struct scanner in = first_record(content); next_record(&in, &record);) {
+	struct scanner in = first_record(content);
+	for (struct record record; scanner_left(&in) && next_record(&in, &record);) {
 		struct scanner body = scanner_at(record.body, 0);
 		if (record.kind == RECORD_LOAD)
 			read_load(&body, record.time_ns, list, &by_index);
@@ -132,7 +146,14 @@ bool read_jitdump(struct byte_span content, jit_code_list *list)
 			read_move(&body, record.time_ns, list, &by_index);
 	}
 	intmap_free(&by_index);
-	return list->count && !(span_fixed(content, 32, 8) & JITDUMP_ARCH_TIMESTAMP);
+	/* Such times count the processor's cycles, which samples do not have. */
+	if (span_fixed(content, 32, 8) & JITDUMP_ARCH_TIMESTAMP) {
+		for (size_t i = 0; i < list->count; i++) {
+			list->at[i].earliest_ns = 0;
+			list->at[i].latest_ns = UINT64_MAX;
+		}
+	}
+	return !in.failed;
 }
 
 void shorten_jitdump(struct byte_span content, byte_writer *out)
@@ -140,7 +161,7 @@ void shorten_jitdump(struct byte_span content, byte_writer *out)
 	struct scanner in = first_record(content);
 	if (!in.failed)
 		write_raw(out, content.data, (size_t)(in.at - content.data));
-	for (struct record record; next_record(&in, &record);) {
+	for (struct record record; scanner_left(&in) && next_record(&in, &record);) {
 		const char *name = span_string(record.body, LOAD_NAME_OFFSET);
 		if (record.kind == RECORD_LOAD && name)
 			record.body.size = LOAD_NAME_OFFSET + strlen(name) + 1;
@@ -151,4 +172,6 @@ void shorten_jitdump(struct byte_span content, byte_writer *out)
 		write_fixed(out, record.time_ns, 8);
 		write_raw(out, record.body.data, record.body.size);
 	}
+	if (in.failed && out->count)
+		write_fixed(out, 0, 1); /* so that it still reads as cut */
 }

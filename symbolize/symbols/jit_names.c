@@ -18,11 +18,12 @@ struct node {
 struct code_index {
 	jit_code_list list;
 	struct node *nodes;
-	bool is_timed;
+	bool has_overlaps;
 };
 
 struct jit_names {
 	struct code_index dump, map;
+	uint64_t dump_cut_ns; /* after which the jitdump lacks records; UINT64_MAX if it is whole */
 	struct jit_names *parent;
 	size_t inherited; /* how many of the parent's map entries came before the fork */
 	struct string_pool labels;
@@ -30,14 +31,14 @@ struct jit_names {
 	struct pool pool;
 };
 
+/* The entries that cover one address. */
 struct query {
 	struct jit_names *names;
 	struct code_index *index;
-	uint64_t runtime_addr, time_ns;
+	uint64_t runtime_addr;
 	size_t positions; /* later entries do not count */
-	struct node *best;
-	size_t overlaps;
-	bool is_ambiguous;
+	size_t count;
+	struct node *found[MAX_OVERLAPS];
 };
 
 static int compare_nodes(const void *left, const void *right)
@@ -67,13 +68,17 @@ static void build_index(struct code_index *index)
 	}
 	qsort(index->nodes, index->list.count, sizeof *index->nodes, compare_nodes);
 	link_nodes(index->nodes, index->list.count);
+	for (size_t i = 1; i < index->list.count; i++)
+		index->has_overlaps |= index->nodes[i].start < index->nodes[i - 1].end;
 }
 
-struct jit_names *jit_names_new(struct byte_span perf_map, struct byte_span jitdump)
+struct jit_names *jit_names_new(struct jit_files files)
 {
 	struct jit_names *names = xcalloc(1, sizeof *names);
-	read_perf_map(perf_map, &names->map.list);
-	names->dump.is_timed = read_jitdump(jitdump, &names->dump.list);
+	jit_code_list *dumped = &names->dump.list;
+	read_perf_map(files.perf_map, files.map_times, &names->map.list);
+	bool is_cut = !read_jitdump(files.jitdump, dumped) && dumped->count;
+	names->dump_cut_ns = is_cut ? dumped->at[dumped->count - 1].latest_ns : UINT64_MAX;
 	if (!names->map.list.count && !names->dump.list.count) {
 		free(names);
 		return NULL;
@@ -116,59 +121,84 @@ static bool is_same_function(const struct source_frame *a, const struct source_f
 			  !strcmp(a->file ? a->file : "", b->file ? b->file : ""));
 }
 
-static void consider(struct query *query, struct node *node)
-{
-	const struct code_index *index = query->index;
-	query->is_ambiguous |= ++query->overlaps > MAX_OVERLAPS;
-	if (node->position >= query->positions ||
-	    (index->is_timed && index->list.at[node->position].since_ns > query->time_ns))
-		return;
-	if (query->best && !index->is_timed)
-		query->is_ambiguous |=
-			!is_same_function(frame_of(query, node), frame_of(query, query->best));
-	if (!query->best || node->position > query->best->position)
-		query->best = node;
-}
-
 static void search(struct query *query, struct node *nodes, size_t count)
 {
-	if (!count || query->is_ambiguous || nodes[count / 2].subtree_end <= query->runtime_addr)
+	if (!count || nodes[count / 2].subtree_end <= query->runtime_addr)
 		return;
 	struct node *root = &nodes[count / 2];
 	search(query, nodes, count / 2);
-	if (root->start > query->runtime_addr)
+	if (root->start > query->runtime_addr || query->count == MAX_OVERLAPS)
 		return;
-	if (query->runtime_addr < root->end)
-		consider(query, root);
+	if (query->runtime_addr < root->end && root->position < query->positions)
+		query->found[query->count++] = root;
 	search(query, root + 1, (count - 1) / 2);
 }
 
-/* Returns whether any entry covers the address, even if it leaves *frame NULL. */
-static bool look_up(struct query query, const struct source_frame **frame)
+static const struct jit_code *code_of(const struct query *query, const struct node *node)
 {
-	search(&query, query.index->nodes, query.index->list.count);
-	*frame = query.best && !query.is_ambiguous ? frame_of(&query, query.best) : NULL;
-	return query.overlaps > 0;
+	return &query->index->list.at[node->position];
+}
+
+/* The last entry that had surely appeared by then, unless one that may have appeared differs. */
+static const struct source_frame *choose(const struct query *query, uint64_t time_ns)
+{
+	struct node *chosen = NULL;
+	for (struct node *const *each = query->found; each < query->found + query->count; each++)
+		if (code_of(query, *each)->latest_ns <= time_ns &&
+		    (!chosen || (*each)->position > chosen->position))
+			chosen = *each;
+	uint32_t first_rival = chosen ? chosen->position + 1 : 0;
+	for (struct node *const *each = query->found; each < query->found + query->count; each++) {
+		if ((*each)->position < first_rival || code_of(query, *each)->earliest_ns > time_ns)
+			continue;
+		if (chosen && !is_same_function(frame_of(query, *each), frame_of(query, chosen)))
+			return NULL;
+		chosen = *each;
+	}
+	return chosen ? frame_of(query, chosen) : NULL;
+}
+
+/* Returns whether any entry covers the address, even if it leaves *frame NULL. */
+static bool look_up(struct query *query, struct code_index *index, uint64_t time_ns,
+		    const struct source_frame **frame)
+{
+	query->index = index;
+	query->count = 0;
+	search(query, index->nodes, index->list.count);
+	*frame = NULL;
+	/* A JVM lists its code only at exit, so a map's times serve only to tell rivals apart. */
+	if (query->count == 1 && index == &query->names->map)
+		*frame = frame_of(query, query->found[0]);
+	else if (query->count < MAX_OVERLAPS)
+		*frame = choose(query, time_ns);
+	return query->count > 0;
 }
 
 bool jit_names_are_timed(const struct jit_names *names)
 {
-	return names->dump.is_timed;
+	const jit_code_list *mapped = &names->map.list;
+	return names->dump.list.count ||
+	       (names->map.has_overlaps && mapped->at[0].latest_ns != UINT64_MAX);
 }
 
 const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runtime_addr,
 					  uint64_t time_ns)
 {
 	const struct source_frame *frame = NULL;
-	struct query query = {names, &names->dump, runtime_addr, time_ns, .positions = SIZE_MAX};
-	if (look_up(query, &frame))
+	struct query query; /* not zeroed: it is large */
+	query.names = names;
+	query.runtime_addr = runtime_addr;
+	query.positions = SIZE_MAX;
+	/* V8 buffers its jitdump but not its map, which so knows more of a killed process's end. */
+	bool prefers_map = time_ns > names->dump_cut_ns;
+	if (look_up(&query, prefers_map ? &names->map : &names->dump, time_ns, &frame) ||
+	    look_up(&query, prefers_map ? &names->dump : &names->map, time_ns, &frame))
 		return frame;
-	for (; names; names = names->parent) {
-		query.names = names;
-		query.index = &names->map;
-		if (look_up(query, &frame))
-			break;
+	for (; names->parent; names = names->parent) {
 		query.positions = names->inherited;
+		query.names = names->parent;
+		if (look_up(&query, &names->parent->map, time_ns, &frame))
+			break;
 	}
 	return frame;
 }

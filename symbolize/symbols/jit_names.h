@@ -3,7 +3,12 @@
 #include "symbols/scanner.h"
 #include "symbols/symbols.h"
 
-/* Either file may be empty, and both must outlive the result. NULL if they list no code. */
-struct jit_names *jit_names_new(struct byte_span perf_map, struct byte_span jitdump);
+/* Those of abi/saved_names.h and abi/map_times.h. Any may be empty. */
+struct jit_files {
+	struct byte_span perf_map, map_times, jitdump;
+};
+
+/* The files must outlive the result. NULL if they list no code. */
+struct jit_names *jit_names_new(struct jit_files files);
 
 void jit_names_free(struct jit_names *names);

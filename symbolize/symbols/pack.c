@@ -8,7 +8,7 @@
 #include "symbols/packed_names.h"
 #include "symbols/regular_file.h"
 
-enum { KIND_COUNT = PACK_NAMES + 1, MAX_MEMBERS = 1 << 22 };
+enum { KIND_COUNT = PACK_MAP_TIMES + 1, MAX_MEMBERS = 1 << 22 };
 
 struct pack {
 	void *content;

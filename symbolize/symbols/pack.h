@@ -18,10 +18,11 @@ enum { PACK_VERSION = 1 };
 #define PACK_MAX_CONTENT (UINT64_C(16) << 30)
 
 enum pack_kind {
-	PACK_LOG = 1,  /* named as the log's file, without folder and suffix */
-	PACK_PERF_MAP, /* named as its log */
-	PACK_JITDUMP,  /* likewise */
-	PACK_NAMES,    /* named by saved_key(); packed_names.h has the layout */
+	PACK_LOG = 1,	/* named as the log's file, without folder and suffix */
+	PACK_PERF_MAP,	/* named as its log */
+	PACK_JITDUMP,	/* likewise */
+	PACK_NAMES,	/* named by saved_key(); packed_names.h has the layout */
+	PACK_MAP_TIMES, /* named as its log */
 };
 
 struct pack_member {

@@ -30,6 +30,8 @@ void pack_add_jit_maps(struct pack_writer *writer, struct symbolizer *symbolizer
 {
 	add_member(writer, PACK_PERF_MAP, log_name,
 		   symbolizer_jit_file(symbolizer, log_name, PACK_PERF_MAP));
+	add_member(writer, PACK_MAP_TIMES, log_name,
+		   symbolizer_jit_file(symbolizer, log_name, PACK_MAP_TIMES));
 	byte_writer jitdump = {0};
 	shorten_jitdump(symbolizer_jit_file(symbolizer, log_name, PACK_JITDUMP), &jitdump);
 	add_member(writer, PACK_JITDUMP, log_name, written_span(&jitdump));

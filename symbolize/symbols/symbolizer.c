@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "abi/saved_names.h"
+#include "abi/map_times.h"
 #include "symbols/elf_file.h"
 #include "symbols/jit_names.h"
 #include "symbols/regular_file.h"
@@ -152,11 +152,15 @@ struct error *symbolizer_identify(struct symbolizer *symbolizer, const char *pat
 struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *log_name,
 				     enum pack_kind kind)
 {
-	const char *suffix = kind == PACK_JITDUMP ? SAVED_JITDUMP_SUFFIX : SAVED_MAP_SUFFIX;
+	static const char *const suffixes[] = {
+		[PACK_PERF_MAP] = SAVED_MAP_SUFFIX,
+		[PACK_MAP_TIMES] = SAVED_MAP_TIMES_SUFFIX,
+		[PACK_JITDUMP] = SAVED_JITDUMP_SUFFIX,
+	};
 	const folder_list *folders = &symbolizer->places.saved_folders;
 	struct byte_span content = {0};
 	for (size_t i = 0; i < folders->count && !content.size; i++) {
-		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], log_name, suffix);
+		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], log_name, suffixes[kind]);
 		if (regular_file_map(path, &content))
 			*vector_add(&symbolizer->mappings) = content;
 	}
@@ -167,9 +171,11 @@ struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *
 
 struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char *log_name)
 {
-	struct jit_names *names =
-		jit_names_new(symbolizer_jit_file(symbolizer, log_name, PACK_PERF_MAP),
-			      symbolizer_jit_file(symbolizer, log_name, PACK_JITDUMP));
+	struct jit_names *names = jit_names_new((struct jit_files){
+		.perf_map = symbolizer_jit_file(symbolizer, log_name, PACK_PERF_MAP),
+		.map_times = symbolizer_jit_file(symbolizer, log_name, PACK_MAP_TIMES),
+		.jitdump = symbolizer_jit_file(symbolizer, log_name, PACK_JITDUMP),
+	});
 	if (names)
 		*vector_add(&symbolizer->jit_names) = names;
 	return names;

@@ -3,6 +3,6 @@
 #include "symbols/pack.h"
 #include "symbols/places.h"
 
-/* A log's PACK_PERF_MAP or PACK_JITDUMP, from its folder or pack. The symbolizer owns it. */
+/* One of a log's files of JIT names, from its folder or pack. The symbolizer owns it. */
 struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *log_name,
 				     enum pack_kind kind);

@@ -5,14 +5,23 @@
 
 #include <cmocka.h>
 
+#include "abi/map_times.h"
 #include "symbols/jit_code.h"
 #include "symbols/jit_names.h"
 
-static const struct byte_span no_file;
+static struct byte_span span_of(const char *text)
+{
+	return (struct byte_span){(const uint8_t *)text, strlen(text)};
+}
+
+static struct jit_names *from_dump(struct byte_span dump)
+{
+	return jit_names_new((struct jit_files){.jitdump = dump});
+}
 
 static struct jit_names *from_map(const char *text)
 {
-	return jit_names_new((struct byte_span){(const uint8_t *)text, strlen(text)}, no_file);
+	return jit_names_new((struct jit_files){.perf_map = span_of(text)});
 }
 
 static const char *name_at(struct jit_names *names, uint64_t runtime_addr, uint64_t time_ns)
@@ -110,9 +119,42 @@ static void without_times_an_address_that_two_functions_had_gets_no_name(void **
 	jit_names_free(names);
 }
 
+static void the_times_at_which_a_map_grew_tell_its_rivals_apart(void **state)
+{
+	(void)state;
+	const struct saved_map_time times[] = {{0, 10, 11}, {50, 60, 33}};
+	struct jit_names *names = jit_names_new((struct jit_files){
+		.perf_map = span_of("100 10 old\n100 10 new\n200 10 one\n"),
+		.map_times = {(const uint8_t *)times, sizeof times},
+	});
+	assert_true(jit_names_are_timed(names));
+	assert_string_equal(name_at(names, 0x100, 5), "old");
+	assert_string_equal(name_at(names, 0x100, 45), "old");
+	assert_string_equal(name_at(names, 0x100, 55), "(none)");
+	assert_string_equal(name_at(names, 0x100, 65), "new");
+	assert_string_equal(name_at(names, 0x200, 5), "one");
+	jit_names_free(names);
+}
+
+static void past_the_cut_of_a_jitdump_the_map_has_the_say(void **state)
+{
+	(void)state;
+	byte_writer dump = new_jitdump();
+	add_load(&dump, 10, 0x100, "old");
+	add_load(&dump, 20, 0x200, "other");
+	add_load(&dump, 30, 0x100, "new");
+	dump.count -= 20;
+	struct jit_names *names = jit_names_new((struct jit_files){
+		.perf_map = span_of("100 10 old\n100 10 new\n"), .jitdump = written_span(&dump)});
+	assert_string_equal(name_at(names, 0x100, 15), "old");
+	assert_string_equal(name_at(names, 0x100, 35), "(none)");
+	jit_names_free(names);
+	vector_free(&dump);
+}
+
 static void assert_follows_time(struct byte_span dump)
 {
-	struct jit_names *names = jit_names_new(no_file, dump);
+	struct jit_names *names = from_dump(dump);
 	assert_true(jit_names_are_timed(names));
 	assert_string_equal(name_at(names, 0x108, 5), "(none)");
 	assert_string_equal(name_at(names, 0x108, 15), "old");
@@ -145,7 +187,7 @@ static void a_cut_jitdump_is_read_up_to_the_cut(void **state)
 	size_t first_end = dump.count;
 	add_load(&dump, 20, 0x200, "second");
 	for (size_t size = 0; size < dump.count; size++) {
-		struct jit_names *names = jit_names_new(no_file, (struct byte_span){dump.at, size});
+		struct jit_names *names = from_dump((struct byte_span){dump.at, size});
 		assert_int_equal(names != NULL, size >= first_end);
 		if (!names)
 			continue;
@@ -178,6 +220,8 @@ int main(void)
 		cmocka_unit_test(labels_are_split_into_function_file_and_line),
 		cmocka_unit_test(without_times_an_address_that_two_functions_had_gets_no_name),
 		cmocka_unit_test(a_jitdump_names_what_was_there_at_the_time_also_when_shortened),
+		cmocka_unit_test(the_times_at_which_a_map_grew_tell_its_rivals_apart),
+		cmocka_unit_test(past_the_cut_of_a_jitdump_the_map_has_the_say),
 		cmocka_unit_test(a_cut_jitdump_is_read_up_to_the_cut),
 		cmocka_unit_test(a_child_inherits_only_what_its_parent_had_at_the_fork),
 	};
