@@ -1,6 +1,7 @@
 /* The page: the files in page/ around the data, which page/model.js reads. */
 #include <string.h>
 
+#include "export/flame_label.h"
 #include "export/flame_timeline.h"
 #include "export/flamegraph.h"
 #include "profile/units.h"
@@ -38,7 +39,10 @@ static void write_functions(struct json *json, const struct flame_tree *tree)
 	json_end_array(json);
 	json_begin_array(json, "functions");
 	for (size_t i = 0; i < tree->functions.count; i++) {
-		json_string(json, NULL, tree->functions.at[i].name);
+		const char *name = tree->functions.at[i].name;
+		AUTO_FREE char *brief = brief_name(name);
+		json_string(json, NULL, name);
+		json_string(json, NULL, strcmp(brief, name) ? brief : "");
 		json_uint(json, NULL, tree->functions.at[i].group);
 	}
 	json_end_array(json);
@@ -92,12 +96,14 @@ static void write_side(struct json *json, const char *key, const struct flame_tr
 	json_end_object(json);
 }
 
-static void write_noise(struct json *json, const char *key, const struct change *changes,
-			size_t count)
+static void write_margins(struct json *json, const char *key, const struct change *changes,
+			  size_t count)
 {
 	json_begin_array(json, key);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		json_double(json, NULL, changes[i].drift);
 		json_double(json, NULL, changes[i].noise);
+	}
 	json_end_array(json);
 }
 
@@ -109,9 +115,9 @@ static void write_comparison(struct json *json, const struct flame_tree *tree)
 	write_side(json, "after", tree, AFTER);
 	json_double(json, "drift", comparison->drift);
 	json_double(json, "grain", comparison->grain);
-	json_double(json, "noise", comparison->whole.noise);
-	write_noise(json, "selfNoise", comparison->self, tree->functions.count);
-	write_noise(json, "totalNoise", comparison->total, tree->functions.count);
+	write_margins(json, "whole", &comparison->whole, 1);
+	write_margins(json, "self", comparison->self, tree->functions.count);
+	write_margins(json, "total", comparison->total, tree->functions.count);
 	json_end_object(json);
 }
 

@@ -1,14 +1,15 @@
 /* The static picture. It has no script, so that sites which forbid them still show it. */
 #include <math.h>
-#include <string.h>
 
 #include "base/escape.h"
 #include "export/flame_colour.h"
+#include "export/flame_label.h"
 #include "export/flame_tree.h"
 #include "export/flamegraph.h"
 #include "profile/units.h"
 
 enum { WIDTH = 1200, MARGIN = 12, HEADER = 56, FOOTER = 34, ROW = 17, PADDING = 3 };
+enum { TITLE_COLUMNS = 125 };
 static const double character_width = 6.7, narrowest_box = 0.3;
 
 struct box {
@@ -90,21 +91,6 @@ static uint32_t *place_boxes(struct picture *picture)
 	return visible;
 }
 
-static void put_fitted(FILE *out, const char *name, size_t columns)
-{
-	enum { SHORTEST_WITH_TAIL = 40 };
-	AUTO_FREE char *text = shortened_text(name, columns < SHORTEST_WITH_TAIL ? 200 : columns);
-	if (text_width(text) <= columns) {
-		put_html(out, text);
-		return;
-	}
-	for (size_t end = strlen(text); text_width(text) >= columns; text[end] = 0)
-		while ((text[--end] & 0xc0) == 0x80)
-			;
-	put_html(out, text);
-	fputs("…", out);
-}
-
 static void put_weights(const struct picture *picture, const struct box *box)
 {
 	enum log_unit unit = picture->tree.profile->unit;
@@ -142,7 +128,8 @@ static void draw_box(const struct picture *picture, const struct box *box, const
 	double columns = (box->width - 2 * PADDING) / character_width;
 	if (columns >= 3) {
 		fprintf(out, "<text x=\"%.1f\" y=\"%u\">", box->x + PADDING, y + ROW - 5);
-		put_fitted(out, name, (size_t)columns);
+		AUTO_FREE char *label = fitted_name(name, (size_t)columns);
+		put_html(out, label);
 		fputs("</text>", out);
 	}
 	fputs("</g>\n", out);
@@ -159,7 +146,8 @@ static void draw_header(const struct picture *picture)
 		"<rect width=\"100%%\" height=\"100%%\" rx=\"6\" fill=\"#fff\"/>\n"
 		"<text x=\"%d\" y=\"25\" font-size=\"15\" font-weight=\"bold\">",
 		WIDTH, height, WIDTH, height, MARGIN);
-	put_fitted(out, flame_title(&picture->tree), 125);
+	AUTO_FREE char *title = shortened_text(flame_title(&picture->tree), TITLE_COLUMNS);
+	put_html(out, title);
 	fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#626b7d\">", MARGIN);
 	put_html(out, picture->tree.profile->event);
 	fputs(": ", out);
@@ -188,9 +176,10 @@ static void draw_legend(const struct picture *picture)
 	const struct flame_tree *tree = &picture->tree;
 	double x = MARGIN;
 	if (tree->comparison) {
-		draw_key(picture, &x, flame_change_colour(&(struct change){1, 2, 0, GREW}), "more");
-		draw_key(picture, &x, flame_change_colour(&(struct change){2, 1, 0, SHRANK}),
-			 "less");
+		draw_key(picture, &x, flame_change_colour(&(struct change){1, 2, .verdict = GREW}),
+			 "more");
+		draw_key(picture, &x,
+			 flame_change_colour(&(struct change){2, 1, .verdict = SHRANK}), "less");
 		draw_key(picture, &x, flame_change_colour(&(struct change){0}),
 			 "within noise (widths are before plus after)");
 		return;

@@ -82,12 +82,17 @@ static uint32_t *add_stacks(struct builder *builder, const struct profile *profi
 	return node_of;
 }
 
+static bool is_library(const struct flame_group *group)
+{
+	return strstr(group->name, ".so") || group->name[0] == '[';
+}
+
 /* Programs before libraries, so that the user's own code has the colour of flames. */
 static int compare_groups(const void *left, const void *right)
 {
 	const struct flame_group *a = *(struct flame_group *const *)left;
 	const struct flame_group *b = *(struct flame_group *const *)right;
-	int order = !!strstr(a->name, ".so") - !!strstr(b->name, ".so");
+	int order = is_library(a) - is_library(b);
 	if (!order)
 		order = (a->self < b->self) - (a->self > b->self);
 	return order ? order : strcmp(a->name, b->name);

@@ -10,7 +10,9 @@ static const double false_alarm_rate = 0.01;
 /* How much a function's time differs between two runs on a quiet machine: caches, alignment. */
 static const double least_time_scatter = 0.015;
 /* Drift limits: assumed if runs are too few to measure one, and the least that is measured. */
-static const double assumed_drift_limit = 0.15, least_drift_limit = 0.03;
+static const double assumed_drift_limit = 0.12, least_drift_limit = 0.03;
+/* The degrees of freedom from which the spread between runs is trusted: three runs a side. */
+static const double enough_freedom = 4;
 
 struct judge {
 	struct comparison *comparison;
@@ -18,6 +20,8 @@ struct judge {
 	struct drift drift;
 	double deviations; /* the noise, in standard deviations */
 	double freedom;	   /* degrees of freedom of a variance between runs */
+	double least_scatter;
+	bool trusts_spread;
 };
 
 /* The more items can stand out by chance, the further one must. */
@@ -61,42 +65,59 @@ static double deviation_between_runs(const struct judge *judge, size_t item, boo
 	return widening * sqrt(squares / judge->freedom * per_run);
 }
 
-static double noise_of(const struct judge *judge, size_t item)
+/* How far the change reaches past what drift and noise explain; negative if it does not. */
+static double excess(const struct change *change)
 {
-	struct reading a = judge->sides[BEFORE].mean[item], b = judge->sides[AFTER].mean[item];
-	double variance = a.variance + b.variance;
-	double observed = deviation_between_runs(judge, item, false);
-	if (judge->comparison->drift_limit > 0 && judge->drift.witnesses > 0) {
-		/* A sample that chance gives to this item is missing from those that tell the
-		 * drift. */
-		variance *= 1 + fmin(1, a.weight / judge->drift.witnesses);
-		observed = fmin(observed, deviation_between_runs(judge, item, true));
-	}
-	variance += pow(judge->drift.scatter * fmin(a.weight, b.weight), 2);
-	return judge->deviations * fmax(sqrt(variance), observed);
+	double drifted = change->before * (1 + change->drift);
+	return fmax(change->after - fmax(change->before, drifted),
+		    fmin(change->before, drifted) - change->after) -
+	       change->noise;
 }
 
-double change_beyond_drift(const struct comparison *comparison, const struct change *change)
+static struct change judged(struct change change)
 {
-	double drifted = change->before * (1 + comparison->drift);
-	double low = fmin(change->before, drifted), high = fmax(change->before, drifted);
-	return change->after - fmax(low, fmin(high, change->after));
-}
-
-static struct change judged(const struct comparison *comparison, double before, double after,
-			    double noise)
-{
-	struct change change = {before, after, noise, WITHIN_NOISE};
-	double beyond = change_beyond_drift(comparison, &change);
-	if (fabs(beyond) > noise)
-		change.verdict = beyond > 0 ? GREW : SHRANK;
+	change.verdict = WITHIN_NOISE;
+	if (excess(&change) > 0)
+		change.verdict = change.after > change.before ? GREW : SHRANK;
 	return change;
 }
 
+static double clamped(double value, double limit)
+{
+	return fmax(-limit, fmin(limit, value));
+}
+
+/* `against_others` takes the machine's speed from the other functions, not from this one's runs. */
+static struct change measure(const struct judge *judge, size_t item, bool against_others)
+{
+	const struct comparison *comparison = judge->comparison;
+	struct reading a = judge->sides[BEFORE].mean[item], b = judge->sides[AFTER].mean[item];
+	double variance = a.variance + b.variance;
+	double observed = deviation_between_runs(judge, item, false);
+	if (against_others && comparison->drift_limit > 0 && judge->drift.witnesses > 0) {
+		/* A sample that chance gives to this item is missing from the witnesses. */
+		variance *= 1 + fmin(1, a.weight / judge->drift.witnesses);
+		observed = fmin(observed, deviation_between_runs(judge, item, true));
+	}
+	double scatter = against_others ? judge->drift.scatter : judge->least_scatter;
+	variance += pow(scatter * fmin(a.weight, b.weight), 2);
+	return judged((struct change){
+		.before = a.weight,
+		.after = b.weight,
+		.drift = against_others ? comparison->drift
+					: clamped(comparison->drift, least_drift_limit),
+		.noise = judge->deviations * fmax(sqrt(variance), observed),
+	});
+}
+
+/* A busy machine slows some code and not other code: a steady function needs no witnesses. */
 static struct change change_of(const struct judge *judge, size_t item)
 {
-	return judged(judge->comparison, judge->sides[BEFORE].mean[item].weight,
-		      judge->sides[AFTER].mean[item].weight, noise_of(judge, item));
+	struct change among_others = measure(judge, item, true);
+	if (!judge->trusts_spread)
+		return among_others;
+	struct change alone = measure(judge, item, false);
+	return excess(&alone) > excess(&among_others) ? alone : among_others;
 }
 
 struct change change_of_part(const struct comparison *comparison, const struct change *whole,
@@ -105,19 +126,18 @@ struct change change_of_part(const struct comparison *comparison, const struct c
 	double share = fmin(1, (before + after) / (whole->before + whole->after));
 	double variance =
 		share * pow(whole->noise, 2) + (1 - share) * comparison->grain * (before + after);
-	return judged(comparison, before, after, sqrt(variance));
+	return judged((struct change){
+		.before = before, .after = after, .drift = whole->drift, .noise = sqrt(variance)});
 }
 
 static double choose_drift_limit(const struct judge *judge)
 {
-	enum { LEAST_FREEDOM = 4 };
 	double whole = judge->sides[BEFORE].mean[WHOLE_ITEM].weight;
 	if (judge->comparison->profiles[AFTER]->unit != LOG_UNIT_NS || !whole)
 		return 0;
 	double measured =
 		judge->deviations * deviation_between_runs(judge, WHOLE_ITEM, false) / whole;
-	return fmax(measured,
-		    judge->freedom < LEAST_FREEDOM ? assumed_drift_limit : least_drift_limit);
+	return fmax(measured, judge->trusts_spread ? least_drift_limit : assumed_drift_limit);
 }
 
 static void judge_functions(struct comparison *comparison, double drift_limit)
@@ -132,15 +152,16 @@ static void judge_functions(struct comparison *comparison, double drift_limit)
 		per_run += 1 / runs / SIDES;
 		grain += judge.sides[side].grain / runs / SIDES;
 	}
-	bool is_time = comparison->profiles[AFTER]->unit == LOG_UNIT_NS;
-	judge.drift = estimate_drift(judge.sides, is_time ? least_time_scatter * sqrt(per_run) : 0);
+	if (comparison->profiles[AFTER]->unit == LOG_UNIT_NS)
+		judge.least_scatter = least_time_scatter * sqrt(per_run);
+	judge.trusts_spread = drift_limit < 0 && judge.freedom >= enough_freedom;
+	judge.drift = estimate_drift(judge.sides, judge.least_scatter);
 	judge.deviations = deviations_for(judge.sides);
 
 	comparison->grain = grain * pow(judge.deviations, 2);
 	comparison->shift = judge.drift.shift;
 	comparison->drift_limit = drift_limit < 0 ? choose_drift_limit(&judge) : drift_limit;
-	comparison->drift =
-		fabs(comparison->shift) <= comparison->drift_limit ? comparison->shift : 0;
+	comparison->drift = clamped(comparison->shift, comparison->drift_limit);
 
 	size_t count = comparison->matching.functions.count;
 	comparison->whole = change_of(&judge, WHOLE_ITEM);

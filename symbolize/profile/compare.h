@@ -9,7 +9,8 @@ enum verdict { WITHIN_NOISE, GREW, SHRANK };
 /* Weights, as means per run. */
 struct change {
 	double before, after;
-	double noise; /* how far chance alone may move after - before, drift aside */
+	double drift; /* any change from 0 to this share of `before` may be the machine's, */
+	double noise; /* and chance may add this much either way */
 	enum verdict verdict;
 };
 
@@ -22,7 +23,7 @@ struct comparison {
 
 	double shift;	    /* by which most functions changed alike: 0.05 is 5% more */
 	double drift_limit; /* the largest shift that the machine's speed may explain */
-	double drift;	    /* shift if it is within that limit, else 0 */
+	double drift;	    /* shift, cut to that limit */
 	double grain;	    /* squared noise per unit of weight, were samples drawn at random */
 };
 
@@ -33,9 +34,6 @@ struct comparison {
 struct error *comparison_new(const struct profile *before, const struct profile *after,
 			     double drift_limit, struct comparison **comparison);
 void comparison_free(struct comparison *comparison);
-
-/* The part of after - before that drift does not explain. */
-double change_beyond_drift(const struct comparison *comparison, const struct change *change);
 
 /* Judges a part of `whole`, such as a function's time below one of its callers. */
 struct change change_of_part(const struct comparison *comparison, const struct change *whole,

@@ -40,6 +40,8 @@ static char *name_key(const struct profile_module *module)
 static char *stem_key(const struct profile_module *module)
 {
 	const char *suffix = strstr(module->name, ".so");
+	if (module->identity.is_vdso)
+		return NULL;
 	return xstrndup(module->name, suffix ? (size_t)(suffix - module->name) : 0);
 }
 

@@ -72,35 +72,63 @@ static void count_item(struct walk *walk, size_t item)
 		reading->variance -= trail->if_alone;
 	else
 		reading->variance += walk->variance * (0.25 + 1 + (distance == 2));
-	*trail = (struct trail){walk->position, distance == 1 ? 0 : walk->variance};
+	*trail = (struct trail){walk->position,
+				distance == 1 || !walk->periodic ? 0 : walk->variance};
 }
 
-static void count_sample(struct walk *walk, const struct profile *profile,
-			 const uint32_t *function_of, uint32_t node)
+static void count_stack(struct walk *walk, const struct profile *profile,
+			const uint32_t *function_of, uint32_t node)
 {
-	count_item(walk, WHOLE_ITEM);
 	count_item(walk, self_item(function_of[node]));
 	for (; node != PROFILE_NONE; node = profile->nodes.at[node].parent)
 		count_item(walk, total_item(function_of[node]));
 }
 
-static void count_samples(struct readings *readings, const struct profile *profile,
-			  const uint32_t *run_of, const uint32_t *function_of)
+/* Returns the weight that no sample covers. */
+static double count_samples(struct readings *readings, const struct profile *profile,
+			    const uint32_t *run_of, const uint32_t *function_of)
 {
 	enum { FAR_APART = 3 };
 	AUTO_FREE uint32_t *order = samples_by_thread(profile);
 	AUTO_FREE struct trail *trails = xcalloc(readings->items, sizeof *trails);
-	struct walk walk = {.trails = trails, .periodic = profile->unit != LOG_UNIT_BYTES};
-	uint32_t thread = PROFILE_NONE;
-	for (size_t i = 0; i < profile->samples.count; i++) {
+	struct walk walk = {.trails = trails};
+	bool is_cpu_time = profile_is_cpu_time(profile), periodic = profile->unit != LOG_UNIT_BYTES;
+	double missed = 0;
+	for (size_t i = 0, previous_thread = SIZE_MAX; i < profile->samples.count; i++) {
 		const struct profile_sample *sample = &profile->samples.at[order[i]];
-		walk.position += sample->thread == thread ? 1 : FAR_APART;
-		thread = sample->thread;
-		walk.run = reading_in_run(readings, run_of[profile->threads.at[thread].process], 0);
+		const struct profile_thread *thread = &profile->threads.at[sample->thread];
+		walk.position += sample->thread == previous_thread ? 1 : FAR_APART;
+		previous_thread = sample->thread;
+		walk.run = reading_in_run(readings, run_of[thread->process], 0);
 		walk.weight = (double)sample->weight;
 		walk.variance = sample_variance(profile, walk.weight);
-		readings->grain += walk.variance / fmax((double)profile->total_weight, 1);
-		count_sample(&walk, profile, function_of, sample->node);
+		if (thread->tid == 0) {
+			missed += walk.weight;
+			walk.run[WHOLE_ITEM].weight += walk.weight;
+		} else {
+			readings->grain += walk.variance / fmax((double)profile->total_weight, 1);
+			walk.periodic = periodic;
+			count_item(&walk, WHOLE_ITEM);
+		}
+		/* System time comes in lumps, each charged to whatever ran at a tick. */
+		if (is_cpu_time && node_function(profile, sample->node)->kind == FUNCTION_PSEUDO)
+			walk.periodic = false;
+		count_stack(&walk, profile, function_of, sample->node);
+	}
+	return missed;
+}
+
+/* Samples that were missed, about two at a time, were missed from functions at random. */
+static void allow_for_misses(struct readings *readings, const struct profile *profile,
+			     double missed)
+{
+	double per_weight =
+		missed / fmax((double)profile->total_weight, 1) * 2 * (double)profile->period;
+	for (size_t run = 0; run < readings->runs; run++) {
+		for (size_t item = WHOLE_ITEM + 1; item < readings->items; item++) {
+			struct reading *reading = reading_in_run(readings, run, item);
+			reading->variance += per_weight * reading->weight;
+		}
 	}
 }
 
@@ -115,7 +143,8 @@ struct readings take_readings(const struct profile *profile, const struct matchi
 			matching->index[side]
 				       [profile->frames.at[profile->nodes.at[i].frame].function];
 	readings.by_run = xcalloc(readings.runs * readings.items, sizeof *readings.by_run);
-	count_samples(&readings, profile, run_of, function_of);
+	allow_for_misses(&readings, profile,
+			 count_samples(&readings, profile, run_of, function_of));
 
 	double runs = (double)readings.runs;
 	readings.mean = xcalloc(readings.items, sizeof *readings.mean);

@@ -4,7 +4,7 @@ static const double least_share = 0.005;
 
 static bool exceeds(const struct comparison *comparison, const struct change *change, double limit)
 {
-	double growth = change_beyond_drift(comparison, change);
+	double growth = change->after - change->before;
 	if (change->verdict != GREW || growth < least_share * comparison->whole.before)
 		return false;
 	if (change->before == 0)

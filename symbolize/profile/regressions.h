@@ -13,8 +13,8 @@ struct regressions {
 };
 
 /*
- * What grew beyond noise, by more than limit (0.05 is 5%) of its own weight once drift is taken
- * out, and by at least 0.5% of the whole profile. A function that is new, which may be an old one
- * renamed, is held against the whole profile, and only if that grew too.
+ * What grew beyond noise, by more than limit (0.05 is 5%) of its own weight and by at least 0.5% of
+ * the whole profile. A function that is new, which may be an old one renamed, is held against the
+ * whole profile, and only if that grew too.
  */
 struct regressions find_regressions(const struct comparison *comparison, double limit);

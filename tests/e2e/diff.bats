@@ -45,10 +45,9 @@ assert_diff() {
 	made slower_machine 2 550 330 220
 	made slower_program 3 750 450 300
 	run -0 psym diff --fail-above 5 a slower_machine
-	assert_contains "$output" "moved alike, by +10.0%. That counts as noise"
+	assert_contains "$output" "moved alike, by +10.0%"
 	run -3 psym diff --fail-above 5 --drift 0 a slower_machine
 	run -3 psym diff --fail-above 5 a slower_program
-	assert_contains "$output" "moved alike, by +50.0%. That counts as real"
 }
 
 @test "several runs on a side are averaged, and their spread is noise" {

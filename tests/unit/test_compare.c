@@ -40,7 +40,7 @@ static void add_function(struct profile *profile, uint32_t index)
 static void add_run(struct profile *profile, const struct program *program, uint32_t run)
 {
 	*vector_add(&profile->processes) = (struct profile_process){.run = run};
-	*vector_add(&profile->threads) = (struct profile_thread){.process = run};
+	*vector_add(&profile->threads) = (struct profile_thread){.process = run, .tid = 1};
 	double parts = 0, speed = program->factor * around_one(program->drift);
 	for (unsigned f = HOT; f <= program->functions; f++)
 		parts += 1.0 / f;

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "export/flamegraph.h"
+#include "profile/quality.h"
 #include "psym/diff_output.h"
 #include "psym/options.h"
 #include "psym/output.h"
@@ -56,6 +57,8 @@ static struct profile *load_side(char *const *paths, const struct profile_option
 	if (!profile->total_weight && fail_above >= 0)
 		fail(error_with_remedy("check the recording and the filters with psym report",
 				       "%s has no samples, so the gate cannot judge", paths[0]));
+	if (graph_path)
+		profile_assess(profile); /* the page shows its warnings */
 	return profile;
 }
 
@@ -94,7 +97,7 @@ static const struct flag flags[] = {
 	{"fail-above", 0, FLAG_DOUBLE, &fail_above, "PERCENT",
 	 "exit with 3 if a function grew by more, beyond noise"},
 	{"drift", 0, FLAG_DOUBLE, &drift, "PERCENT",
-	 "how far the machine's speed may differ (default: measured, or 15)"},
+	 "how far the machine's speed may differ (default: measured, or 12)"},
 	{"output", 'o', FLAG_STRING, &graph_path, "FILE",
 	 "also draw a flame graph, *.html or *.svg"},
 	{"limit", 'n', FLAG_UINT, &limit, "N", "list N functions (default: 15; 0 for all)"},

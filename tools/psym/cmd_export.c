@@ -11,6 +11,7 @@
 #include "export/perf_script.h"
 #include "export/pprof.h"
 #include "export/speedscope.h"
+#include "profile/quality.h"
 #include "profile/units.h"
 #include "psym/options.h"
 #include "psym/output.h"
@@ -119,6 +120,8 @@ static int run_export(const struct arguments *arguments)
 	struct profile_options options = arguments->options;
 	options.totals_only = format->totals_only;
 	struct profile *profile = load_profile(arguments->operands, &options);
+	if (format->write == flamegraph_write_html)
+		profile_assess(profile); /* the page shows its warnings */
 	FILE *out = output_open(output_path);
 	if (fits(output_path, "*.gz") && !format->compressed)
 		write_compressed(out, format, profile);

@@ -13,6 +13,7 @@ static void write_change(struct json *json, const struct comparison *comparison,
 	json_double(json, "after", scale * change->after);
 	json_double(json, "change", scale * (change->after - change->before));
 	json_double(json, "percent", 100 * (change->after - change->before) / change->before);
+	json_double(json, "drift", scale * change->drift * change->before);
 	json_double(json, "noise", scale * change->noise);
 	json_string(json, "verdict", verdicts[change->verdict]);
 }

@@ -80,23 +80,32 @@ static void put_side(FILE *out, const char *title, const struct diff *diff, enum
 	fputc('\n', out);
 }
 
-/* Unless `with_noise`, the table has only real changes, and is left out if there are none. */
-static void put_table(FILE *out, const struct comparison *comparison, const struct change *changes,
-		      const char *title, size_t limit, bool with_noise)
+/* A total is worth a line only if it is a real change and says more than the self weight. */
+static bool is_worth_listing(const struct comparison *comparison, uint32_t function, bool by_total)
 {
+	const struct change *self = &comparison->self[function],
+			    *total = &comparison->total[function];
+	if (!by_total)
+		return self->before + self->after > 0;
+	return total->verdict != WITHIN_NOISE &&
+	       (total->before != self->before || total->after != self->after);
+}
+
+static void put_table(FILE *out, const struct comparison *comparison, bool by_total, size_t limit)
+{
+	const struct change *changes = by_total ? comparison->total : comparison->self;
 	size_t count = comparison->matching.functions.count, listed = 0, hidden = 0;
 	AUTO_FREE uint32_t *order = changes_order(changes, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct change *change = &changes[order[i]];
-		if (change->before + change->after == 0 ||
-		    (change->verdict == WITHIN_NOISE && !with_noise))
+		if (!is_worth_listing(comparison, order[i], by_total))
 			continue;
 		if (limit && listed == limit) {
 			hidden += change->verdict != WITHIN_NOISE;
 			continue;
 		}
 		if (!listed++)
-			put_heading(out, title);
+			put_heading(out, by_total ? "total, with callees" : "self");
 		put_numbers(out, comparison, change);
 		put_function(out, &comparison->matching.functions.at[order[i]]);
 		fputc('\n', out);
@@ -107,17 +116,12 @@ static void put_table(FILE *out, const struct comparison *comparison, const stru
 
 static void put_remarks(FILE *out, const struct comparison *comparison)
 {
-	const double worth_a_word = 0.01;
+	const double worth_a_word = 0.02;
 	fputs("\n+ more   - less   ~ within noise\n", out);
 	if (fabs(comparison->drift) >= worth_a_word)
 		fprintf(out,
-			"Most functions moved alike, by %+.1f%%. That counts as noise: the machine's "
-			"speed may\ndrift by %.0f%% between these runs (--drift sets this limit).\n",
-			100 * comparison->drift, 100 * comparison->drift_limit);
-	else if (fabs(comparison->shift) >= worth_a_word && comparison->drift_limit > 0)
-		fprintf(out,
-			"Most functions moved alike, by %+.1f%%. That counts as real: the machine's "
-			"speed should\ndrift by no more than %.0f%% (--drift sets this limit).\n",
+			"Most functions moved alike, by %+.1f%%. Up to %.0f%% of such a shift counts as "
+			"noise,\nsince the machine's speed may drift that far; --drift sets this limit.\n",
 			100 * comparison->shift, 100 * comparison->drift_limit);
 	if (comparison->matching.has_leftovers)
 		fputs("[unmatched in FILE] sums nameless code that changed or could not be recognised."
@@ -142,12 +146,17 @@ static void put_blind_spot(FILE *out, const struct diff *diff)
 static void put_gate(FILE *out, const struct diff *diff)
 {
 	size_t count = diff->regressions.found.count;
+	bool is_time = diff->comparison->profiles[AFTER]->unit == LOG_UNIT_NS;
 	fprintf(out, "\n%s%s%s: %s by more than %g%%%s\n",
 		style(out, count ? STYLE_RED : STYLE_GREEN), count ? "FAILED" : "Passed",
 		style(out, STYLE_PLAIN), count ? "these grew" : "nothing grew", diff->fail_above,
 		count ? ":" : " and beyond noise.");
-	for (size_t i = 0; i < count && i < MOST_REGRESSIONS; i++) {
-		const struct regression *regression = &diff->regressions.found.at[i];
+	size_t listed = 0;
+	/* Where functions grew in their own code, their callers would only repeat it. */
+	for (; listed < count && listed < MOST_REGRESSIONS; listed++) {
+		const struct regression *regression = &diff->regressions.found.at[listed];
+		if (regression->is_self != diff->regressions.found.at[0].is_self)
+			break;
 		fprintf(out, "  %8s %11s  %-5s  ", relative_difference(regression->change).text,
 			difference(diff->comparison, regression->change).text,
 			regression->is_self ? "self" : "total");
@@ -159,10 +168,14 @@ static void put_gate(FILE *out, const struct diff *diff)
 				&diff->comparison->matching.functions.at[regression->function]);
 		fputc('\n', out);
 	}
-	if (count > MOST_REGRESSIONS)
-		fprintf(out, "  and %zu more; --json lists all\n", count - MOST_REGRESSIONS);
+	if (count > listed)
+		fprintf(out, "  and %zu more, such as their callers; --json lists all\n",
+			count - listed);
 	if (!count)
 		put_blind_spot(out, diff);
+	else if (is_time && diff->comparison->runs[BEFORE] + diff->comparison->runs[AFTER] == SIDES)
+		fputs("A busy machine can do this to a single run; three runs a side would tell.\n",
+		      out);
 }
 
 void diff_write_text(FILE *out, const struct diff *diff, size_t limit)
@@ -173,8 +186,8 @@ void diff_write_text(FILE *out, const struct diff *diff, size_t limit)
 	put_heading(out, "whole profile");
 	put_numbers(out, comparison, &comparison->whole);
 	fputs("everything\n", out);
-	put_table(out, comparison, comparison->self, "self", limit, true);
-	put_table(out, comparison, comparison->total, "total, with callees", limit, false);
+	put_table(out, comparison, false, limit);
+	put_table(out, comparison, true, limit);
 	put_remarks(out, comparison);
 	if (diff->fail_above >= 0)
 		put_gate(out, diff);

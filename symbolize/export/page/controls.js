@@ -45,7 +45,7 @@ function fillChoice(id, everything, items, describeItem) {
 }
 
 function showChoices() {
-	const inProcess = (thread) => (state.process === NONE || thread.process === state.process) && thread;
+	const inProcess = (thread) => hasTimes(thread) && [NONE, thread.process].includes(state.process) && thread;
 	fillChoice("process", "All processes", data.processes, ({ name, pid }) => `${name} ${pid}`);
 	fillChoice("thread", "All threads", data.threads.map(inProcess),
 		({ name, tid, label }) => `${name} ${tid}${label ? ` [${label}]` : ""}`);
@@ -67,9 +67,10 @@ function legendEntries() {
 }
 
 function showWarnings() {
-	$("show-warnings").hidden = !data.warnings.length;
-	$("show-warnings").textContent = counted(data.warnings.length, "warning");
-	for (const { message, remedy } of data.warnings) {
+	const remedies = new Map(data.warnings.map(({ message, remedy }) => [message, remedy]));
+	$("show-warnings").hidden = !remedies.size;
+	$("show-warnings").textContent = counted(remedies.size, "warning");
+	for (const [message, remedy] of remedies) {
 		const item = element("li", "", visible(message), element("div", "noise", visible(remedy ?? "")));
 		$("warnings").querySelector("ul").append(item);
 	}

@@ -7,7 +7,7 @@ const PADDING = 4;
 // The most telling form of the name that has at most this many characters.
 function label(box, columns) {
 	if (box.name.length <= columns || box.fn === NONE) return box.name;
-	const brief = (functions[box.fn].brief ??= briefName(box.name));
+	const { brief } = functions[box.fn];
 	if (brief.length <= columns) return brief;
 	const parts = brief.split("::");
 	while (parts.length > 1 && parts.join("::").length > columns) parts.shift();

@@ -11,8 +11,9 @@ function records(flat, width, make) {
 
 const files = data.files.map(visible);
 const groups = data.groups.map(({ name, hue }) => ({ name: visible(name), hue }));
-const functions = records(data.functions, 2, (name, group) => ({
+const functions = records(data.functions, 3, (name, brief, group) => ({
 	name: visible(name),
+	brief: visible(brief || name),
 	group: groups[group],
 	file: "",
 }));
@@ -20,6 +21,9 @@ const frames = records(data.frames, 4, (fn, file, line, inlined) => {
 	functions[fn].file ||= files[file];
 	return { fn, file: files[file], line, inlined };
 });
+
+// Template arguments can push the part of a name that matters out of sight.
+const readableName = ({ name, brief }) => (name.length > 70 ? brief : name);
 
 const nodes = (() => {
 	const count = data.nodes.length / 2 + 1;
@@ -121,23 +125,23 @@ function matchedWeight(found, side) {
 }
 
 // Adds the verdict, as in profile/compare.c.
-function judged(before, after, noise) {
-	const drifted = before * (1 + data.diff.drift);
+function judged(before, after, drift, noise) {
+	const drifted = before * (1 + drift);
 	let verdict = "noise";
 	if (after > Math.max(before, drifted) + noise) verdict = "more";
 	if (after < Math.min(before, drifted) - noise) verdict = "less";
-	return { before, after, noise, verdict };
+	return { before, after, drift, noise, verdict };
 }
 
 // `measure` is "self" or "total".
 function functionChange({ before, after }, fn, measure) {
-	if (fn === NONE) return judged(before.whole, after.whole, data.diff.noise);
-	const noise = data.diff[`${measure}Noise`][fn];
-	return judged(before.byFunction[measure][fn], after.byFunction[measure][fn], noise);
+	if (fn === NONE) return judged(before.whole, after.whole, ...data.diff.whole);
+	const margins = data.diff[measure].slice(2 * fn, 2 * fn + 2);
+	return judged(before.byFunction[measure][fn], after.byFunction[measure][fn], ...margins);
 }
 
 function changeOfPart(whole, before, after) {
 	const share = Math.min(1, (before + after) / (whole.before + whole.after));
 	const variance = share * whole.noise ** 2 + (1 - share) * data.diff.grain * (before + after);
-	return judged(before, after, Math.sqrt(variance));
+	return judged(before, after, whole.drift, Math.sqrt(variance));
 }

@@ -3,8 +3,8 @@
 const ROWS_AT_ONCE = 100;
 
 // A column has a title, a class, a key to sort by and a cell, the last two for a function.
-function textColumn(title, className, text) {
-	const cell = (fn) => Object.assign(element("td", className, text(fn)), { title: text(fn) });
+function textColumn(title, className, text, fullText = text) {
+	const cell = (fn) => Object.assign(element("td", className, text(fn)), { title: fullText(fn) });
 	return { title, className, key: text, cell, ascending: true };
 }
 
@@ -48,9 +48,9 @@ function tableColumns() {
 			weightColumn("Total", "after", "total"), shareColumn("Total %", "total")];
 	return [
 		...numbers,
-		textColumn("Function", "name", (fn) => functions[fn].name),
+		textColumn("Function", "name", (fn) => readableName(functions[fn]), (fn) => functions[fn].name),
 		textColumn("Module", "place", (fn) => (functions[fn].group.hue === GREY ? "" : functions[fn].group.name)),
-		textColumn("File", "place", (fn) => baseName(functions[fn].file)),
+		textColumn("File", "place", (fn) => baseName(functions[fn].file), (fn) => functions[fn].file),
 	];
 }
 

@@ -50,13 +50,3 @@ function relativeDifference({ before, after }) {
 	if (!before) return after ? "new" : "";
 	return signOf(after - before) + percent(Math.abs(after - before), before);
 }
-
-// A C++ or Rust name without what stands in <> and (), for boxes too narrow for all of it.
-function briefName(name) {
-	let brief = name.replaceAll("(anonymous namespace)::", "");
-	for (let longer; longer !== brief; ) {
-		longer = brief;
-		brief = brief.replace(/(?<=[\w\]}])(?<!operator)(<[^<>]*>|\([^()]*\)( const)?)/g, "");
-	}
-	return brief;
-}

@@ -1,7 +1,9 @@
 // What is said about the box under the pointer or the keyboard's cursor.
 
 const LINES_SHOWN = 3;
-const LONGEST_NAME = 600;
+const LONGEST_NAME = 320;
+
+const cut = (name) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
 
 function weightFacts(box) {
 	const { whole } = view.sums.after;
@@ -32,8 +34,9 @@ function lineFacts(label, lines, whole) {
 }
 
 function describe(box) {
-	const name = box.name.length > LONGEST_NAME ? `${box.name.slice(0, LONGEST_NAME)}…` : box.name;
-	const parts = [element("h2", "", name)];
+	const heading = box.fn === NONE ? box.name : readableName(functions[box.fn]);
+	const parts = [element("h2", "", cut(heading))];
+	if (heading !== box.name) parts.push(element("p", "signature", cut(box.name)));
 	const facts = data.diff ? changeFacts(box) : weightFacts(box);
 	if (box.fn !== NONE) {
 		const { group } = functions[box.fn];

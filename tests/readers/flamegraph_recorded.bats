@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# The page, the picture and the diff of real programs, recorded without privileges.
+load ../support/common
+load ../support/browser
+
+# check_views FUNCTION: the function shows with the report's total in every view of ./psamp.data.
+check_views() {
+	local total
+	total=$(NAME=$1 report_field '[.functions[] | select(.name == env.NAME).total_seconds] | max')
+	psym export -o flame.html
+	browse flame.html "search=$1" "click=td[title='$1']" hover=0.5,0
+	assert_between "$(seen 0 '.summary | split(" ")[1]') - $(report_field .seconds)" -0.001 0.001
+	assert_between "$(seen 3 '.tooltip | capture("Total (?<s>[0-9.]+) s").s') - $total" -0.001 0.001
+	TOOLTIP=$(seen 3 .tooltip)
+
+	psym export -o flame.svg
+	assert_contains "$(svg_titles flame.svg)" "$1 ("
+	psym diff --fail-above 0 psamp.data psamp.data -o diff.html
+	browse diff.html "search=$1"
+	assert_seen 0 '.warm == 0 and .cold == 0 and (.summary | contains("+0.0% (within noise)"))'
+}
+
+@test "redis under load shows in every view" {
+	background "${AS_USER[@]}" psym record -- redis-server --port 0 --unixsocket "$WORK/socket" --save ''
+	wait_until redis-cli -s socket ping
+	redis-benchmark -s socket -q -n 100000 -P 16 -t set,lpush
+	redis-cli -s socket shutdown nosave
+	wait "$!"
+	check_views processCommand
+}
+
+@test "a C++ program shows in every view, with its source lines" {
+	as_user psym record -- "$WORKLOADS/orchard" 0.5
+	check_views 'orchard::press(unsigned long)'
+	line=$(grep -n 'mark: three' "$ROOT/tests/workloads/orchard.cc" | cut -d: -f1)
+	assert_contains "$TOOLTIP" "Lines orchard.cc:$line"
+}
+
+@test "Node shows its own functions in every view" {
+	cp "$(command -v node)" node
+	echo 'function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } fib(37);' >app.js
+	as_user psym record -- ./node app.js
+	check_views fib
+	assert_contains "$TOOLTIP" app.js
+}
