@@ -71,7 +71,7 @@ static int64_t due_ns(struct cpu_sampler *cpu, const struct tick *tick, uint64_t
 {
 	int64_t debt = tick->clock_ns - cpu->charged_ns, spacing = spacing_ns(cpu);
 	/* Time before the window opened, or with our signal blocked, was spent who knows where. */
-	int64_t most = MIN(now_ns - window_opened_ns(), INT64_MAX);
+	int64_t most = now_ns - window_opened_ns() + (DEBT_INTERVALS + 1) * spacing;
 	if (!cpu->perf.ring_size && tick->user_growth_ns > spacing + 2 * cpu_tick_ns())
 		most = MIN(most, spacing);
 	if (debt > most) {
@@ -109,8 +109,9 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 	struct tick tick = cpu_timer_read(&cpu->timer, context);
 	bool batch_went_well = batch_drain(thread), was_unsampled = cpu->is_unsampled;
 	cpu->is_unsampled = false;
-	if (!window_covers(now_ns)) {
-		cpu->charged_ns = tick.clock_ns;
+	/* Between brief windows sampling goes on and charge drops the samples: that has no bias. */
+	if (window_is_idle(now_ns)) {
+		cpu->charged_ns = tick.clock_ns - (tick.clock_ns - cpu->charged_ns) % event.period;
 		cpu_perf_close(thread);
 		return;
 	}
@@ -134,7 +135,7 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 	struct cpu_sampler *cpu = &thread->cpu;
 	if (info->si_code == SI_TIMER) {
 		on_tick(thread, context, now_ns);
-	} else if (cpu->perf.page && !cpu->perf.ring_size && window_covers(now_ns)) {
+	} else if (cpu->perf.page && !cpu->perf.ring_size && !window_is_idle(now_ns)) {
 		unwind_context(thread, context);
 		cpu_charge_period(thread, now_ns);
 		batch_observe(&cpu->history, &thread->stack, samples_per_tick(cpu));

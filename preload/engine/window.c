@@ -8,14 +8,21 @@
  */
 enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_PER_COST = 2000 };
 
+enum { IDLE_AFTER_NS = 100 * NS_PER_MS };
+
 static uint64_t from_ns, to_ns;
-static bool toggled; /* against PSAMP_PAUSED */
+static atomic_bool toggled; /* against PSAMP_PAUSED */
 static _Atomic uint64_t opened_ns, closed_ns, next_account_ns;
 static atomic_bool is_open, has_ended;
 
+bool window_is_wanted(void)
+{
+	return toggled == (bool)process.settings.paused;
+}
+
 static bool should_be_open(uint64_t now_ns)
 {
-	return toggled == (bool)process.settings.paused && now_ns >= from_ns && now_ns < to_ns;
+	return window_is_wanted() && now_ns >= from_ns && now_ns < to_ns;
 }
 
 void window_start(void)
@@ -69,6 +76,11 @@ void window_set_wanted(bool wanted)
 bool window_covers(uint64_t time_ns)
 {
 	return time_ns >= opened_ns && time_ns < to_ns && (is_open || time_ns < closed_ns);
+}
+
+bool window_is_idle(uint64_t now_ns)
+{
+	return !is_open && (has_ended || now_ns > closed_ns + IDLE_AFTER_NS);
 }
 
 uint64_t window_opened_ns(void)

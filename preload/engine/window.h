@@ -14,6 +14,10 @@ void window_account(uint64_t now_ns);
 
 /* Whether the program wants to be recorded, within PSAMP_DELAY and PSAMP_DURATION. */
 void window_set_wanted(bool wanted);
+bool window_is_wanted(void);
+
+/* Whether it has been closed for so long that samplers should rest until it opens. */
+bool window_is_idle(uint64_t now_ns);
 
 /* Whether a sample from this recent time belongs in the recording. */
 bool window_covers(uint64_t time_ns);

@@ -102,6 +102,8 @@ bool define_module(struct module *module)
 
 bool define_thread(struct log_thread *thread, uint64_t time_us)
 {
+	if (label_copy(&thread->given_label, thread->label))
+		thread->epoch = 0;
 	if (thread->epoch == log_epoch())
 		return true;
 	struct record record;

@@ -1,5 +1,6 @@
 /* The records that samples refer to, written once per segment. All need the log's lock. */
 #pragma once
+#include "sample/label.h"
 #include "sample/modules.h"
 
 /* What an engine samples. It must stay in place; the strings are short. */
@@ -18,8 +19,9 @@ struct event {
 struct log_thread {
 	uint32_t id, tid;
 	char name[16];
-	char label[64];
-	uint32_t epoch; /* of its latest record; set it to 0 after a change */
+	struct label given_label;
+	char label[LABEL_BYTES]; /* as in its latest record */
+	uint32_t epoch;		 /* of its latest record; set it to 0 after a change */
 	uint64_t time_us;
 };
 

@@ -1,0 +1,51 @@
+#include "engine/control.h"
+
+#include "engine/cpu_perf.h"
+#include "engine/engine.h"
+#include "engine/recorder.h"
+#include "engine/window.h"
+#include "sample/process.h"
+#include "sample/sys.h"
+
+static void open_window(struct recorder_call *call)
+{
+	(void)call;
+	window_set_wanted(true);
+}
+
+/* The window remembers one opening only, so no sample may wait in a ring for the next. */
+static void close_window(struct recorder_call *call)
+{
+	window_set_wanted(false);
+	threads_visit(call->thread, engines_flush_thread);
+}
+
+bool control_set_wanted(bool wanted)
+{
+	return window_is_wanted() == wanted ||
+	       recorder_call(wanted ? open_window : close_window, NULL);
+}
+
+static void leave_batches(struct recorder_call *call)
+{
+	struct thread *thread = call->thread;
+	engines_flush_thread(thread);
+	if (thread->cpu.perf.ring_size)
+		cpu_perf_open(thread, NS_PER_S / process.settings.frequency);
+}
+
+/*
+ * A sample gets the label that its thread has when it is written. So those in a ring are written
+ * first, and the thread has to earn batches again, by keeping one label for long enough.
+ */
+void control_set_label(const char *label)
+{
+	struct thread *thread = current_thread;
+	if (!thread || label_is(&thread->log.given_label, label))
+		return;
+	thread->cpu.history.streak = 0;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (thread->cpu.perf.ring_size)
+		recorder_call(leave_batches, NULL);
+	label_set(&thread->log.given_label, label);
+}
