@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 
-enum { BUFFER_SIZE = 64 << 10, WORD_SIZE = 2 };
+enum { BUFFER_SIZE = 64 << 10, WORD_SIZE = 2, MAX_RETRIES = 64 };
 
 static void end_segment(struct log_stream *stream)
 {
@@ -107,6 +107,38 @@ static size_t available(const struct log_stream *stream)
 	return (size_t)(stream->end - stream->at);
 }
 
+static unsigned word_at(const struct log_stream *stream, size_t ahead)
+{
+	if (available(stream) < ahead + WORD_SIZE)
+		return 0;
+	return stream->at[ahead] | (unsigned)stream->at[ahead + 1] << 8;
+}
+
+static size_t size_in(unsigned word)
+{
+	return WORD_SIZE * (word & LOG_MAX_UNITS);
+}
+
+static bool is_pending(unsigned word)
+{
+	return size_in(word) && word >> LOG_SIZE_BITS == LOG_PENDING;
+}
+
+static bool is_live(const struct log_stream *stream)
+{
+	return !stream->file->data && stream->file->header.state == LOG_RUNNING;
+}
+
+/* The kernel copies in no fixed order: a finished record's body may be older than its word. */
+static void copy_finished_again(struct log_stream *stream)
+{
+	size_t finished = 0;
+	for (size_t ahead = 0, size; (size = size_in(word_at(stream, ahead))); ahead += size)
+		if (!is_pending(word_at(stream, ahead)))
+			finished = MIN(ahead + size, available(stream));
+	log_read_at(stream->file, stream->fd, stream->buffer_offset, stream->buffer, finished);
+}
+
 /* Reads afresh from the current position. */
 static void refill(struct log_stream *stream)
 {
@@ -118,25 +150,17 @@ static void refill(struct log_stream *stream)
 	stream->buffer_offset = offset;
 	stream->at = stream->buffer;
 	stream->end = stream->buffer + MAX(size, 0);
+	if (is_live(stream))
+		copy_finished_again(stream);
 	if (size < 0)
 		stream_damaged(stream, offset, strerror(errno));
 	else if (was_reused(stream))
 		end_segment(stream);
 }
 
-static unsigned next_word(const struct log_stream *stream)
-{
-	return available(stream) < WORD_SIZE ? 0 : stream->at[0] | (unsigned)stream->at[1] << 8;
-}
-
-static size_t size_in(unsigned word)
-{
-	return WORD_SIZE * (word & LOG_MAX_UNITS);
-}
-
 static bool has_record(const struct log_stream *stream)
 {
-	size_t size = size_in(next_word(stream));
+	size_t size = size_in(word_at(stream, 0));
 	return size && size <= available(stream);
 }
 
@@ -149,9 +173,9 @@ static bool only_zeros_follow(const struct log_stream *stream)
 /* Says why no record follows, unless the segment simply ends here. */
 static void explain_end(struct log_stream *stream)
 {
-	unsigned word = next_word(stream);
+	unsigned word = word_at(stream, 0);
 	uint64_t offset = position(stream);
-	if (only_zeros_follow(stream) || (size_in(word) && word >> LOG_SIZE_BITS == LOG_PENDING))
+	if (only_zeros_follow(stream) || is_pending(word))
 		end_segment(stream);
 	else if (available(stream) >= WORD_SIZE && !size_in(word))
 		stream_damaged(stream, offset,
@@ -181,9 +205,12 @@ static bool fetch_record(struct log_stream *stream)
 
 bool stream_next(struct log_stream *stream, struct raw_record *record)
 {
+	/* It has most likely been finished since, and what follows may refer to it. */
+	if (is_pending(word_at(stream, 0)) && is_live(stream) && stream->retries++ < MAX_RETRIES)
+		refill(stream);
 	if (!has_record(stream) && !fetch_record(stream))
 		return false;
-	unsigned word = next_word(stream);
+	unsigned word = word_at(stream, 0);
 	*record = (struct raw_record){word >> LOG_SIZE_BITS, position(stream),
 				      stream->at + WORD_SIZE, stream->at + size_in(word)};
 	stream->at += size_in(word);

@@ -18,7 +18,7 @@ struct log_stream {
 	const struct log_file *file;
 	int fd;
 	struct stream_segment segments[LOG_MAX_SEGMENTS]; /* in order of sequence */
-	unsigned segment_count, next_segment;
+	unsigned segment_count, next_segment, retries;
 	uint64_t limit; /* the offset at which the current segment ends */
 	uint64_t buffer_offset;
 	uint8_t *buffer, *at, *end;

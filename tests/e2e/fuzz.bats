@@ -49,3 +49,12 @@ assert_reads() {
 		assert_report 'any(.notices[]; .code == "rotated")'
 	done
 }
+
+@test "a log that rotates at full speed is never taken for damaged" {
+	mkdir -p psamp.data/symbols
+	background "$BUILD/fuzz/drive_writer" "$WORK/psamp.data" 7 1000000000 400000 1 >/dev/null
+	wait_until assert_report 'any(.notices[]; .code == "rotated")'
+	for _ in {1..20}; do
+		assert_report '.processes[0] | .state == "running" and .damage == null'
+	done
+}

@@ -8,7 +8,7 @@
 #include "psym/terminal.h"
 
 enum { GAP = 2, FILE_COLUMNS = 100, NARROWEST_NAME = 16, AMPLE_NAME = 24, WIDEST_ASIDE = 24 };
-enum { FILE_NAME_COLUMNS = 120, FILE_SIGNATURE_COLUMNS = 48 };
+enum { FILE_NAME_COLUMNS = 120, FILE_SIGNATURE_COLUMNS = 48, WHOLE_NAME_COLUMNS = 72 };
 
 void table_column(struct table *table, const char *title, enum column_kind kind)
 {
@@ -63,6 +63,8 @@ static void fit(struct table *table)
 	table->hides_asides = table->is_on_terminal && !table->keeps_names_whole &&
 			      room_for_name(table) < MIN(name->width, AMPLE_NAME);
 	size_t least = table->is_on_terminal ? NARROWEST_NAME : FILE_SIGNATURE_COLUMNS;
+	if (table->keeps_names_whole)
+		least = WHOLE_NAME_COLUMNS;
 	name->width = MIN(name->width, MAX(room_for_name(table), least));
 }
 
