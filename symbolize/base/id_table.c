@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
+static void store(struct id_table *table, uint32_t id, uint32_t value)
 {
 	size_t page = id / ID_PAGE_SIZE;
 	if (page >= table->page_count) {
@@ -18,6 +18,17 @@ void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
 		table->pages[page] = memset(xmalloc(size), 0xff, size);
 	}
 	table->pages[page][id % ID_PAGE_SIZE] = value;
+}
+
+void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
+{
+	if (!table->pages && id == table->identical && value == id) {
+		table->identical++;
+		return;
+	}
+	for (; table->identical; table->identical--)
+		store(table, table->identical - 1, table->identical - 1);
+	store(table, id, value);
 }
 
 void id_table_free(struct id_table *table)

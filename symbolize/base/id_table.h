@@ -8,6 +8,7 @@
 enum { ID_PAGE_SIZE = 256 };
 
 struct id_table {
+	uint32_t identical; /* while there are no pages, each id below this maps to itself */
 	uint32_t **pages;
 	size_t page_count;
 };
@@ -15,6 +16,8 @@ struct id_table {
 /* Returns ID_NONE if id was never set. */
 static inline uint32_t id_table_get(const struct id_table *table, uint64_t id)
 {
+	if (id < table->identical)
+		return (uint32_t)id;
 	uint64_t page = id / ID_PAGE_SIZE;
 	if (page >= table->page_count || !table->pages[page])
 		return ID_NONE;

@@ -1,7 +1,9 @@
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void (*out_of_memory)(void) = abort;
 
@@ -13,6 +15,16 @@ static void *checked(void *block)
 	abort();
 }
 
+/* Large tables are probed at random, and with small pages most probes would miss the TLB too. */
+static void *with_huge_pages(void *block, size_t size)
+{
+	enum { LARGE = 8 << 20, PAGE = 4096 };
+	size_t offset = (uintptr_t)block % PAGE;
+	if (size >= LARGE)
+		madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
+	return block;
+}
+
 void *xmalloc(size_t size)
 {
 	return checked(malloc(size ? size : 1));
@@ -20,12 +32,13 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size ? size : 1));
+	return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xrealloc(void *block, size_t count, size_t size)
 {
-	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+	block = checked(reallocarray(block, count ? count : 1, size ? size : 1));
+	return with_huge_pages(block, count * size);
 }
 
 char *xstrdup(const char *text)

@@ -17,6 +17,7 @@
 struct site {
 	uint64_t address;
 	uint32_t module;      /* in builder.modules; PROFILE_NONE if it was named at once */
+	uint32_t function;    /* in that case; else PROFILE_NONE */
 	uint32_t first_frame; /* its frames follow each other, outermost first */
 	uint32_t frame_count;
 };

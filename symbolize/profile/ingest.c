@@ -3,18 +3,11 @@
 #include <sys/param.h>
 
 #include "profile/events.h"
-#include "profile/filter.h"
 #include "profile/stacks.h"
+#include "profile/thread_slots.h"
 #include "profile/tree.h"
 
-enum { RECORDS_PER_CHECK = 1 << 12 };
-
-/* What a thread id stands for at present. */
-struct thread_slot {
-	struct profile_thread thread;
-	bool passes;
-	uint32_t index; /* in profile->threads; PROFILE_NONE before its first sample */
-};
+enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
 
 struct ingest {
 	struct builder *builder;
@@ -24,12 +17,23 @@ struct ingest {
 	struct stacks stacks;
 	bool is_wall;
 	struct logged_event events[LOG_MAX_EVENTS];
-	VECTOR(struct thread_slot) slots;
-	struct string_pool thread_keys;
-	uint32_t first_thread;
-	VECTOR(uint64_t) latest_ns; /* of each thread from first_thread on */
+	struct thread_slots threads;
 	struct intmap sample_by_token;
+	size_t untallied_count;
+	struct {
+		struct profile_sample sample;
+		enum log_activity activity;
+	} untallied[TALLIES_PER_BATCH];
 };
+
+/* In batches, so that the nodes' cache misses overlap. */
+static void tally_batch(struct ingest *ingest)
+{
+	for (size_t i = 0; i < ingest->untallied_count; i++)
+		profile_tally(ingest->profile, &ingest->untallied[i].sample,
+			      ingest->untallied[i].activity);
+	ingest->untallied_count = 0;
+}
 
 static void read_process(struct ingest *ingest, const struct log_process *record)
 {
@@ -43,32 +47,6 @@ static void read_process(struct ingest *ingest, const struct log_process *record
 	if (size)
 		ingest->process->command = intern(&ingest->profile->strings, command);
 	ingest->process->host = intern(&ingest->profile->strings, record->host.text);
-}
-
-static void read_thread(struct ingest *ingest, const struct log_thread *record)
-{
-	struct string_pool *strings = &ingest->profile->strings;
-	struct profile_thread thread = {
-		.process = ingest->image->process,
-		.tid = record->tid,
-		.name = *record->name ? intern(strings, record->name) : ingest->process->comm,
-		.label = intern(strings, record->label),
-	};
-	if (record->slot == ingest->slots.count)
-		(void)vector_add(&ingest->slots);
-	ingest->slots.at[record->slot] = (struct thread_slot){
-		thread, filter_passes_thread(ingest->builder->options, &thread), PROFILE_NONE};
-}
-
-static uint32_t thread_index(struct ingest *ingest, const struct profile_thread *thread)
-{
-	const uintptr_t key[] = {thread->tid, (uintptr_t)thread->name, (uintptr_t)thread->label};
-	uint32_t index = ingest->first_thread + intern_bytes(&ingest->thread_keys, key, sizeof key);
-	if (index == ingest->profile->threads.count) {
-		*vector_add(&ingest->profile->threads) = *thread;
-		*vector_add(&ingest->latest_ns) = 0;
-	}
-	return index;
 }
 
 /* A sample of wall time covers the time before it, and may lie only partly in the window. */
@@ -101,14 +79,17 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 			const struct log_sample *record)
 {
 	struct profile *profile = ingest->profile;
-	profile_tally(profile, &sample, record->activity);
+	if (ingest->untallied_count == TALLIES_PER_BATCH)
+		tally_batch(ingest);
+	__builtin_prefetch(&profile->nodes.at[sample.node]);
+	ingest->untallied[ingest->untallied_count].sample = sample;
+	ingest->untallied[ingest->untallied_count++].activity = record->activity;
 	size_t first_shown = record->value_count - profile->value_names.count;
 	for (size_t i = first_shown; i < record->value_count; i++)
 		*vector_add(&profile->values) = record->values[i];
 	if (!ingest->builder->keeps_samples)
 		return;
-	uint64_t *latest_ns = &ingest->latest_ns.at[sample.thread - ingest->first_thread];
-	sample.time_ns = *latest_ns = MAX(*latest_ns, sample.time_ns);
+	thread_slots_keep_order(&ingest->threads, &sample);
 	if (ingest->builder->only_live && record->value_count) {
 		forget_allocation(ingest, record->values[0]);
 		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
@@ -132,12 +113,9 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	ingest->image->sampled += record->weight;
 	if (record->activity == LOG_IN_SYSTEM)
 		ingest->image->system += record->weight;
-	struct thread_slot *slot = &ingest->slots.at[record->thread_slot];
-	if (slot->index == PROFILE_NONE)
-		slot->index = thread_index(ingest, &slot->thread);
-	if (!slot->passes || !clip_to_window(ingest, &sample))
+	sample.thread = thread_slots_find(&ingest->threads, record->thread_slot);
+	if (sample.thread == PROFILE_NONE || !clip_to_window(ingest, &sample))
 		return;
-	sample.thread = slot->index;
 	sample.node = stacks_node(&ingest->stacks, record);
 	keep_sample(ingest, sample, record);
 }
@@ -163,13 +141,14 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		read_process(ingest, &record->process);
 		break;
 	case LOG_EVENT:
+		tally_batch(ingest);
 		events_define(ingest->builder, &ingest->events[record->event.id], &record->event);
 		break;
 	case LOG_MODULE:
 		stacks_add_module(&ingest->stacks, &record->module);
 		break;
 	case LOG_THREAD:
-		read_thread(ingest, &record->thread);
+		thread_slots_define(&ingest->threads, &record->thread);
 		break;
 	case LOG_SAMPLE:
 		read_sample(ingest, &record->sample);
@@ -228,9 +207,7 @@ static void finish(struct ingest *ingest, const char *damage)
 					       "the recording again",
 					       "%s is %s", ingest->process->log_path, damage));
 	stacks_free(&ingest->stacks);
-	vector_free(&ingest->slots);
-	vector_free(&ingest->latest_ns);
-	string_pool_free(&ingest->thread_keys);
+	thread_slots_free(&ingest->threads);
 	intmap_free(&ingest->sample_by_token);
 }
 
@@ -250,9 +227,12 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		.process = &profile->processes.at[builder->images[log].process],
 		.stacks = {.builder = builder, .log = log, .reader = reader},
 		.is_wall = !strcmp(profile->event, "wall"),
-		.first_thread = (uint32_t)profile->threads.count,
+		.threads = {.builder = builder,
+			    .process = builder->images[log].process,
+			    .first = (uint32_t)profile->threads.count},
 	};
 	error = read_records(&ingest, reader);
+	tally_batch(&ingest);
 	finish(&ingest, log_damage(reader));
 	log_close(reader);
 	return error;

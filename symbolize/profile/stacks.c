@@ -49,14 +49,20 @@ static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint
 	if (node->module_slot != LOG_NO_MODULE)
 		return tree_site_in_module(builder, stacks->modules.at[node->module_slot],
 					   node->address);
+	uint32_t site = intmap_get(&stacks->generated_sites, node->address);
+	if (site != INTMAP_NONE)
+		return site;
 	struct jit_names *jit = jit_of(builder, stacks->log, 0);
 	if (!jit)
 		return tree_generated_site(builder, NULL, node->address);
+	uint64_t time_ns = header_of(stacks)->start_ns + 1000 * time_us;
+	site = tree_generated_site(builder, jit_names_find(jit, node->address, time_ns),
+				   node->address);
 	if (jit_names_are_timed(jit))
 		*is_lasting = false;
-	uint64_t time_ns = header_of(stacks)->start_ns + 1000 * time_us;
-	return tree_generated_site(builder, jit_names_find(jit, node->address, time_ns),
-				   node->address);
+	else
+		*intmap_slot(&stacks->generated_sites, node->address) = site;
+	return site;
 }
 
 static uint32_t carry_over(struct stacks *stacks, uint32_t slot, uint64_t time_us)
@@ -138,4 +144,5 @@ void stacks_free(struct stacks *stacks)
 	vector_free(&stacks->modules);
 	vector_free(&stacks->nodes);
 	intmap_free(&stacks->kernel_sites);
+	intmap_free(&stacks->generated_sites);
 }

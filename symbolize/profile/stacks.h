@@ -8,7 +8,7 @@ struct stacks {
 	const struct log_reader *reader;
 	VECTOR(uint32_t) modules; /* by slot */
 	VECTOR(uint32_t) nodes;	  /* by slot; PROFILE_NONE until carried over */
-	struct intmap kernel_sites;
+	struct intmap kernel_sites, generated_sites;
 };
 
 void stacks_add_module(struct stacks *stacks, const struct log_module *module);

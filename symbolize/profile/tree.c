@@ -73,17 +73,17 @@ uint32_t tree_function(struct builder *builder, const struct profile_function *f
 static uint32_t find_site(struct builder *builder, uint32_t module, uint32_t function,
 			  uint64_t address)
 {
-	const struct profile_frame *frames = builder->profile->frames.at;
 	for (uint64_t key = hash_mix(hash_mix(1, pair_key(module, function)), address);; key++) {
 		uint32_t *index = intmap_slot(&builder->site_by_key, key);
 		if (*index == INTMAP_NONE) {
 			*index = (uint32_t)builder->sites.count;
-			*vector_add(&builder->sites) = (struct site){address, module, 0, 0};
+			*vector_add(&builder->sites) =
+				(struct site){address, module, function, 0, 0};
 			return *index;
 		}
 		const struct site *site = &builder->sites.at[*index];
 		if (site->address == address && site->module == module &&
-		    (module != PROFILE_NONE || frames[site->first_frame].function == function))
+		    site->function == function)
 			return *index;
 	}
 }

@@ -83,6 +83,19 @@ static void containers_keep_what_they_were_given(void **state)
 	string_pool_free(&pool);
 }
 
+static void consecutive_ids_survive_one_out_of_order(void **state)
+{
+	(void)state;
+	struct id_table table = {0};
+	for (uint32_t id = 0; id < 1000; id++)
+		id_table_set(&table, id, id);
+	id_table_set(&table, 500, 1000);
+	for (uint32_t id = 0; id < 1000; id++)
+		assert_int_equal(id_table_get(&table, id), id == 500 ? 1000 : id);
+	assert_int_equal(id_table_get(&table, 1000), ID_NONE);
+	id_table_free(&table);
+}
+
 static void amounts_read_well_in_each_unit(void **state)
 {
 	(void)state;
@@ -100,6 +113,7 @@ int main(void)
 		cmocka_unit_test(shortened_text_fits_whatever_the_bytes),
 		cmocka_unit_test(misspellings_are_offered_before_longer_names),
 		cmocka_unit_test(containers_keep_what_they_were_given),
+		cmocka_unit_test(consecutive_ids_survive_one_out_of_order),
 		cmocka_unit_test(amounts_read_well_in_each_unit),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
