@@ -117,27 +117,36 @@ static void explain_stacks(struct profile *profile, const struct findings *findi
 				       last ? "; most stop at " : "", name));
 }
 
+static bool has_generated_names(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (profile->functions.at[i].kind == FUNCTION_JIT)
+			return true;
+	return false;
+}
+
 static const char *runtime_remedy(const struct profile *profile)
 {
+	bool has_map = has_generated_names(profile);
+	if (has_module(profile, "libjvm.so") && has_map)
+		return "give java -XX:SweeperThreshold=100, so that it keeps old code until it exits";
 	if (has_module(profile, "libjvm.so"))
-		return "use psym record, or give java -XX:+UnlockDiagnosticVMOptions "
-		       "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer and let it exit";
+		return "use psym record, or give java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+		       "-XX:+PreserveFramePointer -XX:SweeperThreshold=100 and let it exit";
 	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
 	    has_module(profile, "libnode.so*"))
-		return "use psym record, or give node --perf-basic-prof";
+		return has_map ? "give node --perf-prof, which also says when code was replaced"
+			       : "use psym record, or give node --perf-basic-prof";
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }
 
 /* The interpreter's loop is all that shows of a Python function, unless it is asked for more. */
 static bool lacks_python_names(const struct profile *profile)
 {
-	bool interprets = false;
-	for (size_t i = 0; i < profile->functions.count; i++) {
-		if (profile->functions.at[i].kind == FUNCTION_JIT)
-			return false;
-		interprets |= !strcmp(profile->functions.at[i].name, "_PyEval_EvalFrameDefault");
-	}
-	return interprets;
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (!strcmp(profile->functions.at[i].name, "_PyEval_EvalFrameDefault"))
+			return !has_generated_names(profile);
+	return false;
 }
 
 static void explain_names(struct profile *profile, const struct findings *findings)
