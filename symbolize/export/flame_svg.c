@@ -10,7 +10,7 @@
 
 enum { WIDTH = 1200, MARGIN = 12, HEADER = 56, FOOTER = 34, ROW = 17, PADDING = 3 };
 enum { TITLE_COLUMNS = 125 };
-static const double character_width = 6.7, narrowest_box = 0.3;
+static const double character_width = 6.7, narrowest_box = 1;
 
 struct box {
 	double weight[SIDES]; /* per run */
@@ -91,17 +91,45 @@ static uint32_t *place_boxes(struct picture *picture)
 	return visible;
 }
 
+/* The box's share of the profile, or its relative change; "" if there is none. */
+static struct amount figure_of(const struct picture *picture, const struct box *box)
+{
+	double before = box->weight[BEFORE], after = box->weight[AFTER];
+	struct amount figure = {0};
+	if (picture->tree.comparison && before > 0)
+		snprintf(figure.text, sizeof figure.text, "%+.1f%%",
+			 100 * (after - before) / before);
+	else if (!picture->tree.comparison && box != &picture->root)
+		snprintf(figure.text, sizeof figure.text, "%.1f%%",
+			 100 * after / picture->root.weight[AFTER]);
+	return figure;
+}
+
 static void put_weights(const struct picture *picture, const struct box *box)
 {
 	enum log_unit unit = picture->tree.profile->unit;
-	double before = box->weight[BEFORE], after = box->weight[AFTER];
+	struct amount figure = figure_of(picture, box);
 	if (picture->tree.comparison)
-		fprintf(picture->out, "%s → ", amount(unit, llround(before)).text);
-	fputs(amount(unit, llround(after)).text, picture->out);
-	if (picture->tree.comparison && before > 0)
-		fprintf(picture->out, ", %+.1f%%", 100 * (after - before) / before);
-	else if (!picture->tree.comparison && box != &picture->root)
-		fprintf(picture->out, ", %.1f%%", 100 * after / picture->root.weight[AFTER]);
+		fprintf(picture->out, "%s → ", amount(unit, llround(box->weight[BEFORE])).text);
+	fprintf(picture->out, "%s%s%s", amount(unit, llround(box->weight[AFTER])).text,
+		*figure.text ? ", " : "", figure.text);
+}
+
+static void draw_label(const struct picture *picture, const struct box *box, const char *name)
+{
+	double columns = (box->width - 2 * PADDING) / character_width;
+	if (columns < 3)
+		return;
+	unsigned y = HEADER + (box->depth + 1) * ROW - 5;
+	AUTO_FREE char *label = fitted_name(name, (size_t)columns);
+	fprintf(picture->out, "<text x=\"%.1f\" y=\"%u\">", box->x + PADDING, y);
+	put_html(picture->out, label);
+	fputs("</text>", picture->out);
+	struct amount figure = figure_of(picture, box);
+	if ((double)(text_width(label) + text_width(figure.text) + 2) <= columns)
+		fprintf(picture->out,
+			"<text x=\"%.1f\" y=\"%u\" text-anchor=\"end\" opacity=\".65\">%s</text>",
+			box->x + box->width - PADDING - 1, y, figure.text);
 }
 
 /* `whole` is the change of the box's function, or NULL in a graph of one profile. */
@@ -125,13 +153,7 @@ static void draw_box(const struct picture *picture, const struct box *box, const
 		")</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\" "
 		"fill=\"#%06x\"/>",
 		box->x, y, box->width > 2 ? box->width - 0.7 : box->width, ROW - 1, colour);
-	double columns = (box->width - 2 * PADDING) / character_width;
-	if (columns >= 3) {
-		fprintf(out, "<text x=\"%.1f\" y=\"%u\">", box->x + PADDING, y + ROW - 5);
-		AUTO_FREE char *label = fitted_name(name, (size_t)columns);
-		put_html(out, label);
-		fputs("</text>", out);
-	}
+	draw_label(picture, box, name);
 	fputs("</g>\n", out);
 }
 

@@ -3,7 +3,7 @@
 #include "profile/sample_order.h"
 
 /* A long recording gets fewer slices, so that its page does not grow with every sample. */
-enum { MOST_SLICES = 1000, FEWEST_SLICES = 50, MOST_CELLS = 1000000, SHORTEST_SLICE_NS = 1000000 };
+enum { MOST_SLICES = 1000, FEWEST_SLICES = 10, MOST_CELLS = 2000000, SHORTEST_SLICE_NS = 1000000 };
 
 struct cell {
 	uint32_t slice, node;
@@ -72,7 +72,7 @@ static struct timeline slice_samples(const struct flame_tree *tree)
 		if (timeline.slices > MOST_SLICES)
 			continue;
 		fill_cells(&timeline, tree, order);
-		if (timeline.cells.count <= MOST_CELLS || timeline.slices < 2 * FEWEST_SLICES)
+		if (timeline.cells.count <= MOST_CELLS || timeline.slices <= FEWEST_SLICES * 5 / 2)
 			return timeline;
 	}
 }

@@ -18,7 +18,7 @@ struct walk {
 	struct trail *trails;
 	size_t position;
 	double weight, variance;
-	bool periodic;
+	enum { PERIODIC, RANDOM, LUMP } draw;
 };
 
 /* Returns each process's run, numbered from 0, and how many there are. */
@@ -66,14 +66,16 @@ static void count_item(struct walk *walk, size_t item)
 	if (distance == 0)
 		return;
 	reading->weight += walk->weight;
-	if (!walk->periodic)
+	if (walk->draw == LUMP)
+		reading->lumps += walk->variance;
+	else if (walk->draw == RANDOM)
 		reading->variance += walk->variance;
 	else if (distance == 1)
 		reading->variance -= trail->if_alone;
 	else
 		reading->variance += walk->variance * (0.25 + 1 + (distance == 2));
 	*trail = (struct trail){walk->position,
-				distance == 1 || !walk->periodic ? 0 : walk->variance};
+				distance == 1 || walk->draw != PERIODIC ? 0 : walk->variance};
 }
 
 static void count_stack(struct walk *walk, const struct profile *profile,
@@ -92,7 +94,7 @@ static double count_samples(struct readings *readings, const struct profile *pro
 	AUTO_FREE uint32_t *order = samples_by_thread(profile);
 	AUTO_FREE struct trail *trails = xcalloc(readings->items, sizeof *trails);
 	struct walk walk = {.trails = trails};
-	bool is_cpu_time = profile_is_cpu_time(profile), periodic = profile->unit != LOG_UNIT_BYTES;
+	bool is_cpu_time = profile_is_cpu_time(profile);
 	double missed = 0;
 	for (size_t i = 0, previous_thread = SIZE_MAX; i < profile->samples.count; i++) {
 		const struct profile_sample *sample = &profile->samples.at[order[i]];
@@ -102,32 +104,36 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		walk.run = reading_in_run(readings, run_of[thread->process], 0);
 		walk.weight = (double)sample->weight;
 		walk.variance = sample_variance(profile, walk.weight);
+		walk.draw = profile->unit == LOG_UNIT_BYTES ? RANDOM : PERIODIC;
 		if (thread->tid == 0) {
 			missed += walk.weight;
 			walk.run[WHOLE_ITEM].weight += walk.weight;
 		} else {
 			readings->grain += walk.variance / fmax((double)profile->total_weight, 1);
-			walk.periodic = periodic;
 			count_item(&walk, WHOLE_ITEM);
 		}
 		/* System time comes in lumps, each charged to whatever ran at a tick. */
 		if (is_cpu_time && node_function(profile, sample->node)->kind == FUNCTION_PSEUDO)
-			walk.periodic = false;
+			walk.draw = LUMP;
 		count_stack(&walk, profile, function_of, sample->node);
 	}
 	return missed;
 }
 
-/* Samples that were missed, about two at a time, were missed from functions at random. */
-static void allow_for_misses(struct readings *readings, const struct profile *profile,
-			     double missed)
+/*
+ * Lumps, and samples that were missed (about two at a time), fall on functions at random. The whole
+ * is exact all the same, so the more of it an item holds, the less they move it.
+ */
+static void add_chance(struct readings *readings, const struct profile *profile, double missed)
 {
 	double per_weight =
 		missed / fmax((double)profile->total_weight, 1) * 2 * (double)profile->period;
 	for (size_t run = 0; run < readings->runs; run++) {
-		for (size_t item = WHOLE_ITEM + 1; item < readings->items; item++) {
+		double whole = fmax(reading_in_run(readings, run, WHOLE_ITEM)->weight, 1);
+		for (size_t item = 0; item < readings->items; item++) {
 			struct reading *reading = reading_in_run(readings, run, item);
-			reading->variance += per_weight * reading->weight;
+			reading->variance += (reading->lumps + per_weight * reading->weight) *
+					     (1 - reading->weight / whole);
 		}
 	}
 }
@@ -143,8 +149,7 @@ struct readings take_readings(const struct profile *profile, const struct matchi
 			matching->index[side]
 				       [profile->frames.at[profile->nodes.at[i].frame].function];
 	readings.by_run = xcalloc(readings.runs * readings.items, sizeof *readings.by_run);
-	allow_for_misses(&readings, profile,
-			 count_samples(&readings, profile, run_of, function_of));
+	add_chance(&readings, profile, count_samples(&readings, profile, run_of, function_of));
 
 	double runs = (double)readings.runs;
 	readings.mean = xcalloc(readings.items, sizeof *readings.mean);
@@ -154,7 +159,8 @@ struct readings take_readings(const struct profile *profile, const struct matchi
 			mean->weight += reading_in_run(&readings, run, item)->weight;
 			mean->variance += reading_in_run(&readings, run, item)->variance;
 		}
-		*mean = (struct reading){mean->weight / runs, mean->variance / (runs * runs)};
+		mean->weight /= runs;
+		mean->variance /= runs * runs;
 	}
 	return readings;
 }

@@ -5,6 +5,7 @@
 struct reading {
 	double weight;
 	double variance; /* from sampling alone */
+	double lumps;	 /* the variance of its system time, while that is being summed */
 };
 
 /* An item is a function's self or total weight, or the whole run. */

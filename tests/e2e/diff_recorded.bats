@@ -6,13 +6,13 @@ load ../support/common
 unchanged_and_slower() {
 	local i
 	for i in {0..10}; do
-		as_user "$1" psym record -o "same$i" -- "$WORKLOADS/exact_time" 1 400 100 50
+		as_user "$1" psym record -o "same$i" -- "$WORKLOADS/exact_time" 1 400 200 150
 	done
 	for i in {1..10}; do
 		psym diff --fail-above 5 "same$((i - 1))" "same$i"
 	done
 	for i in {0..2}; do
-		as_user "$1" psym record -o "slower$i" -- "$WORKLOADS/exact_time" 1 440 100 50
+		as_user "$1" psym record -o "slower$i" -- "$WORKLOADS/exact_time" 1 440 200 150
 	done
 	run -3 psym diff --json --fail-above 5 same* vs slower*
 	jq -e 'any(.regressions[]; .name == "hot") and

@@ -18,6 +18,7 @@ function visible(raw) {
 }
 
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+const pathEnd = (path) => (path.length > 50 ? `…/${path.split("/").slice(-3).join("/")}` : path);
 const withCommas = (count) => Math.round(count).toLocaleString("en-US");
 const counted = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 const signOf = (number) => (number < 0 ? "−" : "+");

@@ -41,7 +41,7 @@ function describe(box) {
 	if (box.fn !== NONE) {
 		const { group } = functions[box.fn];
 		const lines = box.lines(false);
-		const place = [group.hue !== GREY && group.name, box.inlined && "inlined", lines[0]?.[0].file];
+		const place = [group.hue !== GREY && group.name, box.inlined && "inlined", pathEnd(lines[0]?.[0].file ?? "")];
 		parts.push(element("p", "", place.filter(Boolean).join(" · ")));
 		facts.push(...lineFacts("Lines", lines, box.after));
 		if (!state.inverted) facts.push(...lineFacts("Called at", box.lines(true), box.after));
