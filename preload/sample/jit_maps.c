@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 
+#include "abi/map_times.h"
 #include "abi/saved_names.h"
 #include "sample/folder.h"
 #include "sample/lock.h"
 #include "sample/log_file.h"
 #include "sample/private_fds.h"
 #include "sample/process.h"
+#include "sample/remapped_code.h"
 #include "sample/sys.h"
 #include "sample/text.h"
 
@@ -25,6 +27,9 @@ static bool wanted;
 static uint64_t next_poll_ns;
 static char path[PATH_MAX];
 static struct copy map = {.suffix = SAVED_MAP_SUFFIX}, jitdump = {.suffix = SAVED_JITDUMP_SUFFIX};
+
+static struct copy map_times = {.suffix = SAVED_MAP_TIMES_SUFFIX};
+static uint64_t map_whole_ns; /* when the copy last had all of the map */
 
 /* In /tmp, the file may be another user's, or left by an earlier process with our id. */
 static bool is_this_process(const struct stat *status)
@@ -50,6 +55,20 @@ static int open_copy(const struct copy *copy)
 	return fd;
 }
 
+static void note_map_time(bool is_first)
+{
+	struct saved_map_time time = {is_first ? 0 : map_whole_ns, clock_ns(CLOCK_MONOTONIC),
+				      map.size};
+	if (is_first)
+		map_times.size = 0;
+	int to = map_times.size + sizeof time <= file_size_limit() ? open_copy(&map_times) : -1;
+	if (to < 0)
+		return;
+	if (sys(SYS_pwrite64, to, &time, sizeof time, map_times.size) == sizeof time)
+		map_times.size += sizeof time;
+	sys(SYS_close, to);
+}
+
 static long copy_tail(void *argument)
 {
 	struct copy *copy = argument;
@@ -63,8 +82,12 @@ static long copy_tail(void *argument)
 		uint64_t limit = MIN(file_size_limit(), MOST_BYTES),
 			 end = MIN((uint64_t)status.st_size, limit);
 		int to = end > copy->size ? open_copy(copy) : -1;
-		if (to >= 0 && copy_range(to, copy->size, from, copy->size, end - copy->size))
+		if (to >= 0 && copy_range(to, copy->size, from, copy->size, end - copy->size)) {
+			bool is_first = !copy->size;
 			copy->size = end;
+			if (copy == &map)
+				note_map_time(is_first);
+		}
 		if (to >= 0)
 			sys(SYS_close, to);
 	}
@@ -89,7 +112,9 @@ static bool follow_all(void)
 	const char *folders[] = {process.first_cwd, ".", "/tmp"};
 	bool worked = false;
 	FORMAT(path, "/tmp/perf-%d.map", process.pid);
+	uint64_t before_ns = clock_ns(CLOCK_MONOTONIC);
 	follow(&map, &worked);
+	map_whole_ns = before_ns;
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
 		if (FORMAT(path, "%s/jit-%d.dump", folders[i], process.pid) &&
 		    follow(&jitdump, &worked))
@@ -109,7 +134,8 @@ bool jit_maps_poll(uint64_t now_ns)
 	if (!wanted || now_ns < next_poll_ns || !log_file.bytes || !lock_try(&lock))
 		return false;
 	next_poll_ns = now_ns + POLL_NS;
-	return follow_all();
+	bool worked = remapped_code_poll(now_ns);
+	return follow_all() || worked;
 }
 
 void jit_maps_flush(void)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sample/process.h"
+#include "sample/remapped_code.h"
 #include "sample/rule_cache.h"
 #include "sample/sys.h"
 
@@ -108,7 +109,7 @@ static bool locate(struct walk *walk, uint64_t address)
 static enum step_result take_frame(struct walk *walk)
 {
 	struct stack *stack = walk->stack;
-	uint64_t pc = walk->registers.pc;
+	uint64_t pc = walk->registers.pc = remapped_code_origin(walk->registers.pc);
 	bool is_root = pc == process.context_root;
 	uint64_t address = pc - !(walk->interrupted || is_root);
 	/* Coroutine libraries end their stacks with a null return address. */
