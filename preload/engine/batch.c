@@ -70,6 +70,15 @@ void batch_release(size_t ring_size)
 	reserved_bytes -= ring_size;
 }
 
+/* The way into and out of our handler, on an alternate stack, is not the host's time. */
+static bool is_in_delivery(struct thread *thread, const struct registers *registers)
+{
+	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+	uint64_t start = (uint64_t)__ehdr_start;
+	return registers->pc - start < (uint64_t)_DYNAMIC - start ||
+	       registers->sp - (uint64_t)thread_signal_stack(thread).ss_sp < SIGNAL_STACK_BYTES;
+}
+
 /* Returns whether the copy held all that was needed. */
 static bool charge_sample(struct thread *thread, uint64_t at)
 {
@@ -91,10 +100,7 @@ static bool charge_sample(struct thread *thread, uint64_t at)
 			  perf_ring(perf), perf->ring_size, copy_at);
 	unwind(&registers, &memory, time_ns, &thread->stack);
 	bool is_whole = thread->stack.complete || !memory.missed;
-	/* The way into and out of our handler runs on the signal stack, and is not the host's time.
-	 */
-	if (!is_whole &&
-	    registers.sp - (uint64_t)thread_signal_stack(thread).ss_sp < SIGNAL_STACK_BYTES)
+	if (!is_whole && is_in_delivery(thread, &registers))
 		return true;
 	cpu_charge_period(thread, time_ns);
 	return is_whole && !thread->stack.has_generated_code;

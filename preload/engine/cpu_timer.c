@@ -73,6 +73,9 @@ static void classify(struct tick *tick, const ucontext_t *context)
 	long number = finished_syscall(context);
 	if (number == NO_SYSCALL && !arch_may_be_in_fault(context, tick->user_growth_ns))
 		return;
+	/* The signal may have waited for this call, as it does while libc starts a thread. */
+	if (number == SYS_rt_sigprocmask)
+		number = UNKNOWN_SYSCALL;
 	tick->activity = LOG_IN_SYSTEM;
 	tick->cause = number >= 0	     ? LOG_CAUSE_SYSCALL + number
 		      : number == NO_SYSCALL ? LOG_CAUSE_OTHER

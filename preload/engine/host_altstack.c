@@ -83,13 +83,9 @@ static size_t room_below(const stack_t *stack, const char *sp)
 	return room < stack->ss_size ? room : 0;
 }
 
-void host_view_before_jump(void)
+size_t host_view_altstack_room(struct thread *thread)
 {
-	struct thread *thread = current_thread;
-	if (!thread || thread->host.stepped_aside)
-		return;
 	stack_t ours = thread_signal_stack(thread);
 	const char *sp = __builtin_frame_address(0);
-	if (room_below(&ours, sp) + room_below(&thread->host.altstack, sp) >= least_altstack_bytes)
-		mask_change(SIG_UNBLOCK, SAMPLE_BIT);
+	return room_below(&ours, sp) + room_below(&thread->host.altstack, sp);
 }

@@ -49,8 +49,8 @@ long host_view_set_altstack(const stack_t *stack, stack_t *old);
 /* Goes back to sampling if the thread had stepped aside and the host has taken its signal. */
 void host_view_resume(void);
 
-/* Before a long jump, which may leave a handler without restoring the mask. */
-void host_view_before_jump(void);
+/* The bytes left on the alternate stack on which the caller runs; 0 if it runs on none. */
+size_t host_view_altstack_room(struct thread *thread);
 
 /* The least alternate stack on which a sample can be taken. Set at start-up. */
 extern size_t least_altstack_bytes;

@@ -1,11 +1,7 @@
-/* The ways to change the signal mask, by a call or by a jump out of a handler. */
-#include <setjmp.h>
-
+/* The ways to change the signal mask. */
 #include "engine/sample_signal.h"
 #include "engine/threads.h"
 #include "hooks/hook.h"
-
-_Noreturn void __longjmp_chk(jmp_buf target, int value);
 
 #define MASK_HOOK(name)                                                                            \
 	HOOK int name(int how, const sigset_t *set, sigset_t *old)                                 \
@@ -53,16 +49,3 @@ HOOK int sigrelse(int number)
 {
 	return change_one(SIG_UNBLOCK, number);
 }
-
-#define JUMP_HOOK(name)                                                                            \
-	HOOK void name(jmp_buf target, int value)                                                  \
-	{                                                                                          \
-		host_view_before_jump();                                                           \
-		NEXT(name)(target, value);                                                         \
-		__builtin_unreachable();                                                           \
-	}
-
-JUMP_HOOK(longjmp)
-JUMP_HOOK(_longjmp)
-JUMP_HOOK(siglongjmp)
-JUMP_HOOK(__longjmp_chk)
