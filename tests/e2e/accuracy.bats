@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# The numbers in a profile are those of the kernel's clocks, with either engine.
+
+load ../support/common
+load ../support/scenario
+
+check_split() {
+	record_scenario "$@" known_costs split
+	local half three_tenths fifth
+	half=$(stack_share ';half') three_tenths=$(stack_share ';three_tenths') fifth=$(stack_share ';fifth')
+	local scale="100 / ($half + $three_tenths + $fifth)"
+	assert_between "$half * $scale" 48 52
+	assert_between "$three_tenths * $scale" 28 32
+	assert_between "$fifth * $scale" 18 22
+	assert_between "$scale" 0.99 1.05
+}
+
+check_system_time() {
+	as_user cpu_time usage.json "$@" env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" in_the_kernel
+	assert_near "$(report_field .seconds)" "$(jq .seconds usage.json)" 5
+	assert_share ';reads;.*\[system\];\[syscall read\]$' 17 28
+	assert_share ';raw_calls;.*\[system\];\[syscall getrandom\]$' 17 28
+	assert_share ';faults;\[system\];\[page fault\]$' 3 28
+	assert_share ';work;.*\[system\]' 0 4
+	assert_share 'unattributed' 0 5
+}
+
+@test "a 50/30/20 split is reported within 2 points by perf events" {
+	perf_allowed || skip "perf events are refused here"
+	check_split
+	assert_report '.processes[0].engine == "perf" and .samples > 2000 and .lost == 0'
+}
+
+@test "a 50/30/20 split is reported within 2 points with a signal for each sample" {
+	check_split PSAMP_DELIVERY=signal
+}
+
+@test "a 50/30/20 split is reported within 2 points when perf events are refused" {
+	LAUNCHER=deny_perf check_split
+	assert_report '.processes[0].engine == "timer"'
+	assert_contains "$(psym report)" seccomp
+}
+
+@test "system time goes to the stack and the call that caused it" {
+	check_system_time
+}
+
+@test "system time is as right when a filter kills for perf_event_open" {
+	check_system_time deny_perf --kill
+	assert_report '.processes[0].engine == "timer"'
+}
+
+@test "a low rate gives the same seconds from fewer samples" {
+	record_scenario PSAMP_FREQ=50 known_costs first_then_last
+	assert_report '.samples > 35 and .samples < 60 and .seconds > 0.99 and .seconds < 1.1'
+	assert_share ';first;' 75 95
+}
+
+@test "on a kernel whose CPU timers interrupt calls, perf events sample alone" {
+	perf_allowed || skip "perf events are refused here"
+	as_user setarch --uname-2.6 env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" in_the_kernel
+	assert_share '\[system\]' 0 0
+	assert_share ';work' 17 30
+	assert_share 'unattributed' 45 80
+}
+
+@test "samples carry the name that their thread had" {
+	record_scenario known_costs names_thread
+	assert_between "$(report_field .seconds --thread indexer)" 0.11 0.17
+}
+
+@test "a steady run takes at most 16 bytes of log a sample" {
+	record_scenario PSAMP_FREQ=4000 known_costs split
+	assert_between "($(cat psamp.data/*.psamp | wc -c) - 2048) / $(report_field .samples)" 1 16
+}

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# Stacks are whole, or marked as cut, and taking them uses none of the host's stack.
+
+load ../support/common
+load ../support/scenario
+
+@test "a stack of 1,500 frames is whole" {
+	unharmed host_stacks deep ";main;.*(descend;descend;)work"
+	assert_equal "$(psym export --format folded | grep ';work;' | head -n 1 | grep -o descend | wc -l)" 1501
+}
+
+@test "a stack past the limit is marked as truncated" {
+	record_scenario host_stacks too_deep
+	assert_share '^\[truncated\];descend;.*;work' 70 100
+	assert_share 'main;.*work' 0 0
+}
+
+@test "a stack that outgrows the batch copy costs few whole stacks" {
+	record_scenario host_stacks shallow_then_large
+	assert_report '.complete_stacks > 0.97'
+	assert_share ';main;.*large_frame;work' 30 45
+}
+
+@test "a realigned frame with alloca is walked through" {
+	unharmed host_stacks realigned_frame ";main;.*realigned;work"
+}
+
+@test "a frame whose CFA is in another register is walked through" {
+	needs_x86
+	unharmed host_stacks unusual_cfa ";main;unusual_cfa;cfa_in_rbx;work"
+}
+
+@test "a handler that blocks every signal is sampled, with what it interrupted" {
+	unharmed host_stacks work_in_handler ";main;work_in_handler;.*;busy_handler;work"
+}
+
+@test "an alternate stack with room for one signal does not overflow, however the handler is left" {
+	unharmed host_stacks tight_altstack
+}
+
+@test "sampling goes on after a jump out of a handler" {
+	unharmed host_stacks jump_keeps_mask
+}
+
+@test "an alternate stack too small for any signal is not used" {
+	unharmed host_stacks unusable_altstack
+}
+
+@test "a coroutine on a tiny stack has whole stacks" {
+	unharmed host_stacks small_fiber ";fiber_body;work"
+}
+
+@test "a thread whose stack is nearly full survives" {
+	unharmed host_stacks full_thread_stack ";nearly_full;work"
+}
+
+@test "wrong CFI gives a truncated stack and no fault" {
+	needs_x86
+	record_scenario host_stacks wrong_cfi
+	assert_share '^\[truncated\];lying_cfi$' 70 100
+}
+
+@test "generated code is crossed by its frame pointer" {
+	needs_x86
+	unharmed host_stacks generated_code ';main;generated_code;[^;]*;work'
+}
+
+@test "PSAMP_UNWIND=dwarf stops where there is no CFI" {
+	needs_x86
+	record_scenario PSAMP_UNWIND=dwarf host_stacks generated_code
+	assert_share '^\[truncated\];[^;]*;work' 70 100
+}
+
+@test "PSAMP_UNWIND=fp passes no stack without frame pointers off as whole" {
+	record_scenario PSAMP_UNWIND=fp host_stacks deep
+	assert_share '^[^[].*work' 0 0
+}

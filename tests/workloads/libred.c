@@ -1,0 +1,3 @@
+#define PLUGIN_FUNCTION in_red
+#define PLUGIN_FRAME 200
+#include "plugin.h"

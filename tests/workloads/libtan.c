@@ -1,0 +1,3 @@
+#define PLUGIN_FUNCTION in_tan
+#define PLUGIN_FRAME 900
+#include "plugin.h"
