@@ -132,12 +132,16 @@ static void write_status(const struct batch *batch, const struct module_files *f
 	if (files->module->is_vdso && !files->code) {
 		status->problem = "the vDSO was not saved, and this kernel has a different one";
 		status->remedy = "read the recording on the machine that made it";
-	} else if (!files->code) {
+	} else if (!files->code && files->original != ORIGINAL_MATCHES) {
 		report_missing_file(pool, files, status);
 	} else if (files->stale_debug_file && !files->dwarf) {
 		status->problem = pool_format(pool, "%s is the debug file of another build of %s",
 					      files->stale_debug_file, files->module->path);
 		status->remedy = "pass --debug-dir DIR, with the matching one anywhere below DIR";
+	} else if (batch->has_bad_dwarf) {
+		status->problem = pool_format(
+			pool, "the DWARF in %s is damaged; lines are left out", files->dwarf->path);
+		status->remedy = "copy or install that file again";
 	} else if (batch->missing_dwarf) {
 		status->problem = pool_format(
 			pool,

@@ -49,6 +49,7 @@ struct batch {
 	struct pool *results; /* for file names, which outlive the batch */
 	struct pool scratch;
 	uint64_t steps_left;
+	bool has_bad_dwarf;
 	const char *missing_dwarf; /* a .dwo or dwz file that was needed and not found */
 };
 

@@ -110,6 +110,9 @@ static bool inflate_section(struct elf_file *file, struct elf_section *section, 
 	struct scanner in = scanner_at((struct byte_span){data->d_buf, data->d_size},
 				       gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
 	struct byte_span input = scan_span(&in, scanner_left(&in));
+	/* Any number of section headers can point at the same compressed bytes. */
+	if ((file->compressed_size += input.size) > file->size)
+		return false;
 	void *content = NULL;
 	if (header.ch_type == ELFCOMPRESS_ZLIB)
 		content = inflate_zlib(input, header.ch_size);

@@ -12,6 +12,7 @@ struct elf_file {
 	uint16_t machine;     /* EM_* */
 	size_t section_names; /* the index of .shstrtab */
 	uint64_t size, mtime_ns;
+	uint64_t compressed_size; /* of the sections inflated so far */
 	struct byte_span build_id;
 	VECTOR(void *) buffers; /* freed with the file */
 };

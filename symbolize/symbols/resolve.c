@@ -44,8 +44,9 @@ static void resolve_from_files(const struct places *places, const struct module_
 		.steps_left = FIXED_STEPS + request->count * STEPS_PER_ADDRESS,
 	};
 	find_code_ranges(&batch, &files);
-	struct dwarf_file *dwarf =
-		files.dwarf && !places->names_only ? dwarf_file_open_module(&files) : NULL;
+	bool wants_dwarf = files.dwarf && !places->names_only;
+	struct dwarf_file *dwarf = wants_dwarf ? dwarf_file_open_module(&files) : NULL;
+	batch.has_bad_dwarf = wants_dwarf && (!dwarf || !dwarf->sections.info.size);
 	if (dwarf)
 		name_by_dwarf(&batch, &files, dwarf);
 	name_by_go_table(&batch, &files);

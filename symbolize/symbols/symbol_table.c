@@ -54,24 +54,32 @@ static bool open_table(struct table *table, struct elf_file *file, struct elf_se
 	return table->symbols && table->names.size && !table->names.data[table->names.size - 1];
 }
 
+static void visit_table(struct elf_file *file, unsigned type,
+			void (*visit)(const struct code_range *symbol, void *context),
+			void *context)
+{
+	struct elf_section section = {0};
+	do {
+		if (!elf_file_next_section(file, &section))
+			return;
+	} while (section.header.sh_type != type);
+	struct table table;
+	if (!open_table(&table, file, &section))
+		return;
+	GElf_Sym symbol;
+	struct code_range range;
+	for (int index = 1; gelf_getsym(table.symbols, index, &symbol); index++)
+		if (read_symbol(&table, &symbol, (size_t)index, &range))
+			visit(&range, context);
+}
+
 void symbol_table_visit(const struct module_files *files,
 			void (*visit)(const struct code_range *symbol, void *context),
 			void *context)
 {
 	for (size_t i = 0; i < files->all.count; i++) {
-		struct elf_file *file = files->all.at[i];
-		for (struct elf_section each = {0}; elf_file_next_section(file, &each);) {
-			struct table table;
-			if ((each.header.sh_type != SHT_SYMTAB &&
-			     each.header.sh_type != SHT_DYNSYM) ||
-			    !open_table(&table, file, &each))
-				continue;
-			GElf_Sym symbol;
-			struct code_range range;
-			for (int index = 1; gelf_getsym(table.symbols, index, &symbol); index++)
-				if (read_symbol(&table, &symbol, (size_t)index, &range))
-					visit(&range, context);
-		}
+		visit_table(files->all.at[i], SHT_DYNSYM, visit, context);
+		visit_table(files->all.at[i], SHT_SYMTAB, visit, context);
 	}
 }
 
@@ -150,7 +158,31 @@ static void cover_with_label(const struct code_range *label, void *context)
 	}
 }
 
+struct vdso {
+	struct batch *batch;
+	struct elf_file *file;
+};
+
+/* On many kernels clock_gettime is one jump, to a function that has no symbol. */
+static void cover_jump_target(const struct code_range *symbol, void *context)
+{
+	enum { JMP_REL32 = 0xe9, JMP_SIZE = 5, ENDBR64_SIZE = 4 };
+	const struct vdso *vdso = context;
+	if (symbol->size != JMP_SIZE && symbol->size != ENDBR64_SIZE + JMP_SIZE)
+		return;
+	uint64_t end = symbol->start + symbol->size;
+	struct byte_span jump = elf_file_bytes_at(vdso->file, end - JMP_SIZE);
+	if (span_fixed(jump, 0, 1) != JMP_REL32 || !strncmp(symbol->symbol, "__", 2))
+		return;
+	struct code_range label = *symbol;
+	label.start = end + (uint64_t)(int32_t)span_fixed(jump, 1, 4);
+	label.size = 0;
+	cover_with_label(&label, vdso->batch);
+}
+
 void name_by_labels(struct batch *batch, const struct module_files *files)
 {
 	symbol_table_visit(files, cover_with_label, batch);
+	if (files->module->is_vdso && files->code && files->code->machine == EM_X86_64)
+		symbol_table_visit(files, cover_jump_target, &(struct vdso){batch, files->code});
 }

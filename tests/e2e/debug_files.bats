@@ -142,3 +142,20 @@ load ../support/names
 	strip app
 	survives_damage_to app
 }
+
+@test "DWARF that cannot be inflated is named, and the symbols still serve" {
+	build_app gcc -g -gz
+	offset=$(objdump -h app | awk '$2 == ".debug_info" { print $6 }')
+	printf garble | dd of=app bs=1 seek=$((16#$offset + 40)) conv=notrunc status=none
+	run -0 psym symbolize -e app <addresses
+	assert_contains "$output" "the DWARF in app is damaged"
+	assert_contains "$output" churn
+}
+
+@test "a debug file can be asked by itself" {
+	build_app gcc -g
+	split_debug_file
+	run -0 chains app.debug <addresses
+	assert_contains "$output" "$(c_chain)"
+	assert_lacks "$output" warning
+}

@@ -1,7 +1,10 @@
 // The tests find the lines that they expect by the marks in capitals.
 package main
 
-import "os"
+import (
+	"os"
+	"strconv"
+)
 
 var sink int
 
@@ -22,5 +25,6 @@ func churn(rounds int) {
 }
 
 func main() {
-	churn(len(os.Args))
+	rounds, _ := strconv.Atoi(os.Args[1])
+	churn(rounds)
 }

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Node, Java and Python show their own functions, between native frames.
+load ../support/common
+load ../support/names
+
+# Also removes the runtimes' maps, so that every test reads the copies in the recording.
+record() {
+	"$@"
+	report_field '"/tmp/perf-\(.processes[].pid).map"' | xargs rm -f
+}
+
+assert_quality() {
+	assert_report '.complete_stacks >= 0.97 and .named_frames >= 0.95'
+}
+
+@test "Node's functions stand between native frames, with either engine" {
+	cp "$NAMES/app.js" .
+	for launcher in env deny_perf; do
+		record as_user "$launcher" psym record -- "$(type -P node)" app.js
+		assert_quality
+		assert_share 'node::Start.*;work0;fibonacci;fibonacci' 15 100
+		assert_share ';work0;serialize;.*Json' 0.1 70
+	done
+}
+
+@test "each process of a Node cluster is named from its own map" {
+	record psym record -- node "$NAMES/app.js" 2
+	assert_quality
+	for id in 1 2; do
+		for pid in $(report_field '.processes[].pid'); do
+			stack_share ";work$id;" --pid "$pid"
+		done | sort -n | jq -cs 'map(. > 0)' >found
+		assert_equal "$(<found)" '[false,false,true]'
+	done
+}
+
+@test "a jitdump names code that Node keeps replacing, in a pack too" {
+	cp "$NAMES/replacing.js" .
+	record psym record -- node --perf-prof --expose-gc replacing.js
+	rm jit-*.dump
+	assert_share ';caller[0-9]+;generated[0-9]+' 10 100
+	# Only a wrong name could put a function below the caller of another.
+	psym export --format folded >stacks
+	run -1 grep -P ';caller(\d+);generated(?!\1\b)' stacks
+	psym pack -o app.pack
+	assert_equal "$(psym export --format folded app.pack)" "$(<stacks)"
+}
+
+@test "without a jitdump, replaced code may lack a name but never has a wrong one" {
+	record psym record -- node --expose-gc "$NAMES/replacing.js"
+	assert_share 'replacing.js:1\);(caller|\[unknown\])' 10 100
+	psym export --format folded >stacks
+	run -1 grep -P ';caller(\d+);generated(?!\1\b)' stacks
+}
+
+@test "under plain LD_PRELOAD the report says which flag Node needs, and the flag is enough" {
+	preloaded node "$NAMES/app.js"
+	assert_contains "$(psym report)" --perf-basic-prof
+	record preloaded node --perf-basic-prof "$NAMES/app.js"
+	assert_quality
+	assert_share ';fibonacci;fibonacci' 15 100
+}
+
+@test "Java's methods stand between native frames, with either engine" {
+	javac -d . "$NAMES/App.java"
+	for launcher in env deny_perf; do
+		record as_user "$launcher" psym record -- "$(type -P java)" App
+		assert_quality
+		assert_share 'JavaCalls::call_helper.*;App.fibonacci\(int\);App.fibonacci' 10 100
+		assert_share 'Java_java_util_zip_Deflater_deflate' 0.5 80
+	done
+}
+
+@test "Python's functions show, in a forked child also those entered before the fork" {
+	python=$CONDA/python/bin/python3.12
+	[[ -x $python ]] || skip "conda-forge's Python 3.12 is not installed"
+	record psym record -- "$python" "$NAMES/app.py"
+	assert_quality
+	assert_share 'py::serve;.*py::in_parent;.*py::spin;.*builtin_sum' 25 65
+	assert_share 'py::serve;.*py::in_child;.*py::spin;.*builtin_sum' 25 65
+}
