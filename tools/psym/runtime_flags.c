@@ -12,6 +12,8 @@ static char *const java_flags[] = {
 	"-XX:+UnlockDiagnosticVMOptions",
 	"-XX:+DumpPerfMapAtExit",
 	"-XX:+PreserveFramePointer",
+	/* The map is written at exit, so the addresses of old code must not be reused. */
+	"-XX:SweeperThreshold=100",
 };
 
 static bool mentions(char *const *argv, const char *variable, const char *flag)
