@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# What `make install`, `make deb` and `make dist` give works away from the checkout.
+
+load ../support/common
+load ../support/image
+
+SYSROOT=$CONDA/sysroot_linux-64/x86_64-conda-linux-gnu/sysroot
+
+project_make() {
+	make -s -C "$ROOT" "BUILD=$(realpath --relative-base="$ROOT" "$BUILD")" "$@"
+}
+
+assert_profiles() {
+	as_user "$1" record "$WORKLOADS/errand" 300
+	run -0 as_user "$1" report
+	assert_contains "$output" add_up_order
+	assert_report '.samples > 30 and .complete_stacks >= 0.97'
+}
+
+# completions WORD...: what bash offers for the last word.
+completions() {
+	# shellcheck disable=SC2016
+	bash -c 'source "$0"; COMP_WORDS=(psym "$@") COMP_CWORD=$#; _psym; echo "${COMPREPLY[*]}"' \
+		"$BUILD/manual/completion" "$@"
+}
+
+@test "make install honours DESTDIR and PREFIX, and make uninstall undoes it" {
+	project_make install "DESTDIR=$WORK/my root" PREFIX=/opt/psamp
+	assert_profiles "$WORK/my root/opt/psamp/bin/psym"
+	project_make uninstall "DESTDIR=$WORK/my root" PREFIX=/opt/psamp
+	assert_equal "$(find 'my root' -type f)" ""
+}
+
+@test "every command has a manual page that formats cleanly and lists its flags" {
+	project_make install "PREFIX=$WORK"
+	local command flag page commands
+	commands=$("$PSYM" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
+	assert_contains "$commands" record
+	for command in $commands; do
+		page=$(man --warnings -M share/man "psym-$command" 2>warnings)
+		assert_equal "$(<warnings)" ""
+		for flag in $("$PSYM" help "$command" | grep -oP '^ {2}(-., | {4})\K--\S+'); do
+			assert_contains "$page" "$flag"
+		done
+	done
+	assert_contains "$(man -M share/man 7 psamp)" PSAMP_MAX_SIZE
+}
+
+@test "bash completes commands, flags, choices and the program to record" {
+	assert_equal "$(completions doc)" doctor
+	assert_equal "$(completions report --sym)" --symfs
+	assert_equal "$(completions record --engine '')" "auto perf timer"
+	assert_equal "$(completions record --unwind = f)" fp
+	assert_contains "$(completions record -F 99 -- sqlite)" sqlite3
+	assert_equal "$(completions record ls --eng)" ""
+}
+
+@test "the Debian package declares its libraries, and what it unpacks profiles a program" {
+	project_make deb
+	local packages=("$BUILD"/psamp_*.deb)
+	assert_contains "$(dpkg-deb -f "${packages[-1]}" Depends)" libdw1
+	dpkg-deb -x "${packages[-1]}" root
+	[ -f root/usr/share/man/man1/psym-record.1.gz ]
+	[ -f root/usr/share/bash-completion/completions/psym ]
+	assert_profiles root/usr/bin/psym
+}
+
+@test "the dist folder records and reports in an image that has only glibc 2.28" {
+	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
+	need_namespaces
+	project_make dist
+	cp -r "$BUILD/dist" dist
+	assert_between "$(du -sk dist | cut -f 1)" 100 4096
+	zgrep -q 'Permission is hereby granted' dist/licences/libunwind8.gz
+
+	mkdir -p image/{app,lib64,out,psamp}
+	cp "$SYSROOT"/lib64/{ld-linux-x86-64.so.2,lib{c.so.6,dl.so.2,pthread.so.0,rt.so.1}} image/lib64
+	gcc -O2 --sysroot="$SYSROOT" -B"$SYSROOT/usr/lib64" -L"$SYSROOT/usr/lib64" \
+		"$ROOT/tests/workloads/errand.c" -o image/app/errand
+	cp "$SYSROOT/usr/bin/getconf" image/app
+	run -0 recorded_in image dist /app/getconf GNU_LIBC_VERSION
+	assert_equal "$output" "glibc 2.28"
+
+	contained image dist /psamp/psym record -o /out /app/errand 400
+	run -0 contained image dist /psamp/psym report /out
+	assert_contains "$output" add_up_order
+	assert_report '.samples > 30 and .complete_stacks >= 0.97' out
+	assert_share '__libc_start_main;main;serve_customer;add_up_order' 85 100 out
+}
