@@ -7,10 +7,13 @@ COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAG
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all demo clean
+.PHONY: all check demo clean
 all:
 
 include $(wildcard preload/rules.mk symbolize/rules.mk tools/rules.mk tools/dev/*.mk tests/rules.mk)
+
+check: all
+	@BUILD=$(BUILD) tools/dev/check $(RECORDER_OBJECTS)
 
 demo:
 	@tools/dev/demo

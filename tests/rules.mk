@@ -16,9 +16,14 @@ LAUNCHERS := $(call built_from,tests/support/*.c)
 WORKLOAD_FLAGS = -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -Werror \
 	-Ipreload -MMD -MP -MF $@.d
 
-.PHONY: test test-programs
+.PHONY: test test-programs soak
 test:
 	@tools/dev/test $(T)
+
+soak:
+	@tools/dev/setup build test soak
+	@$(MAKE) -s test-programs
+	@TEST_TIMEOUT=1800 tests/support/run tests/soak/*$(T)*.bats
 
 test-programs: all $(WORKLOADS) $(PLUGINS:=.so) $(LAUNCHERS)
 

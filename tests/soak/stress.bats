@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# stress-ng's stressors check their own results. Those that pass bare must pass recorded.
+
+load soak
+
+# The limits keep the stressors from taking the whole machine.
+STRESS=(timeout -k 5 60 stress-ng --verify --oomable --metrics-brief --clone-max 64 --zombie-max 64
+	--pthread-max 64 --mmap-bytes 16M --mremap-bytes 8M)
+
+# works STRESSOR PREFIX...: it must also have done something, because a skipped one succeeds.
+works() {
+	"${@:2}" "${STRESS[@]}" "--$1" 1 --timeout "$seconds" >stress.log 2>&1 || return
+	awk -v stressor="$1" '$4 == stressor && $5 + 0 > 0 { found = 1 } END { exit !found }' stress.log
+}
+
+compare_stressors() {
+	local stressor configuration compared=0 left_out=() seconds=2
+	if is_short; then
+		set -- "${@:1:3}"
+		seconds=1
+	fi
+	for stressor; do
+		if ! works "$stressor" as_user; then
+			left_out+=("$stressor")
+			continue
+		fi
+		for configuration in "${CONFIGURATIONS[@]}"; do
+			works "$stressor" recorded "$configuration" ||
+				fail "$stressor under \"$configuration\": $(tail -n 20 stress.log)"
+		done
+		compared=$((compared + 1))
+	done
+	tally "$compared stressors in ${#CONFIGURATIONS[@]} configurations;" \
+		"left out because they do not work bare: ${left_out[*]:-none}"
+	((compared > 0))
+}
+
+@test "stress-ng's signal stressors pass recorded" {
+	compare_stressors signal sigq signest sigabrt sigchld sigfd sigfpe sigio sigpending sigpipe \
+		sigrt sigsegv sigsuspend sigtrap alarm itimer timer
+}
+
+@test "stress-ng's process stressors pass recorded" {
+	compare_stressors fork vfork exec clone spawn daemon zombie wait session
+}
+
+@test "stress-ng's thread stressors pass recorded" {
+	compare_stressors pthread context mutex exit-group futex longjmp nanosleep
+}
+
+@test "stress-ng's memory stressors pass recorded" {
+	compare_stressors mmap mremap dynlib mmapaddr mmapfixed mprotect stackmmap
+}

@@ -1,0 +1,1 @@
+"""`make bench`. docs/benchmark.md describes the method."""

@@ -1,0 +1,160 @@
+"""What recording costs the program."""
+
+import json
+import random
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from . import profilers as p
+from . import workloads
+from .measure import HELPERS, Figures, Finished, Results
+from .measure import differences, empty_folder, interleave, ratios, run
+from .table import Line
+
+CROWD = HELPERS / "crowd"
+THREADS = 20
+
+
+def compare(
+    measure: Callable[[p.Profiler], Figures], profilers: list[p.Profiler], rounds: int
+) -> Results:
+    subjects = {one.name: partial(measure, one) for one in [p.BARE, *profilers] if one.present}
+    return interleave(subjects, rounds)
+
+
+def added(results: Results, name: str, figure: str) -> list[float]:
+    return differences(results[name][figure], results[p.BARE.name][figure])
+
+
+def spin(depth: int, profiler: p.Profiler) -> Figures:
+    finished = run([*profiler.prefix(997), HELPERS / "spin", str(depth), "1"])
+    own = json.loads(re.findall("{.*}", finished.stdout)[0])
+    return {
+        "taken": 100 * own["taken"],
+        "rate": profiler.samples(finished) / own["cpu_seconds"],
+        "outside": 1000 * (finished.cpu_seconds - own["cpu_seconds"]),
+    }
+
+
+def time_taken(depth: int) -> Iterator[Line]:
+    ours = [p.PSAMP, p.PSAMP_SIGNAL, p.PSAMP_TIMER]
+    peers = [p.PERF_FP, p.PERF_DWARF, p.PERF_ZSTD, p.GPERFTOOLS, p.ASYNC_PROFILER]
+    results = compare(partial(spin, depth), [p.FLOOR, p.SILENT_FLOOR, *ours, *peers], 7)
+    measure = f"time taken at 997 Hz, depth {depth}"
+    taken = {name: added(results, name, "taken") for name in results if name != p.BARE.name}
+    yield Line(measure, "the machine itself, subtracted below", results["bare"]["taken"], "%")
+    for name, values in taken.items():
+        rate, outside = median(results[name]["rate"]), median(added(results, name, "outside"))
+        notes = f"{rate:.0f} samples/s, {median(values) * 1e4 / rate:.1f} µs each"
+        if name.startswith("`perf"):
+            notes += f"; {outside:.0f} ms more in perf's process"
+        yield Line(measure, name, values, "%", notes=notes)
+    for one in ours[:2]:
+        over_floor = ratios(taken[one.name], taken[p.FLOOR.name])
+        yield Line(measure, f"{one.name} / floor", over_floor, "×", ("at most", 1.15))
+    for peer, target in (p.ASYNC_PROFILER, ("under", 1)), (p.PERF_DWARF, None):
+        if peer.present:
+            over_peer = ratios(taken[p.PSAMP.name], taken[peer.name])
+            yield Line(measure, f"psamp / {peer.name}", over_peer, "×", target)
+
+
+def redis_round(profilers: list[p.Profiler]) -> Figures:
+    """The servers take turns at short bursts: the machine's speed wanders by more than 1%."""
+    with ExitStack() as stack:
+        sockets = {}
+        for one in profilers:
+            stack.enter_context(empty_folder())
+            sockets[one.name] = stack.enter_context(workloads.redis_server(one.prefix(99)))
+        rates: dict[str, list[float]] = {name: [] for name in sockets}
+        for _ in range(16):
+            for name in random.sample(list(sockets), len(sockets)):
+                rates[name].append(workloads.redis_load(sockets[name], 100_000))
+    bare = rates.pop(p.BARE.name)
+    shares = {name: 100 * median(ratios(values, bare)) for name, values in rates.items()}
+    return {p.BARE.name: median(bare), **shares}
+
+
+def redis() -> Iterator[Line]:
+    again = p.Profiler("bare again: the noise", p.BARE.prefix, p.BARE.samples)
+    profilers = [one for one in (p.BARE, again, p.PSAMP, p.PERF_DWARF, p.GPERFTOOLS) if one.present]
+    results = interleave({"all": partial(redis_round, profilers)}, 11)["all"]
+    for name, values in results.items():
+        unit = "requests/s" if name == p.BARE.name else "% of bare"
+        target = ("at least", 99) if name == p.PSAMP.name else None
+        yield Line("redis throughput at 99 Hz", name, values, unit, target)
+
+
+def short_process() -> Iterator[Line]:
+    def spawn(profiler: p.Profiler) -> Figures:
+        count = 200
+        took = run([CROWD, "spawn", str(count), "/bin/true", *profiler.prefix(997)[1:]])
+        blocks = sum(log.stat().st_blocks for log in Path().rglob("*.psamp"))
+        return {"ms": float(took.stdout) / 1000, "kb": blocks / 2 / count}
+
+    results = compare(spawn, [p.PSAMP], 11)
+    measure = "a process that exits at once"
+    yield Line(measure, "bare", results["bare"]["ms"], "ms")
+    yield Line(measure, "added by psamp", added(results, "psamp", "ms"), "ms", ("at most", 0.3))
+    yield Line(measure, "its log on disk", results["psamp"]["kb"], "KB", ("at most", 4))
+
+
+def short_thread() -> Iterator[Line]:
+    def join(profiler: p.Profiler) -> Figures:
+        # On one processor, because waking an idle one takes longer than all the rest.
+        command = ["taskset", "-c", "0", *profiler.prefix(997), str(CROWD), "join", "10000"]
+        return {"us": float(run(command).stdout)}
+
+    results = compare(join, [p.PSAMP], 11)
+    measure = "starting and joining a thread"
+    yield Line(measure, "bare", results["bare"]["us"], "µs")
+    yield Line(measure, "added by psamp", added(results, "psamp", "us"), "µs", ("at most", 10))
+
+
+def memory() -> Iterator[Line]:
+    def sizes(profiler: p.Profiler) -> Figures:
+        figures = {}
+        for threads in 0, THREADS:
+            totals = run([*profiler.prefix(997), CROWD, "memory", str(threads)]).stdout
+            for kind, kilobytes in re.findall(r"^(\w+): +(\d+) kB", totals, re.MULTILINE):
+                figures[f"{kind} {threads}"] = float(kilobytes)
+        return figures
+
+    results = compare(sizes, [p.PSAMP], 3)
+
+    def growth(kind: str) -> tuple[list[float], list[float]]:
+        alone, crowded = (added(results, "psamp", f"{kind} {n}") for n in (0, THREADS))
+        return alone, [kilobytes / THREADS for kilobytes in differences(crowded, alone)]
+
+    process, thread = growth("Anonymous")
+    yield Line("private memory", "added to a process", process, "KB", ("at most", 2048))
+    yield Line("private memory", "added to a busy thread", thread, "KB", ("at most", 32))
+    process, thread = growth("Rss")
+    notes = "with code, the log's pages and the kernel's rings"
+    yield Line("resident memory", "added to a process", process, "KB", notes=notes)
+    yield Line("resident memory", "added to a busy thread", thread, "KB")
+
+
+def unwind() -> Iterator[Line]:
+    # The delay keeps the recorder's own sampling out of the way.
+    prefix = ["env", f"LD_PRELOAD={HELPERS / 'libunwinders.so'}", "PSAMP_DELAY=1h"]
+
+    def walk(workload: Callable[[list[str]], Finished]) -> Figures:
+        figures: Figures = json.loads(workload(prefix).stderr)
+        return figures
+
+    subjects = {
+        "sqlite3": partial(walk, partial(workloads.sqlite, repeats=1)),
+        "python3": partial(walk, partial(workloads.python, seconds=1)),
+    }
+    for name, figures in interleave(subjects, 5).items():
+        measure = f"a warm unwind, {name}, {median(figures['frames']):.0f} frames"
+        for subject, key in ("psamp", "psamp"), ("`unw_backtrace`", "libunwind"):
+            notes = f"{median(figures[f'{key} first']):,.0f} ns as the signal arrives"
+            yield Line(measure, subject, figures[f"{key} warm"], "ns", notes=notes)
+        speedup = ratios(figures["libunwind warm"], figures["psamp warm"])
+        notes = f"equal depth for {min(figures['equal']):.1%} of stacks"
+        yield Line(measure, "`unw_backtrace` / psamp", speedup, "×", ("at least", 3), notes)

@@ -1,0 +1,89 @@
+/*
+ * Linked with the recorder's objects and preloaded into a real program, this stops it on a timer
+ * and walks each stack with both unwinders, twice. It ends by printing the medians as JSON.
+ */
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <time.h>
+
+#include "sample/unwind.h"
+
+enum { MAX_STOPS = 4096, HANDLER_FRAMES = 2 };
+enum { PSAMP_FIRST, PSAMP_WARM, LIBUNWIND_FIRST, LIBUNWIND_WARM, FRAMES, FIGURES };
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*)
+extern void *__libc_stack_end __attribute__((visibility("default")));
+
+static long figures[FIGURES][MAX_STOPS];
+static size_t stops, equal_depths;
+
+static long now_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static long walk_with_psamp(const ucontext_t *context)
+{
+	static struct stack stack;
+	static struct stack_bounds bounds;
+	struct registers registers;
+	struct stack_memory memory;
+	bounds.top = (uint64_t)__libc_stack_end;
+	arch_registers_from_context(&registers, context);
+	stack_memory_live(&memory, &bounds, registers.sp);
+	unwind(&registers, &memory, 0, &stack);
+	return (long)stack.depth;
+}
+
+static void on_timer(int signal_number, siginfo_t *signal_info, void *context)
+{
+	(void)signal_number, (void)signal_info;
+	static void *frames[LOG_MAX_DEPTH];
+	long ours = 0, theirs = 0;
+	if (stops == MAX_STOPS)
+		return;
+	/* They take turns at going first, and so at finding the stack out of the cache. */
+	for (size_t turn = 0; turn < 4; turn++) {
+		size_t figure = (turn + 2 * stops) % 4;
+		long begin = now_ns();
+		if (figure < LIBUNWIND_FIRST)
+			ours = walk_with_psamp(context);
+		else
+			theirs = unw_backtrace(frames, LOG_MAX_DEPTH) - HANDLER_FRAMES;
+		figures[figure][stops] = now_ns() - begin;
+	}
+	equal_depths += ours == theirs;
+	figures[FRAMES][stops++] = ours;
+}
+
+static int ascending(const void *left, const void *right)
+{
+	return (int)(*(const long *)left - *(const long *)right);
+}
+
+/* After the recorder's own constructor has run, the first signal finds it ready. */
+__attribute__((constructor)) static void start(void)
+{
+	struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
+	sigaction(SIGPROF, &action, NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 50000}}, NULL);
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+	static const char *const names[] = {"psamp first", "psamp warm", "libunwind first",
+					    "libunwind warm", "frames"};
+	setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+	fprintf(stderr, "{\"equal\": %f", (double)equal_depths / (double)stops);
+	for (size_t i = 0; i < FIGURES; i++) {
+		qsort(figures[i], stops, sizeof(long), ascending);
+		fprintf(stderr, ", \"%s\": %ld", names[i], figures[i][stops / 2]);
+	}
+	fputs("}\n", stderr);
+}
