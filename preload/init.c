@@ -6,6 +6,7 @@
 #include "config.h"
 #include "engine/inherited_filter.h"
 #include "engine/recorder.h"
+#include "hooks/allocator.h"
 #include "hooks/hook.h"
 #include "sample/log.h"
 #include "sample/process.h"
@@ -79,6 +80,7 @@ static void start(void)
 	process.run_start_ns =
 		run.start_ns && run.start_ns < process.start_ns ? run.start_ns : process.start_ns;
 
+	allocator_hooks_install();
 	long error = config_resolve_folder();
 	if (!error)
 		error = recorder_start(run.start_ns ? 0 : LOG_FLAG_RUN_ROOT,

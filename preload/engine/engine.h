@@ -28,6 +28,7 @@ struct engine {
 };
 
 extern const struct engine cpu_engine;
+extern const struct engine alloc_engine;
 
 /* Returns whether any engine is wanted. */
 bool engines_start(void);

@@ -91,7 +91,7 @@ static uint32_t search_gnu_hash(const struct symbols *symbols, const uint32_t *t
 	return 0;
 }
 
-void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name)
+const Elf64_Sym *elf_symbol(const Elf64_Dyn *dynamic, uint64_t bias, const char *name)
 {
 	struct symbols symbols = {elf_dynamic_address(dynamic, bias, DT_SYMTAB),
 				  elf_dynamic_address(dynamic, bias, DT_STRTAB),
@@ -103,7 +103,13 @@ void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name)
 	uint32_t index = gnu_hash ? search_gnu_hash(&symbols, gnu_hash, name) : 0;
 	for (uint32_t i = 1; old_hash && i < old_hash[1] && !index; i++)
 		index = defines(&symbols, i, name) ? i : 0;
-	return index ? (void *)(bias + symbols.table[index].st_value) : NULL;
+	return index ? &symbols.table[index] : NULL;
+}
+
+void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name)
+{
+	const Elf64_Sym *symbol = elf_symbol(dynamic, bias, name);
+	return symbol ? (void *)(bias + symbol->st_value) : NULL;
 }
 
 bool elf_has_magic(const Elf64_Ehdr *header)

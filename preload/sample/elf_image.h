@@ -25,6 +25,7 @@ uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag);
 const void *elf_dynamic_address(const Elf64_Dyn *dynamic, uint64_t bias, int64_t tag);
 
 /* The default version of an exported function, or NULL. */
+const Elf64_Sym *elf_symbol(const Elf64_Dyn *dynamic, uint64_t bias, const char *name);
 void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name);
 
 bool elf_has_magic(const Elf64_Ehdr *header);

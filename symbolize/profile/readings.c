@@ -7,6 +7,9 @@
 /* The slowest kernel tick. A heavier sample stands for a stretch that was timed, not sampled. */
 static const double coarsest_grain_ns = 10e6;
 
+/* Without a period, allocations are sampled in strides that grow to this. */
+static const double coarsest_grain_bytes = 512 << 10;
+
 /* Where an item was last seen in the current thread. */
 struct trail {
 	size_t position;
@@ -50,6 +53,8 @@ static double sample_variance(const struct profile *profile, double weight)
 	double period = (double)profile->period;
 	if (profile->unit == LOG_UNIT_NS)
 		return weight * fmin(weight, fmax(period, coarsest_grain_ns));
+	if (profile->unit == LOG_UNIT_BYTES && period == 1)
+		return weight * fmin(weight, coarsest_grain_bytes);
 	return weight * fmax(period - 1, 0);
 }
 

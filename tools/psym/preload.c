@@ -11,7 +11,6 @@
 
 #include "base/memory.h"
 
-#define ALLOC_RECORDER_NAME "libpsamp-alloc.so"
 #define FOLDER_REMEDY "choose another folder with -o or PSAMP_DIR"
 
 /* Cuts an absolute path down to its folder. */
@@ -102,13 +101,12 @@ static void drop_preloaded_recorders(void)
 	AUTO_FREE char *kept = xcalloc(strlen(old) + 1, 1);
 	char *end = kept;
 	for (char *rest = old, *item; (item = strsep(&rest, " :"));)
-		if (*item && strcmp(basename(item), RECORDER_NAME) != 0 &&
-		    strcmp(basename(item), ALLOC_RECORDER_NAME) != 0)
+		if (*item && strcmp(basename(item), RECORDER_NAME) != 0)
 			end = stpcpy(stpcpy(end, end == kept ? "" : ":"), item);
 	setenv("LD_PRELOAD", kept, true);
 }
 
-static struct error *set_preload(const char *library, const char *events)
+static struct error *set_preload(const char *library)
 {
 	AUTO_FREE char *folder = preloadable_folder(library);
 	if (!folder)
@@ -116,13 +114,6 @@ static struct error *set_preload(const char *library, const char *events)
 			"move psamp to a path without spaces, colons or dollar signs",
 			"LD_PRELOAD cannot name %s", library);
 	drop_preloaded_recorders();
-	if (event_list_find(events, "alloc", strlen("alloc")) >= 0) {
-		AUTO_FREE char *allocations = xformat("%s/" ALLOC_RECORDER_NAME, folder);
-		if (access(allocations, R_OK))
-			return error_from_errno("keep it beside " RECORDER_NAME,
-						"the alloc event needs %s", allocations);
-		prepend_to_variable("LD_PRELOAD", allocations, ':');
-	}
 	AUTO_FREE char *recorder = xformat("%s/%s", folder, basename(library));
 	prepend_to_variable("LD_PRELOAD", recorder, ':');
 	/* AddressSanitizer otherwise refuses to start unless its runtime is the first library. */
@@ -134,7 +125,7 @@ struct error *prepare_run(const char *library, const struct settings *settings,
 			  char run_id[RUN_ID_SIZE])
 {
 	struct error *error = check_recording_folder(settings->dir);
-	if (error || (error = set_preload(library, settings->events)))
+	if (error || (error = set_preload(library)))
 		return error;
 	AUTO_FREE char *folder = absolute_path(settings->dir);
 	setenv("PSAMP_DIR", folder, true);
