@@ -5,10 +5,9 @@
 #include <unistd.h>
 
 #include "abi/settings.h"
+#include "sample/glibc.h"
 #include "sample/sys.h"
 #include "sample/text.h"
-
-extern void *__libc_stack_end __attribute__((visibility("default")));
 
 const char *environment_get(const char *name)
 {

@@ -8,6 +8,7 @@
 #include "engine/recorder.h"
 #include "hooks/allocator.h"
 #include "hooks/hook.h"
+#include "sample/glibc.h"
 #include "sample/log.h"
 #include "sample/process.h"
 #include "sample/text.h"
@@ -15,11 +16,7 @@
 
 enum { MINSIGSTKSZ_ENTRY = 51, USUAL_SIGNAL_FRAME = 5 << 10, HANDLER_BYTES = 640 };
 
-/* Where the kernel left argc, with the arguments after it. */
-extern void *__libc_stack_end __attribute__((visibility("default")));
-
 int __cxa_atexit(void (*function)(void *), void *argument, void *object);
-int __cxa_at_quick_exit(void (*function)(void *), void *object);
 const char *__asan_default_options(void);
 
 /* AddressSanitizer would refuse to run after another preloaded library. */
@@ -65,12 +62,16 @@ static void start(void)
 	config_read_run(&run);
 	if (run.is_off)
 		return;
-	if (!objects_next_definer("gnu_get_libc_version")) {
-		warn("libpsamp.so was loaded after libc, so nothing is recorded; load it with LD_PRELOAD");
-		return;
-	}
 	if (run.has_warned)
 		warning_mute();
+	if (!&__libc_stack_end) {
+		warn("this program does not use glibc, so nothing is recorded; use a build for glibc");
+		return;
+	}
+	if (!objects_next_definer("gnu_get_libc_version")) {
+		warn("libpsamp.so came after libc, so nothing is recorded; load it with LD_PRELOAD");
+		return;
+	}
 	config_read_settings();
 	describe_process();
 	objects_start();
@@ -92,7 +93,7 @@ static void start(void)
 	config_pass_on(&run);
 	if (error)
 		return;
-	pthread_atfork(NULL, NULL, recorder_after_fork);
+	__register_atfork(NULL, NULL, recorder_after_fork, NULL);
 	/* Registered before the program's start, these run after all of its destructors. */
 	__cxa_atexit(at_exit, NULL, NULL);
 	__cxa_at_quick_exit(at_exit, NULL);

@@ -9,6 +9,7 @@
 #include "environment.h"
 #include "hooks/hook.h"
 
+// NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags);
 
 HOOK void _exit(int status)

@@ -8,6 +8,7 @@
 #include "hooks/hook.h"
 #include "sample/process.h"
 
+// NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 pid_t _Fork(void);
 
 void note_clone(uint64_t flags)

@@ -12,10 +12,9 @@
 #include "environment.h"
 #include "hooks/hook.h"
 #include "sample/folder.h"
+#include "sample/glibc.h"
 #include "sample/log_file.h"
 #include "sample/text.h"
-
-extern void *__libc_stack_end __attribute__((visibility("default")));
 
 /* Flags after the first operand are most likely the script's, such as --log-level. */
 static bool user_wants_v8_log(void)

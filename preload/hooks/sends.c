@@ -28,6 +28,7 @@ long send_to_thread(int pid, int tid, int number)
 	return result;
 }
 
+// NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 int tgkill(pid_t pid, pid_t tid, int number);
 
 HOOK int tgkill(pid_t pid, pid_t tid, int number)

@@ -10,6 +10,7 @@
 
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 		const sigset_t *mask, size_t size);
+// NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 int epoll_pwait2(int epoll, struct epoll_event *events, int most, const struct timespec *timeout,
 		 const sigset_t *mask);
 

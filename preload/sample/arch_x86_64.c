@@ -5,6 +5,8 @@
 #include <linux/audit.h>
 #include <string.h>
 
+#include "sample/glibc.h"
+
 /* DWARF's numbers, which are libunwind's too. */
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "sample/glibc.h"
 #include "sample/private_fds.h"
 #include "sample/process.h"
 #include "sample/sys.h"
@@ -157,9 +158,9 @@ void module_identify(struct module *module, const struct link_map *map,
 		set_path(module, "[vdso]");
 		return;
 	}
-	module->flags = LOG_MODULE_NO_FILE | (map == _r_debug.r_map ? LOG_MODULE_MAIN : 0);
+	module->flags = LOG_MODULE_NO_FILE | (map == program_map() ? LOG_MODULE_MAIN : 0);
 	path_resolve(path, sizeof path, process.first_cwd,
-		     map == _r_debug.r_map ? process.executable : map->l_name);
+		     map == program_map() ? process.executable : map->l_name);
 	set_path(module, path);
 	with_private_fds(find_file, module);
 }

@@ -1,5 +1,6 @@
 #include "sample/objects.h"
 
+#include "sample/glibc.h"
 #include "sample/lock.h"
 #include "sample/process.h"
 #include "sample/sys.h"
@@ -22,7 +23,7 @@ static uint64_t copy_fingerprint, fingerprint;
 
 const struct link_map *objects_own_map(void)
 {
-	const struct link_map *map = _r_debug.r_map;
+	const struct link_map *map = program_map();
 	while (map && map->l_ld != _DYNAMIC)
 		map = map->l_next;
 	return map;
@@ -56,7 +57,7 @@ static bool holds_dynamic(const struct elf_image *image, const struct link_map *
 bool objects_image(const struct link_map *map, uint64_t start, struct elf_image *image)
 {
 	*image = (struct elf_image){map->l_addr, process.main_headers, process.main_header_count};
-	if (map == _r_debug.r_map && holds_dynamic(image, map))
+	if (map == program_map() && holds_dynamic(image, map))
 		return true;
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)start;
 	if (!range_is_readable(header, sizeof *header) || !elf_has_magic(header))
@@ -70,7 +71,7 @@ bool objects_image(const struct link_map *map, uint64_t start, struct elf_image 
 /* What dlopen loads is appended to the list, so all up to the loader itself came at the start. */
 bool objects_is_permanent(const struct link_map *wanted)
 {
-	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+	for (const struct link_map *map = program_map(); map; map = map->l_next)
 		if (map == wanted || map->l_addr == process.loader)
 			return map == wanted;
 	return false;
@@ -78,7 +79,7 @@ bool objects_is_permanent(const struct link_map *wanted)
 
 void objects_visit(void (*visit)(const struct link_map *map))
 {
-	const struct link_map *map = _r_debug.r_map;
+	const struct link_map *map = program_map();
 	for (int i = 0; i < MAX_OBJECTS && range_is_readable(map, sizeof *map); i++) {
 		visit(map);
 		map = map->l_next;
