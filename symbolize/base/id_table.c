@@ -22,7 +22,7 @@ static void store(struct id_table *table, uint32_t id, uint32_t value)
 
 void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
 {
-	if (!table->pages && id == table->identical && value == id) {
+	if (!table->page_count && id == table->identical && value == id) {
 		table->identical++;
 		return;
 	}

@@ -18,7 +18,7 @@ struct intmap {
 
 static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
-	return (uint64_t)high << 32 | low;
+	return high * (UINT64_C(1) << 32) + low;
 }
 
 /* Returns INTMAP_NONE if key is absent. */

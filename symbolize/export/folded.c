@@ -1,5 +1,6 @@
 #include "export/folded.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -47,6 +48,7 @@ static void fold(struct folding *folding, const struct profile *profile)
 			*vector_add(&folding->lines) = line;
 		}
 		lines[i] = *index;
+		assert(folding->lines.at);
 		folding->lines.at[*index].weight += node->self_weight;
 	}
 	intmap_free(&by_edge);

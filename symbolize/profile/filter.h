@@ -1,6 +1,6 @@
 /* The filters of profile_options that need no names of functions. */
 #pragma once
-#include "profile/builder.h"
+#include "profile/recording.h"
 
 /* Refuses an id that is not a number. */
 struct error *filter_check(const struct profile_options *options);

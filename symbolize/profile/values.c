@@ -1,5 +1,6 @@
 #include "profile/values.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 static int most_frequent_first(const void *left, const void *right)
@@ -22,6 +23,7 @@ struct value_summary profile_summarise_value(const struct profile *profile, size
 			*index = (uint32_t)summary.distinct.count;
 			*vector_add(&summary.distinct) = (struct value_count){value, 0};
 		}
+		assert(summary.distinct.at);
 		summary.distinct.at[*index].count++;
 		summary.buckets[value ? 64 - __builtin_clzll(value) : 0]++;
 		summary.min = MIN(summary.min, value);

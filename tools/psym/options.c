@@ -146,7 +146,7 @@ _Noreturn static void reject(const struct flag_table *table, const char *typed)
 	char spellings[MAX_FLAGS][32];
 	struct near_matches near = {.word = word};
 	for (size_t i = 0; i < table->count; i++) {
-		snprintf(spellings[i], sizeof spellings[i], "--%s", table->flags[i]->name);
+		snprintf(spellings[i], sizeof spellings[i], "--%s", table->options[i].name);
 		near_offer(&near, spellings[i]);
 	}
 	AUTO_FREE char *otherwise = help_remedy();

@@ -1,4 +1,5 @@
 /* The tables of processes, threads and labels. When there are many, namesakes share a row. */
+#include <assert.h>
 #include <string.h>
 
 #include "psym/report/report.h"
@@ -57,6 +58,7 @@ static struct groups gather(const struct profile *profile, enum grouping groupin
 			*index = (uint32_t)groups.count;
 			*vector_add(&groups) = fresh;
 		}
+		assert(groups.at);
 		struct group *group = &groups.at[*index];
 		uint32_t *seen = intmap_slot(&members, member);
 		group->members += *seen == INTMAP_NONE;

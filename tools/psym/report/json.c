@@ -60,7 +60,6 @@ static void json_notices(struct json *json, const struct notices *notices)
 
 static void json_events(struct json *json, const struct profile *profile)
 {
-
 	json_begin_array(json, "events");
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct profile_event *event = &profile->events.at[i];
