@@ -4,7 +4,7 @@
 
 #define FIELD(name) offsetof(struct settings, name)
 #define A_TIME "a time such as 500ms, 30s or 5m"
-#define EVENT_NAMES "cpu,alloc"
+#define EVENT_NAMES "cpu,wall,alloc"
 
 enum { LONGEST_NAME = 32 };
 

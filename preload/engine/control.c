@@ -3,13 +3,15 @@
 #include "engine/cpu_perf.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
+#include "engine/wall.h"
 #include "engine/window.h"
 #include "sample/process.h"
 #include "sample/sys.h"
 
 static void open_window(struct recorder_call *call)
 {
-	(void)call;
+	/* Wall time must know the caller's clocks at both ends of the window. */
+	engines_flush_thread(call->thread);
 	window_set_wanted(true);
 }
 
@@ -45,7 +47,7 @@ void control_set_label(const char *label)
 		return;
 	thread->cpu.history.streak = 0;
 	atomic_signal_fence(memory_order_seq_cst);
-	if (thread->cpu.perf.ring_size)
+	if (thread->cpu.perf.ring_size || wall_holds_wait(thread))
 		recorder_call(leave_batches, NULL);
 	label_set(&thread->log.given_label, label);
 }

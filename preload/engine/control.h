@@ -5,6 +5,7 @@
 /* Opens or closes the window for all threads. Returns false if the recorder is out of reach. */
 bool control_set_wanted(bool wanted);
 
-/* Labels the calling thread. It makes no system call unless the thread's samples come in batches.
+/* Labels the calling thread. It makes no system call unless the thread's samples come in batches,
+ * or a wait of its own has yet to be written.
  */
 void control_set_label(const char *label);

@@ -2,6 +2,7 @@
 
 #include "engine/cpu_perf.h"
 #include "engine/engine.h"
+#include "engine/wall.h"
 #include "engine/window.h"
 #include "sample/log.h"
 #include "sample/process.h"
@@ -16,22 +17,26 @@ enum {
 };
 
 static struct event event = {.name = "cpu", .unit = LOG_UNIT_NS};
+static bool is_wanted; /* if not, it runs for the sake of wall time */
 static bool timers_are_safe;
 
 /* The time of threads that ended with debts, and what has been drawn from it but not charged. */
 static _Atomic uint64_t orphaned_ns, drawn_ns;
 
-static void charge(struct thread *thread, uint64_t time_ns, uint64_t weight,
+static void charge(struct thread *thread, uint64_t time_ns, uint64_t weight, uint64_t inherited,
 		   const struct tick *tick)
 {
 	struct sample sample = {.event = &event,
 				.time_ns = time_ns,
-				.weight = weight,
+				.weight = weight + inherited,
 				.activity = tick->activity,
 				.cause = tick->cause};
 	thread->cpu.charged_ns += weight * event.period;
-	if (window_covers(time_ns))
+	if (!window_covers(time_ns))
+		return;
+	if (is_wanted)
 		record_sample(&thread->log, &sample, &thread->stack);
+	wall_share_sample(thread, time_ns, weight * event.period, tick);
 }
 
 void cpu_charge_period(struct thread *thread, uint64_t time_ns)
@@ -39,7 +44,7 @@ void cpu_charge_period(struct thread *thread, uint64_t time_ns)
 	if (thread->cpu.surplus)
 		thread->cpu.surplus--;
 	else
-		charge(thread, time_ns, 1, &(struct tick){.activity = LOG_IN_USER});
+		charge(thread, time_ns, 1, 0, &(struct tick){.activity = LOG_IN_USER});
 }
 
 /* The time between two of the timer's signals in a thread that runs without pause. */
@@ -117,11 +122,10 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 	}
 	int64_t due = due_ns(cpu, &tick, now_ns);
 	uint64_t inherited = was_unsampled ? inherited_periods(tick.clock_ns) : 0;
-	uint64_t weight = MAX(due, 0) / event.period + inherited;
-	if (weight) {
+	uint64_t weight = MAX(due, 0) / event.period;
+	if (weight || inherited) {
 		unwind_context(thread, context);
-		charge(thread, now_ns, weight, &tick);
-		cpu->charged_ns -= inherited * event.period;
+		charge(thread, now_ns, weight, inherited, &tick);
 	}
 	bool changed = !was_unsampled && choose_source(thread, batch_went_well);
 	/* Slow work of our own is no debt of the host's code. */
@@ -190,14 +194,15 @@ static void after_fork(struct thread *survivor)
 
 static bool start(void)
 {
-	if (event_list_find(process.settings.events, event.name, sizeof "cpu" - 1) < 0)
+	is_wanted = event_list_find(process.settings.events, event.name, sizeof "cpu" - 1) >= 0;
+	if (!is_wanted && !wall_is_wanted())
 		return false;
 	event.period = NS_PER_S / process.settings.frequency;
 	timers_are_safe = cpu_timers_are_safe();
 	if (!timers_are_safe)
 		log_header.flags |= LOG_FLAG_OLD_TIMERS;
 	cpu_perf_start();
-	return definitions_add_event(&event);
+	return !is_wanted || definitions_add_event(&event);
 }
 
 const struct engine cpu_engine = {

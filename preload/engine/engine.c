@@ -10,7 +10,7 @@
 
 enum { NAME_LASTS_NS = 3 * NS_PER_MS };
 
-static const struct engine *const all_engines[] = {&cpu_engine, &alloc_engine};
+static const struct engine *const all_engines[] = {&cpu_engine, &wall_engine, &alloc_engine};
 static const struct engine *engines[COUNT_OF(all_engines) + 1];
 static atomic_bool stopped;
 

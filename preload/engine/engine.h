@@ -27,7 +27,7 @@ struct engine {
 	void (*finish)(void);
 };
 
-extern const struct engine cpu_engine;
+extern const struct engine cpu_engine, wall_engine;
 extern const struct engine alloc_engine;
 
 /* Returns whether any engine is wanted. */

@@ -4,7 +4,7 @@
 
 #include "sample/sys.h"
 
-enum { MAX_THREADS = 1 << 15, WORD_BITS = 64 };
+enum { WORD_BITS = 64 };
 
 __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 

@@ -9,6 +9,7 @@
 #include "sample/lock.h"
 #include "sample/unwind.h"
 
+enum { MAX_THREADS = 1 << 15 };
 enum { SIGNAL_STACK_BYTES = 256 << 10, WORK_STACK_BYTES = 95 << 10 };
 
 struct thread {

@@ -13,6 +13,7 @@ enum { IDLE_AFTER_NS = 100 * NS_PER_MS };
 static uint64_t from_ns, to_ns;
 static atomic_bool toggled; /* against PSAMP_PAUSED */
 static _Atomic uint64_t opened_ns, closed_ns, next_account_ns;
+static _Atomic uint64_t shut_ns; /* for how long it was closed before it last opened */
 static atomic_bool is_open, has_ended;
 
 bool window_is_wanted(void)
@@ -32,7 +33,7 @@ void window_start(void)
 	to_ns = settings->duration_ns ? from_ns + settings->duration_ns : UINT64_MAX;
 	is_open = should_be_open(process.start_ns);
 	has_ended = process.start_ns >= to_ns;
-	opened_ns = closed_ns = next_account_ns = 0;
+	opened_ns = closed_ns = shut_ns = next_account_ns = 0;
 	if (!is_open) {
 		log_header.flags |= LOG_FLAG_WINDOWED;
 		log_header.cpu_begin_ns = process.cpu_at_start_ns;
@@ -48,6 +49,7 @@ void window_account(uint64_t now_ns)
 	log_header.cpu_end_ns = cpu_ns;
 	log_header.end_ns = MAX(log_header.end_ns, MIN(now_ns, to_ns));
 	if (is_open != should_be_open(now_ns)) {
+		shut_ns += is_open ? 0 : now_ns - closed_ns;
 		*(is_open ? &closed_ns : &opened_ns) = now_ns;
 		is_open = !is_open;
 		log_header.flags |= LOG_FLAG_WINDOWED;
@@ -86,6 +88,17 @@ bool window_is_idle(uint64_t now_ns)
 uint64_t window_opened_ns(void)
 {
 	return opened_ns;
+}
+
+uint64_t window_latest_ns(uint64_t now_ns)
+{
+	return MIN(MIN(now_ns, to_ns), is_open ? UINT64_MAX : closed_ns);
+}
+
+uint64_t window_clock_ns(uint64_t now_ns)
+{
+	uint64_t latest_ns = window_latest_ns(now_ns), before_ns = shut_ns;
+	return latest_ns - MIN(latest_ns, before_ns);
 }
 
 bool window_has_ended(void)

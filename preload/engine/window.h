@@ -25,5 +25,11 @@ bool window_covers(uint64_t time_ns);
 /* When it last opened. */
 uint64_t window_opened_ns(void);
 
+/* The last moment up to now_ns at which it was open. */
+uint64_t window_latest_ns(uint64_t now_ns);
+
+/* A clock that stands still while it is closed. */
+uint64_t window_clock_ns(uint64_t now_ns);
+
 /* Whether it will never open again. */
 bool window_has_ended(void);

@@ -10,6 +10,7 @@
 
 #include "engine/confinement.h"
 #include "engine/recorder.h"
+#include "engine/wall_watcher.h"
 #include "hooks/hook.h"
 #include "sample/process.h"
 
@@ -48,7 +49,7 @@ static struct rights_change add_filter(bool is_strict, bool is_filter, const voi
 				      .filter = confinement_add_filter(is_strict ? NULL : program)};
 }
 
-struct rights_change rights_before(long number, const long arguments[4])
+static struct rights_change prepare(long number, const long arguments[4])
 {
 	int first = arguments[0], second = arguments[1];
 	switch (recorder_is_on ? number : -1) {
@@ -84,12 +85,51 @@ struct rights_change rights_before(long number, const long arguments[4])
 	}
 }
 
+/* It must not keep what the host gives up, nor be the thread that makes a call fail. */
+static bool concerns_watcher(long number, const long arguments[4])
+{
+	int option = arguments[0];
+	switch (number) {
+	case SYS_setuid:
+	case SYS_setreuid:
+	case SYS_setresuid:
+	case SYS_setgid:
+	case SYS_setregid:
+	case SYS_setresgid:
+	case SYS_setgroups:
+	case SYS_capset:
+	case SYS_unshare:
+	case SYS_setns:
+	case SYS_chroot:
+	case SYS_pivot_root:
+	case SYS_seccomp:
+	case LANDLOCK_RESTRICT_SELF:
+		return true;
+	case SYS_prctl:
+		return option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS ||
+		       option == PR_CAPBSET_DROP || option == PR_SET_SECUREBITS ||
+		       option == PR_SET_KEEPCAPS || option == PR_CAP_AMBIENT;
+	default:
+		return false;
+	}
+}
+
+struct rights_change rights_before(long number, const long arguments[4])
+{
+	bool pauses_watcher = concerns_watcher(number, arguments) && watcher_pause();
+	struct rights_change change = prepare(number, arguments);
+	change.pauses_watcher = pauses_watcher;
+	return change;
+}
+
 long rights_after(struct rights_change change, long result)
 {
 	if (change.has_filter)
 		confinement_filter_done(change.filter, result >= 0);
 	if (change.settles)
 		confinement_settle();
+	if (change.pauses_watcher)
+		watcher_resume();
 	return result;
 }
 

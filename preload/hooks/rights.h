@@ -3,6 +3,7 @@
 #include <stdbool.h>
 
 struct rights_change {
+	bool pauses_watcher;
 	bool settles;
 	bool has_filter;
 	int filter;

@@ -32,7 +32,8 @@ extern const struct arch arch;
 /* Returns the kernel's answer: -errno on failure. */
 long arch_syscall(long number, long a, long b, long c, long d, long e, long f);
 
-/* Starts a task that runs function(argument) on the stack below stack_top and then exits. */
+/* Starts a task that runs function(argument) on the stack below stack_top and then exits. With
+ * CLONE_SETTLS, argument is its thread pointer too. */
 long arch_clone(unsigned long flags, void *stack_top, int *tid, void (*function)(void *),
 		void *argument);
 

@@ -54,6 +54,8 @@ bool stack_memory_can_read(struct stack_memory *memory, uint64_t address)
 
 bool stack_memory_read_slowly(struct stack_memory *memory, uint64_t address, uint64_t *value)
 {
+	if (memory->fetch)
+		return !(address & 7) && memory->fetch(address, value, sizeof *value);
 	memory->missed |= memory->is_copy;
 	if (memory->is_copy || address & 7 || !stack_memory_can_read(memory, address))
 		return false;

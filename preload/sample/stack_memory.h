@@ -16,6 +16,8 @@ struct stack_memory {
 	uint64_t base, shift, mask; /* they lie at base + ((address + shift) & mask) */
 	uint64_t top;		    /* as in stack_bounds */
 	uint64_t checked_page;
+	bool (*fetch)(uint64_t address, void *buffer,
+		      size_t size); /* if set, it does all reading */
 	bool is_copy;
 	bool missed; /* the copy lacked what the live stack would have given */
 };

@@ -17,8 +17,10 @@ struct walk {
 	struct module_view view;
 	struct module *module; /* of the current frame; NULL in generated code */
 	bool uses_cfi, uses_fp;
-	bool interrupted; /* the pc is no return address */
-	bool is_live;	  /* only CFI has led here, on a live stack */
+	bool interrupted;    /* the pc is no return address */
+	bool is_live;	     /* only CFI has led here, on a live stack */
+	struct trail *trail; /* may be NULL */
+	size_t first_step, first_depth;
 	size_t steps;
 	size_t careful_steps; /* this many are taken by libunwind, which keeps all registers */
 };
@@ -49,6 +51,8 @@ static enum step_result step_by_rule(struct walk *walk, union rule rule)
 static bool read_code(struct walk *walk, uint8_t code[ARCH_CODE_BYTES])
 {
 	uint64_t pc = walk->registers.pc;
+	if (walk->memory->fetch)
+		return walk->memory->fetch(pc, code, ARCH_CODE_BYTES);
 	/* By the time that a copy is unwound, generated code may be gone. */
 	if (!walk->module && walk->memory->is_copy)
 		return false;
@@ -127,6 +131,11 @@ static enum step_result take_frame(struct walk *walk)
 	if (!module || !module->is_ours)
 		stack->frames[stack->depth++] =
 			frame + (rule.kind == RULE_SIGNAL ? pc - address : 0);
+	if (walk->trail) {
+		walk->trail->steps[walk->steps] =
+			(struct trail_step){address, walk->registers.sp, walk->registers.fp};
+		walk->trail->count = walk->steps + 1;
+	}
 	if (is_root || rule.kind == RULE_OUTERMOST)
 		return STEP_OUTERMOST;
 
@@ -146,16 +155,17 @@ static enum step_result walk_from(struct walk *walk, const struct registers *reg
 {
 	enum step_result result = STEP_DONE;
 	walk->registers = *registers;
-	walk->interrupted = true;
+	walk->interrupted = !walk->first_step;
 	walk->is_live = !walk->memory->is_copy;
-	walk->stack->depth = 0;
-	for (walk->steps = 0; result == STEP_DONE && walk->steps < LOG_MAX_DEPTH; walk->steps++)
+	walk->stack->depth = walk->first_depth;
+	for (walk->steps = walk->first_step; result == STEP_DONE && walk->steps < LOG_MAX_DEPTH;
+	     walk->steps++)
 		result = take_frame(walk);
 	return result;
 }
 
-void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
-	    struct stack *stack)
+static void walk_stack(const struct registers *registers, struct stack_memory *memory,
+		       uint64_t time_ns, struct trail *trail, struct stack *stack)
 {
 	enum { MOST_RESTARTS = 3 };
 	struct walk walk;
@@ -166,7 +176,9 @@ void unwind(const struct registers *registers, struct stack_memory *memory, uint
 	walk.uses_cfi = process.settings.unwind != UNWIND_FP && cfi_is_available();
 	walk.uses_fp = process.settings.unwind != UNWIND_DWARF || !walk.uses_cfi;
 	walk.careful_steps = 0;
-	stack->has_generated_code = false;
+	walk.trail = trail;
+	walk.first_step = trail ? trail->count : 0;
+	walk.first_depth = stack->depth;
 
 	enum step_result result = walk_from(&walk, registers);
 	for (int i = 0;
@@ -179,6 +191,20 @@ void unwind(const struct registers *registers, struct stack_memory *memory, uint
 	memory->missed |= walk.view.unsure;
 	stack->complete = result == STEP_OUTERMOST && stack->depth;
 	stack->extent = walk.registers.sp - registers->sp;
+}
+
+void unwind_onward(const struct registers *registers, struct stack_memory *memory,
+		   struct trail *trail, struct stack *stack)
+{
+	walk_stack(registers, memory, 0, trail, stack);
+}
+
+void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+	    struct stack *stack)
+{
+	stack->depth = 0;
+	stack->has_generated_code = false;
+	walk_stack(registers, memory, time_ns, NULL, stack);
 	if (!stack->depth)
 		stack->frames[stack->depth++] = 0;
 }

@@ -12,6 +12,21 @@ struct stack {
 	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
 };
 
+/* The frames that a walk has passed, ours included. */
+struct trail {
+	size_t count;
+	struct trail_step {
+		uint64_t runtime_addr, sp, fp;
+	} steps[LOG_MAX_DEPTH];
+};
+
+/*
+ * Adds to stack, which may stay empty, and to trail. Unless the trail is empty, registers are those
+ * of the caller of its last frame.
+ */
+void unwind_onward(const struct registers *registers, struct stack_memory *memory,
+		   struct trail *trail, struct stack *stack);
+
 /* time_ns is when the copy in memory was taken; 0 if the stack is live. */
 void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
 	    struct stack *stack);

@@ -1,0 +1,84 @@
+/*
+ * The account of one thread's wall time. Clocks give the totals: what is neither CPU time nor
+ * waiting for a CPU was blocked. Sightings only decide which stack gets it.
+ */
+#pragma once
+#include "engine/threads.h"
+
+extern struct event wall_event;
+
+/* A thread at one moment. */
+struct sighting {
+	uint64_t time_ns, cpu_ns;
+	uint64_t delay_ns;	   /* the scheduler's total; 0 if it was not read */
+	const struct stack *stack; /* NULL unless it was found blocked */
+	uint64_t cause;		   /* enum log_cause */
+};
+
+struct switches {
+	long voluntary, forced;
+	uint64_t off_cpu_ns; /* from no particular origin */
+};
+
+struct ledger {
+	struct lock lock; /* not the thread's: its handler must never find that one taken by us */
+	atomic_bool is_open;
+	struct thread *thread;
+	int tid;
+
+	/* The thread itself changes these without the lock. */
+	struct switches switches;
+	_Atomic int64_t preempted_ns; /* in all */
+	_Atomic int64_t unsampled_ns; /* CPU time that no sample has */
+	_Atomic uint64_t queued_ns;   /* waiting for a CPU, to go with the next running stack */
+	_Atomic uint64_t woken_ns;    /* likewise, to go with the next wait */
+
+	uint64_t start_ns;
+	uint64_t seen_ns, window_ns, cpu_ns; /* the clocks at the latest sighting */
+	uint64_t first_delay_ns, delay_ns;
+	uint64_t calm_since_ns; /* it has hardly run or moved since */
+	uint64_t next_name_ns;
+	int64_t unplaced_ns; /* blocked between sightings */
+
+	atomic_bool is_waiting;
+	uint64_t cause;
+	uint64_t waited_ns, unwritten_ns;
+	struct stack stack; /* last, because most of it is never touched */
+};
+
+extern atomic_size_t ledger_count, ledgers_open;
+
+/* By the thread's log id, which is below ledger_count. NULL unless it is open. */
+struct ledger *ledger_at(size_t id);
+
+static inline struct ledger *ledger_of(const struct thread *thread)
+{
+	return ledger_at(thread->log.id);
+}
+
+/* In the thread itself. */
+bool ledger_open(struct thread *thread);
+void ledger_close(struct ledger *ledger);
+void ledgers_after_fork(void);
+
+/* cpu_ns is 0 if the thread has gone. */
+struct sighting ledger_read_clocks(const struct ledger *ledger);
+
+/* In the thread's engines, without the lock. */
+void ledger_write_running(struct ledger *ledger, uint64_t time_ns, uint64_t ran_ns,
+			  const struct tick *tick);
+
+/* The rest need the lock. This one accounts for the time since the previous sighting. */
+void ledger_enter(struct ledger *ledger, const struct sighting *sighting);
+
+/* Writes the wait in progress, as far as it has come. */
+void ledger_write_wait(struct ledger *ledger);
+
+/* Also writes what has found no stack. */
+void ledger_write_all(struct ledger *ledger);
+
+/* Why waits have no stack at present, for the event's note; NULL if they should have one. */
+extern const char *_Atomic wall_obstacle;
+
+/* The stack of time that was spent who knows where. */
+extern const struct stack *const unknown_stack;

@@ -1,0 +1,12 @@
+/*
+ * Walks the stack of another thread, of which only the pc and sp are known. Where a frame needs the
+ * frame pointer before any has restored it, the function's code has to tell where the frame ends.
+ * What stays in doubt is left truncated. For task_files' thread.
+ */
+#pragma once
+#include "sample/task_files.h"
+#include "sample/unwind.h"
+
+/* The stack means nothing unless the thread turns out not to have run meanwhile. */
+void unwind_from_outside(const struct task_position *position, uint64_t stack_top,
+			 struct stack *stack);
