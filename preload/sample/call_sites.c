@@ -65,9 +65,9 @@ struct function function_at(struct module_view *view, uint64_t runtime_addr)
 	return holds(function, runtime_addr) ? function : (struct function){0};
 }
 
-static enum rule_kind rule_at(const struct module *module, uint64_t runtime_addr)
+static union rule rule_at(const struct module *module, uint64_t runtime_addr)
 {
-	return rule_cache_get(module, runtime_addr, frame_in(module, runtime_addr)).kind;
+	return rule_cache_get(module, runtime_addr, frame_in(module, runtime_addr));
 }
 
 /* The prologue need not come first. The CFI tells it from other bytes that look like one. */
@@ -75,8 +75,8 @@ static struct frame_shape measure(const struct module *module, struct function f
 {
 	for (size_t at = 0; at < function.size; at++) {
 		size_t end = at + code_sets_fp(code + at, function.size - at);
-		if (end == at || rule_at(module, function.start + at) != RULE_FROM_SP ||
-		    rule_at(module, function.start + end) != RULE_FROM_FP)
+		if (end == at || rule_at(module, function.start + at).kind != RULE_FROM_SP ||
+		    rule_at(module, function.start + end).kind != RULE_FROM_FP)
 			continue;
 		struct prologue prologue = code_read_prologue(code + end, function.size - end);
 		end = MIN(end + prologue.length, function.size);
@@ -122,6 +122,13 @@ struct branch call_returning_to(struct module_view *view, uint64_t return_addr)
 	return call;
 }
 
+/* A tail call can only be made from such a place. */
+static bool has_no_frame(struct module_view *view, uint64_t runtime_addr)
+{
+	const struct module *module = modules_find(view, runtime_addr, false);
+	return !module || rule_at(module, runtime_addr).cfa_offset <= 8;
+}
+
 static enum verdict jumps_reach(struct module_view *view, struct function from,
 				struct function callee)
 {
@@ -134,7 +141,7 @@ static enum verdict jumps_reach(struct module_view *view, struct function from,
 			jump.target && !holds(from, jump.target) && is_code(view, jump.target);
 		if (leaves && holds(callee, behind_stub(jump.target)))
 			return CERTAIN;
-		if (leaves || jump.is_indirect)
+		if ((leaves || jump.is_indirect) && has_no_frame(view, from.start + at))
 			verdict = POSSIBLE;
 	}
 	return verdict;

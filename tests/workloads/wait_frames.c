@@ -74,6 +74,7 @@ KEEP static void recursive(int depth)
 	if (depth)
 		recursive(depth - 1);
 	block(!depth);
+	USE(buffer);
 }
 
 KEEP static void by_pointer(int really)
