@@ -168,12 +168,13 @@ static void build(struct builder *builder, const struct annotation_options *opti
 	annotation_disassemble(annotation, options);
 	sum_instructions(builder);
 	annotation_read_sources(annotation, &options->sources);
-	if (annotation->module && !annotation->module->identity.is_vdso &&
-	    !annotation->sources.count && !options->symbols.names_only)
+	const struct profile_module *module = annotation->module;
+	bool could_have_lines = module && !module->identity.is_vdso && !module->status.problem &&
+				!options->symbols.names_only;
+	if (could_have_lines && !annotation->sources.count)
 		*vector_add(&annotation->warnings) = error_with_remedy(
 			"build it with -g, install its debug package, or pass --debug-dir",
-			"%s has no line numbers for %s", annotation->module->name,
-			annotation->function->name);
+			"%s has no line numbers for %s", module->name, annotation->function->name);
 }
 
 struct annotation *annotation_new(const struct profile *profile, uint32_t function,

@@ -101,10 +101,8 @@ static struct error *why_no_code(const struct annotation *annotation)
 					 annotation->function->name);
 	if (module->status.code_path)
 		return NULL;
-	const char *remedy = "pass a folder that holds the recorded build with --symfs";
-	if (module->status.problem)
-		return error_with_remedy(remedy, "no instructions: %s", module->status.problem);
-	return error_with_remedy(remedy, "no instructions: %s has been rebuilt, moved or removed",
+	return error_with_remedy("pass a folder that holds the recorded build with --symfs",
+				 "no instructions: %s has been rebuilt, moved or removed",
 				 module->identity.path);
 }
 

@@ -96,7 +96,7 @@ build_spin() {
 }
 
 @test "an unknown or ambiguous name lists the candidates" {
-	run -1 orchard pres
+	run -1 orchard pressx
 	assert_contains "$output" "did you mean orchard::press"
 	run -1 orchard water
 	assert_contains "$output" "'orchard::water(unsigned long)'"
