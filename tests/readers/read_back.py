@@ -1,11 +1,13 @@
 """Opens an export in its real reader, and gives what that reader shows for each function."""
 
 import collections
+import contextlib
 import json
 import os
 import re
 import subprocess
 import tempfile
+import time
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
@@ -59,7 +61,7 @@ def speedscope(path, unit):
     saved = json.loads(run("node", HERE / "speedscope.cjs", path))
     reading = Reading()
     for profile in saved["profiles"]:
-        assert profile["unit"] == {"seconds": "nanoseconds", "bytes": "bytes", "count": "none"}[unit]
+        assert profile["unit"] == {"seconds": "nanoseconds", "count": "none"}.get(unit, unit)
         stack, before = [], 0
         for event in profile["events"]:
             if event["at"] > before:
@@ -72,24 +74,46 @@ def speedscope(path, unit):
     return reading
 
 
+@contextlib.contextmanager
+def firefox_session(path):
+    """Runs the daemon in the foreground: `load` gives it 500 ms to start, on any machine."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        env = {**os.environ, "PROFILER_CLI_SESSION_DIR": folder, "PROFILER_CLI_NO_SYMBOLICATE": "1"}
+        deadline = time.monotonic() + 120
+
+        def ask(*words):
+            """Asks again while the daemon is loading, or slow to accept."""
+            command = ["profiler-cli", *words, "--json", "--limit", "0"]
+            while (done := subprocess.run(command, env=env, capture_output=True)).returncode:
+                answer = done.stdout + done.stderr
+                assert b"load failed" not in answer and time.monotonic() < deadline, answer
+            return json.loads(done.stdout)
+
+        start = ["profiler-cli", "--daemon", os.path.abspath(path), "--session", "test"]
+        with subprocess.Popen(start, env=env, stdout=subprocess.DEVNULL) as daemon:
+            try:
+                # A client that comes before this file deletes the half-made session.
+                current = Path(folder, "current.txt")
+                while not (current.exists() and current.stat().st_size):
+                    assert daemon.poll() is None and time.monotonic() < deadline
+                    time.sleep(0.02)
+                yield ask
+            finally:
+                daemon.kill()
+
+
 def firefox(path, unit):
     scale = 1e6 if unit == "seconds" else 1
     weight_type = {"seconds": "tracing-ms", "bytes": "bytes", "count": "samples"}[unit]
     reading = Reading(error=1)
-    with tempfile.TemporaryDirectory(dir="/tmp") as session:
-        env = {**os.environ, "PROFILER_CLI_SESSION_DIR": session}
-        try:
-            run("profiler-cli", "load", path, env=env)
-            listing = run("profiler-cli", "thread", "list", "--json", "--limit", "0", env=env)
-            flags = ["thread", "functions", "--json", "--limit", "0", "--include-idle", "--thread"]
-            threads = [
-                json.loads(run("profiler-cli", *flags, thread["threadHandle"], env=env))
-                for thread in json.loads(listing)["threads"]
-            ]
-        finally:
-            run("profiler-cli", "stop", "--all", env=env)
+    with firefox_session(path) as ask:
+        threads = [
+            ask("thread", "functions", "--include-idle", "--thread", thread["threadHandle"])
+            for thread in ask("thread", "list")["threads"]
+        ]
     assert all(thread["weightType"] == weight_type for thread in threads)
-    libraries = "|".join(re.escape(lib["name"]) for lib in json.loads(Path(path).read_bytes())["libs"])
+    exported = json.loads(Path(path).read_bytes())
+    libraries = "|".join(re.escape(library["name"]) for library in exported["libs"])
     for function in (function for thread in threads for function in thread["functions"]):
         # Its "name" is cut at the first "!", even if that is part of the name.
         name = re.sub(f"^(?:{libraries})!", "", function["nameWithLibrary"])
@@ -104,7 +128,7 @@ def perf_script(path, _unit):
     text = Path(path).read_text("utf-8")
     heads = re.findall(r"^\S.* \d+/\d+ +([\d.]+): +(\d+) \S+:$", text, re.M)
     unknown = set(re.findall(r"^\t *(\w+) \[unknown\]\+", text, re.M))
-    times, periods = [float(time) for time, _ in heads], [int(period) for _, period in heads]
+    times, periods = [float(at) for at, _ in heads], [int(period) for _, period in heads]
     assert times == sorted(times)
     whole, usual = sum(periods), collections.Counter(periods).most_common(1)[0][0]
     # Equal records lose only the two decimals of a percentage.
