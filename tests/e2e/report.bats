@@ -271,3 +271,14 @@ squeezed() {
 	preloaded PSAMP_DIR=python /usr/bin/python3 -c 'for i in range(5000000): pass'
 	assert_contains "$(psym report python)" "python -X perf"
 }
+
+@test "a process that runs its program again is still one process" {
+	write_logs psamp.data <<-EOF
+		log pid=10 comm=sh state=2 cpu_ms=100
+		log pid=10 comm=sh start_ms=100 cpu_ms=300
+		log pid=11 comm=cat start_ms=200 cpu_ms=100
+	EOF
+	run -0 squeezed report
+	assert_contains "$output" "2 processes"
+	assert_contains "$output" "0.300 s 75.0% sh pid 10"
+}

@@ -33,10 +33,10 @@ static struct group identify(const struct profile *profile, const struct profile
 {
 	const struct profile_process *process = &profile->processes.at[thread->process];
 	if (grouping == BY_PROCESS) {
-		*member = thread->process;
+		*member = process_key(process);
 		return (struct group){.name = process->comm, .id = process->pid};
 	}
-	*member = grouping == BY_THREAD ? pair_key(thread->process, thread->tid) : 0;
+	*member = grouping == BY_THREAD ? hash_mix(process_key(process), thread->tid) : 0;
 	return (struct group){.name = grouping == BY_THREAD ? thread->name : thread->label,
 			      .id = thread->tid};
 }

@@ -38,6 +38,12 @@ uint64_t event_total(const struct profile_event *event)
 		       : event->weight;
 }
 
+uint64_t process_key(const struct profile_process *process)
+{
+	return hash_mix(hash_mix(hash_mix(1, process->run), process->header.pid_namespace),
+			process->pid);
+}
+
 const char *function_place(const struct profile *profile, uint32_t index)
 {
 	const struct profile_function *function = &profile->functions.at[index];

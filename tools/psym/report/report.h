@@ -48,6 +48,9 @@ static inline size_t with_last_row(size_t limit, size_t count)
 /* The kernel's count if it gave one, else what the samples add up to. */
 uint64_t event_total(const struct profile_event *event);
 
+/* Equal for the images of one process. */
+uint64_t process_key(const struct profile_process *process);
+
 /* Its module's name, or the source file of generated code; "" if there is neither. */
 const char *function_place(const struct profile *profile, uint32_t function);
 

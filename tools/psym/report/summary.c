@@ -43,19 +43,17 @@ static void print_command(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	struct intmap processes = {0}, threads = {0}, running = {0};
-	AUTO_FREE uint64_t *keys = xcalloc(profile->processes.count, sizeof *keys);
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
-		keys[i] = hash_mix(hash_mix(process->run, process->header.pid_namespace) + 1,
-				   process->pid);
-		*intmap_slot(&processes, keys[i]) = 0;
+		*intmap_slot(&processes, process_key(process)) = 0;
 		if (process->header.state == LOG_RUNNING)
-			*intmap_slot(&running, keys[i]) = 0;
+			*intmap_slot(&running, process_key(process)) = 0;
 	}
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct profile_thread *thread = &profile->threads.at[i];
+		uint64_t key = process_key(&profile->processes.at[thread->process]);
 		if (thread->tid && thread->weight)
-			*intmap_slot(&threads, hash_mix(keys[thread->process], thread->tid)) = 0;
+			*intmap_slot(&threads, hash_mix(key, thread->tid)) = 0;
 	}
 	size_t room = line_columns(report->out);
 	AUTO_FREE char *command =
