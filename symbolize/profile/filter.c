@@ -97,8 +97,14 @@ struct error *filter_no_process(const struct recording *recording,
 		const struct log_header *header = &recording->logs.at[i].file.header;
 		add_choice(&choices, log_comm(header).text, by_id, header->pid);
 	}
-	return no_match(by_id && is_listed(options->comms) ? "process of that name" : "process",
-			by_id ? *options->pids : *options->comms, &choices);
+	struct error *error =
+		no_match(by_id && is_listed(options->comms) ? "process of that name" : "process",
+			 by_id ? *options->pids : *options->comms, &choices);
+	if (recording->has_other_runs) {
+		AUTO_FREE char *remedy = error->remedy;
+		error->remedy = xformat("%s (--all-runs searches earlier runs too)", remedy);
+	}
+	return error;
 }
 
 struct error *filter_no_thread(const struct profile *profile, const struct profile_options *options)

@@ -19,6 +19,7 @@ struct recording {
 	VECTOR(struct pack *) packs;
 	struct symbol_search search; /* that of the options, with the two lists above */
 	uint32_t run_count;
+	bool has_other_runs; /* that were left out unasked */
 	struct notices notices;
 	struct string_pool strings;
 };

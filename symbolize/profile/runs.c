@@ -132,6 +132,7 @@ static void mention_others(struct recording *recording, uint32_t first, uint32_t
 {
 	AUTO_FREE char *others = list_runs(recording->logs.at, first, latest, SHOWN_DIGITS);
 	AUTO_FREE char *remedy = xformat("--all-runs merges them; --run takes one of %s", others);
+	recording->has_other_runs = true;
 	notices_inform(&recording->notices, "other-runs",
 		       error_with_remedy(remedy, "%s holds %u runs; this is the latest, %.*s", path,
 					 run_count, SHOWN_DIGITS,

@@ -22,6 +22,8 @@ poke() {
 	run -0 --separate-stderr psym export --format folded
 	# shellcheck disable=SC2154 # set by run
 	assert_contains "$stderr" "holds 2 runs; this is the latest"
+	run -1 psym report --comm old
+	assert_contains "$output" "--all-runs"
 	run -1 psym report --run cc
 	assert_contains "$output" "bb000000 (new), aa000000 (old)"
 }
