@@ -11,7 +11,7 @@ from statistics import median
 
 from . import profilers as p
 from . import workloads
-from .measure import HELPERS, Figures, Finished, Results
+from .measure import HELPERS, Failure, Figures, Finished, Results
 from .measure import differences, empty_folder, interleave, ratios, run
 from .table import Line
 
@@ -44,6 +44,8 @@ def time_taken(depth: int) -> Iterator[Line]:
     ours = [p.PSAMP, p.PSAMP_SIGNAL, p.PSAMP_TIMER]
     peers = [p.PERF_FP, p.PERF_DWARF, p.PERF_ZSTD, p.GPERFTOOLS, p.ASYNC_PROFILER]
     results = compare(partial(spin, depth), [p.FLOOR, p.SILENT_FLOOR, *ours, *peers], 7)
+    if median(results[p.BARE.name]["taken"]) > 10:
+        raise Failure("other work takes over a tenth of the processor; try on an idle machine")
     measure = f"time taken at 997 Hz, depth {depth}"
     taken = {name: added(results, name, "taken") for name in results if name != p.BARE.name}
     yield Line(measure, "the machine itself, subtracted below", results["bare"]["taken"], "%")
@@ -147,14 +149,16 @@ def unwind() -> Iterator[Line]:
         return figures
 
     subjects = {
-        "sqlite3": partial(walk, partial(workloads.sqlite, repeats=1)),
-        "python3": partial(walk, partial(workloads.python, seconds=1)),
+        "sqlite3": partial(walk, partial(workloads.sqlite, repeats=5)),
+        "python3": partial(walk, partial(workloads.python, seconds=4)),
     }
-    for name, figures in interleave(subjects, 5).items():
-        measure = f"a warm unwind, {name}, {median(figures['frames']):.0f} frames"
-        for subject, key in ("psamp", "psamp"), ("`unw_backtrace`", "libunwind"):
-            notes = f"{median(figures[f'{key} first']):,.0f} ns as the signal arrives"
-            yield Line(measure, subject, figures[f"{key} warm"], "ns", notes=notes)
-        speedup = ratios(figures["libunwind warm"], figures["psamp warm"])
-        notes = f"equal depth for {min(figures['equal']):.1%} of stacks"
-        yield Line(measure, "`unw_backtrace` / psamp", speedup, "×", ("at least", 3), notes)
+    for name, figures in interleave(subjects, 3).items():
+        for key, when in ("first", "as the signal arrives"), ("again", "repeated at once"):
+            measure = f"a warm unwind, {name}, {when}"
+            ours, theirs = figures[f"psamp {key}"], figures[f"libunwind {key}"]
+            for subject, who in ("psamp", "psamp"), ("`unw_backtrace`", "libunwind"):
+                notes = f"mean {median(figures[f'{who} {key} mean']):,.0f} ns"
+                yield Line(measure, subject, figures[f"{who} {key}"], "ns", notes=notes)
+            notes = f"{median(figures['frames'])} frames; equal for {min(figures['equal']):.1%}"
+            speedup = ratios(theirs, ours)
+            yield Line(measure, "`unw_backtrace` / psamp", speedup, "×", ("at least", 3), notes)

@@ -1,6 +1,7 @@
 /*
  * Linked with the recorder's objects and preloaded into a real program, this stops it on a timer
- * and walks each stack with both unwinders, twice. It ends by printing the medians as JSON.
+ * and walks each stack with both unwinders, twice. It ends by printing, as JSON, medians and means
+ * of the second half of the run, when their caches of rules have filled.
  */
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -12,8 +13,8 @@
 
 #include "sample/unwind.h"
 
-enum { MAX_STOPS = 4096, HANDLER_FRAMES = 2 };
-enum { PSAMP_FIRST, PSAMP_WARM, LIBUNWIND_FIRST, LIBUNWIND_WARM, FRAMES, FIGURES };
+enum { MAX_STOPS = 8192, HANDLER_FRAMES = 2 };
+enum { PSAMP_FIRST, PSAMP_AGAIN, LIBUNWIND_FIRST, LIBUNWIND_AGAIN, FRAMES, FIGURES };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*)
 extern void *__libc_stack_end __attribute__((visibility("default")));
@@ -71,19 +72,24 @@ static int ascending(const void *left, const void *right)
 __attribute__((constructor)) static void start(void)
 {
 	struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
-	sigaction(SIGPROF, &action, NULL);
-	setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 50000}}, NULL);
+	sigaction(SIGALRM, &action, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 50000}}, NULL);
 }
 
 __attribute__((destructor)) static void finish(void)
 {
-	static const char *const names[] = {"psamp first", "psamp warm", "libunwind first",
-					    "libunwind warm", "frames"};
-	setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+	static const char *const names[] = {"psamp first", "psamp again", "libunwind first",
+					    "libunwind again", "frames"};
+	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 	fprintf(stderr, "{\"equal\": %f", (double)equal_depths / (double)stops);
 	for (size_t i = 0; i < FIGURES; i++) {
-		qsort(figures[i], stops, sizeof(long), ascending);
-		fprintf(stderr, ", \"%s\": %ld", names[i], figures[i][stops / 2]);
+		long *late = figures[i] + stops / 2;
+		long sum = 0;
+		for (size_t stop = 0; stop < stops / 2; stop++)
+			sum += late[stop];
+		fprintf(stderr, ", \"%s mean\": %f", names[i], 2 * (double)sum / (double)stops);
+		qsort(late, stops / 2, sizeof *late, ascending);
+		fprintf(stderr, ", \"%s\": %ld", names[i], late[stops / 4]);
 	}
 	fputs("}\n", stderr);
 }

@@ -17,6 +17,10 @@ from .table import Line
 HEADER_SIZE_AT, START_NS_AT, END_NS_AT, CPU_END_NS_AT = 12, 64, 72, 96
 SEGMENT_HEAD_SIZE, SIZE_BITS, LOG_SAMPLE = 24, 10, 7
 
+PERF_REPORT = ["perf", "report", "-iperf.data", "--stdio"]
+# Those of psym and of perf that ask for the same work.
+REPORT_FLAGS = [("", ""), (" --names-only", " --no-inline")]
+
 
 def log_bytes() -> int:
     return sum(log.stat().st_size for log in Path("psamp.data").rglob("*.psamp"))
@@ -29,13 +33,14 @@ def timed(command: Command, stdin: str = "") -> Figures:
 
 def record_and_report(workload: Callable[[list[str]], object], profiler: p.Profiler) -> Figures:
     workload(profiler.prefix(997))
-    if profiler is p.PSAMP:
-        return {"KB": log_bytes() / 1024, **timed([PSYM, "report"])}
-    size = {"KB": Path("perf.data").stat().st_size / 1024}
-    if profiler is p.PERF_ZSTD:
-        return size
-    # psym does resolve inlined frames, but perf would take minutes over them.
-    return {**size, **timed(["perf", "report", "-iperf.data", "--stdio", "--no-inline"])}
+    size = log_bytes() if profiler is p.PSAMP else Path("perf.data").stat().st_size
+    figures = {"KB": size / 1024}
+    if profiler is not p.PERF_ZSTD:
+        report: Command = [PSYM, "report"] if profiler is p.PSAMP else PERF_REPORT
+        for flags in REPORT_FLAGS:
+            flag = flags[profiler is not p.PSAMP]
+            figures[flag] = run([*report, *flag.split()]).seconds
+    return figures
 
 
 def beside_perf(name: str, workload: Callable[[list[str]], object]) -> Iterator[Line]:
@@ -50,10 +55,12 @@ def beside_perf(name: str, workload: Callable[[list[str]], object]) -> Iterator[
         larger = ratios(results[peer.name]["KB"], ours["KB"])
         yield Line(measure, f"{peer.name} / psamp", larger, "×", ("at least", factor))
 
-    measure = f"report, {name}"
-    yield Line(measure, "`psym report`", ours["s"], "s")
-    yield Line(measure, "`perf report --no-inline`", dwarf["s"], "s")
-    yield Line(measure, "perf / psym", ratios(dwarf["s"], ours["s"]), "×", ("at least", 10))
+    for our_flag, their_flag in REPORT_FLAGS:
+        measure = f"report, {name}, {'without' if our_flag else 'with'} inlined frames"
+        yield Line(measure, f"`psym report{our_flag}`", ours[our_flag], "s")
+        yield Line(measure, f"`perf report{their_flag}`", dwarf[their_flag], "s")
+        speedup = ratios(dwarf[their_flag], ours[our_flag])
+        yield Line(measure, "perf / psym", speedup, "×", ("at least", 10))
 
 
 def steady() -> Iterator[Line]:
