@@ -46,9 +46,10 @@ static void measure_names(const struct profile *profile, const uint64_t *totals,
 		all += weight;
 		if (function->kind != FUNCTION_UNNAMED)
 			named += weight;
-		else if (function->module == PROFILE_NONE)
+		else if (node_is_generated(profile, i))
 			generated += weight;
-		else if (!profile->modules.at[function->module].status.problem)
+		else if (function->module != PROFILE_NONE &&
+			 !profile->modules.at[function->module].status.problem)
 			unnamed[function->module] += weight;
 	}
 	findings->stripped_module = heaviest(unnamed, profile->modules.count);

@@ -7,6 +7,12 @@ bool is_pseudo(const struct profile_function *function, const char *name)
 	return function->kind == FUNCTION_PSEUDO && !strcmp(function->name, name);
 }
 
+bool node_is_generated(const struct profile *profile, uint32_t node)
+{
+	return node_function(profile, node)->module == PROFILE_NONE &&
+	       profile->frames.at[profile->nodes.at[node].frame].address;
+}
+
 enum log_activity node_activity(const struct profile *profile, uint32_t node)
 {
 	uint32_t parent = profile->nodes.at[node].parent;

@@ -11,6 +11,9 @@ struct totals {
 /* Whether this is the pseudo-function of that name, such as "[system]". */
 bool is_pseudo(const struct profile_function *function, const char *name);
 
+/* Whether a node's frame is code outside any file. A sample without any stack is not. */
+bool node_is_generated(const struct profile *profile, uint32_t node);
+
 /* What the samples that end in a node were doing. */
 enum log_activity node_activity(const struct profile *profile, uint32_t node);
 

@@ -6,8 +6,8 @@
 #include "profile/kernel_time.h"
 #include "psym/report/report.h"
 
-enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 12, STANDARD_STACKS = 3, STANDARD_DEPTH = 4 };
-enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40, NAME_COLUMNS = 36 };
+enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 10, STANDARD_STACKS = 3, STANDARD_DEPTH = 6 };
+enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40, NAME_COLUMNS = 32 };
 
 static void add_times(struct table *table, const struct profile *profile, uint64_t on_cpu,
 		      uint64_t off_cpu)
@@ -19,23 +19,26 @@ static void add_times(struct table *table, const struct profile *profile, uint64
 	table_cell(table, "%s", off_cpu ? amount(profile->unit, off_cpu).text : "");
 }
 
-/* As many callers as fit the line. */
+/* Callers that do not fit the line go on in further rows. */
 static void add_stack(struct table *table, const struct profile *profile,
 		      const struct kernel_stack *stack)
 {
 	size_t taken = profile_is_cpu_time(profile) ? CPU_COLUMNS : WALL_COLUMNS;
 	AUTO_FREE char *text = xstrdup(" ");
+	add_times(table, profile, stack->on_cpu, stack->off_cpu);
 	for (size_t i = 0; i < stack->depth; i++) {
 		AUTO_FREE char *name =
 			shortened_name(profile->functions.at[stack->functions[i]].name,
 				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
 		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
-		if (i && !table->keeps_names_whole && width > line_columns(table->out))
-			break;
+		bool wraps = i && width > line_columns(table->out);
+		if (wraps) {
+			table_cell(table, "%s", text);
+			add_times(table, profile, 0, 0);
+		}
 		AUTO_FREE char *start = text;
-		text = xformat("%s %s%s", start, i ? "<- " : "", name);
+		text = xformat("%s %s%s", wraps ? "   " : start, i ? "<- " : "", name);
 	}
-	add_times(table, profile, stack->on_cpu, stack->off_cpu);
 	table_cell(table, "%s", text);
 }
 

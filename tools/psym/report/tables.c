@@ -95,12 +95,9 @@ void print_modules(const struct report *report)
 	const struct profile *profile = report->profile;
 	uint32_t generated = (uint32_t)profile->modules.count;
 	AUTO_FREE uint32_t *groups = xcalloc(profile->nodes.count, sizeof *groups);
-	for (uint32_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_function *function = node_function(profile, i);
-		bool is_generated =
-			function->module == PROFILE_NONE && function->kind != FUNCTION_PSEUDO;
-		groups[i] = is_generated ? generated : function->module;
-	}
+	for (uint32_t i = 0; i < profile->nodes.count; i++)
+		groups[i] = node_is_generated(profile, i) ? generated
+							  : node_function(profile, i)->module;
 	AUTO_FREE struct totals *totals = profile_group_totals(profile, groups, generated + 1);
 	AUTO_FREE uint32_t *order = order_by_own_weight(totals, generated + 1);
 	size_t limit = side_limit(report, STANDARD_MODULES), rows = 0;
