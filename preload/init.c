@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include "config.h"
+#include "engine/event_status.h"
 #include "engine/inherited_filter.h"
 #include "engine/recorder.h"
 #include "hooks/allocator.h"
@@ -90,6 +91,8 @@ static void start(void)
 		warn_of_folder(-error);
 	else if (process.settings.engine == ENGINE_PERF && log_header.engine == LOG_ENGINE_TIMER)
 		warn("perf events are refused here, so the timer takes the samples; run `psym doctor` to see why");
+	else if (event_complaint())
+		warn("%s", event_complaint());
 	config_pass_on(&run);
 	if (error)
 		return;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "abi/counters.h"
+
 #define FIELD(name) offsetof(struct settings, name)
 #define A_TIME "a time such as 500ms, 30s or 5m"
 #define EVENT_NAMES "cpu,wall,alloc"
@@ -11,8 +13,9 @@ enum { LONGEST_NAME = 32 };
 const struct setting setting_table[] = {
 	{"PSAMP_DIR", "psamp.data", "folder for the recording, one log per process", "a folder",
 	 SETTING_TEXT, FIELD(dir), 0, 0, NULL},
-	{"PSAMP_EVENT", "cpu", "what to sample", "cpu, wall, or a comma list from `psym list`",
-	 SETTING_EVENTS, FIELD(events), 0, 0, NULL},
+	{"PSAMP_EVENT", "cpu", "what to sample",
+	 "cpu, wall, or a comma list from `psym list` with up to 8 counters", SETTING_EVENTS,
+	 FIELD(events), 0, 0, NULL},
 	{"PSAMP_FREQ", "997", "samples per second per thread", "a whole number from 1 to 20000",
 	 SETTING_COUNT, FIELD(frequency), 1, 20000, NULL},
 	{"PSAMP_PERIOD", "", "for counters and alloc: one sample per so many events or bytes",
@@ -115,9 +118,11 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 static bool are_events(const char *list)
 {
 	const char *item;
-	size_t length;
+	size_t length, counters = 0;
+	struct counter counter;
 	while (event_list_next(&list, &item, &length))
-		if (event_list_find(EVENT_NAMES, item, length) < 0)
+		if (event_list_find(EVENT_NAMES, item, length) < 0 &&
+		    (!counter_find(item, length, &counter) || ++counters > MAX_COUNTERS))
 			return false;
 	return true;
 }

@@ -139,7 +139,8 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 	struct cpu_sampler *cpu = &thread->cpu;
 	if (info->si_code == SI_TIMER) {
 		on_tick(thread, context, now_ns);
-	} else if (cpu->perf.page && !cpu->perf.ring_size && !window_is_idle(now_ns)) {
+	} else if (cpu->perf.page && !cpu->perf.ring_size && !thread->signal_is_claimed &&
+		   !window_is_idle(now_ns)) {
 		unwind_context(thread, context);
 		cpu_charge_period(thread, now_ns);
 		batch_observe(&cpu->history, &thread->stack, samples_per_tick(cpu));
@@ -194,7 +195,8 @@ static void after_fork(struct thread *survivor)
 
 static bool start(void)
 {
-	is_wanted = event_list_find(process.settings.events, event.name, sizeof "cpu" - 1) >= 0;
+	is_wanted = event_list_find(process.settings.events, event.name, sizeof "cpu" - 1) >= 0 ||
+		    counters_need_clock(&event);
 	if (!is_wanted && !wall_is_wanted())
 		return false;
 	event.period = NS_PER_S / process.settings.frequency;

@@ -10,7 +10,8 @@
 
 enum { NAME_LASTS_NS = 3 * NS_PER_MS };
 
-static const struct engine *const all_engines[] = {&cpu_engine, &wall_engine, &alloc_engine};
+static const struct engine *const all_engines[] = {&probes_engine, &cpu_engine, &wall_engine,
+						   &alloc_engine, &counters_engine};
 static const struct engine *engines[COUNT_OF(all_engines) + 1];
 static atomic_bool stopped;
 
@@ -53,10 +54,19 @@ void refresh_thread_name(struct thread *thread, uint64_t now_ns)
 	}
 }
 
+static bool is_claimed(struct thread *thread)
+{
+	bool claimed = false;
+	for (const struct engine **engine = engines; *engine; engine++)
+		claimed |= (*engine)->claims_signal && (*engine)->claims_signal(thread);
+	return claimed;
+}
+
 void engines_on_signal(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
 	if (!thread->sampling)
 		return;
+	thread->signal_is_claimed = is_claimed(thread);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	window_advance(now_ns);
 	refresh_thread_name(thread, now_ns);
@@ -79,6 +89,11 @@ void engines_stop_thread(struct thread *thread)
 	FOR_EACH_ENGINE(thread_flush, thread);
 	FOR_EACH_ENGINE(thread_stop, thread);
 	thread->sampling = false;
+}
+
+void engines_after_unload(struct thread *thread)
+{
+	FOR_EACH_ENGINE(after_unload, thread);
 }
 
 void engines_after_fork(struct thread *survivor)

@@ -12,6 +12,8 @@ struct engine {
 
 	/* In the thread itself. A thread may be stopped and started again. */
 	void (*thread_start)(struct thread *thread);
+	/* Before any on_signal: whether an event of its own has raised one since the last. */
+	bool (*claims_signal)(struct thread *thread);
 	/* In the thread itself, for each sample signal: several sources may share one. */
 	void (*on_signal)(struct thread *thread, const siginfo_t *info, const ucontext_t *context,
 			  uint64_t now_ns);
@@ -21,6 +23,8 @@ struct engine {
 	/* In any thread, after thread_flush: no signal may be raised from now on. */
 	void (*thread_stop)(struct thread *thread);
 
+	/* In the thread that has called dlclose. */
+	void (*after_unload)(struct thread *thread);
 	/* In the child, before thread_start: timers, perf mappings and other threads are gone. */
 	void (*after_fork)(struct thread *survivor);
 	/* Before exit and before exec, which may fail. */
@@ -37,6 +41,7 @@ void engines_start_thread(struct thread *thread);
 void engines_on_signal(struct thread *thread, const siginfo_t *info, const ucontext_t *context);
 void engines_flush_thread(struct thread *thread);
 void engines_stop_thread(struct thread *thread);
+void engines_after_unload(struct thread *thread);
 void engines_after_fork(struct thread *survivor);
 void engines_finish(void);
 

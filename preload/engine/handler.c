@@ -112,7 +112,8 @@ __attribute__((noinline)) static signal_handler *receive(siginfo_t *info, uconte
 		return on_host_signal(&delivery) ? host_action_enter(context) : NULL;
 	if (!delivery.thread)
 		return NULL;
-	on_work_stack(take_sample, &delivery, false);
+	/* A probe's hit is no sample among many: its stack is there now or never. */
+	on_work_stack(take_sample, &delivery, process.settings.probes);
 	bool for_go = host_action_is_go() &&
 		      !host_view_blocks(&delivery.thread->host, *mask_bits(&context->uc_sigmask));
 	return for_go ? host_action_enter(context) : NULL;

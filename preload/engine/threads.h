@@ -3,8 +3,10 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "engine/counters.h"
 #include "engine/cpu.h"
 #include "engine/host_view.h"
+#include "engine/probes.h"
 #include "sample/definitions.h"
 #include "sample/lock.h"
 #include "sample/unwind.h"
@@ -15,8 +17,9 @@ enum { SIGNAL_STACK_BYTES = 256 << 10, WORK_STACK_BYTES = 95 << 10 };
 struct thread {
 	struct lock lock; /* held by whoever uses the work stack or the engines' state */
 	atomic_bool started;
-	bool sampling; /* its engines run */
-	bool is_new;   /* its CPU clocks started when we did */
+	bool sampling;		/* its engines run */
+	bool is_new;		/* its CPU clocks started when we did */
+	bool signal_is_claimed; /* by a counter or probe, so it is no sample of CPU time */
 	pthread_t handle;
 	void *(*routine)(void *);
 	void *argument;
@@ -25,6 +28,8 @@ struct thread {
 	struct stack_bounds bounds;
 	struct host_view host;
 	struct cpu_sampler cpu;
+	struct counter_sampler counters[MAX_COUNTER_SOURCES];
+	struct probe_trap traps[MAX_BREAKPOINTS];
 	struct stack stack; /* last, because most of it is never touched */
 };
 

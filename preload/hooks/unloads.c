@@ -13,8 +13,8 @@ static void flush(struct recorder_call *call)
 
 static void sweep(struct recorder_call *call)
 {
-	(void)call;
 	modules_sweep(record_unload);
+	engines_after_unload(call->thread);
 }
 
 HOOK int dlclose(void *handle)

@@ -32,6 +32,7 @@ struct image {
 	bool has_any_event;
 	uint64_t sampled, system; /* its weight before filters, and the part under [system] */
 	uint64_t exact_total;
+	uint64_t faults[4]; /* its process's totals at its end, by FAULTS_* bits; 0 if unknown */
 };
 
 struct builder {

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "abi/counters.h"
 #include "profile/events.h"
 #include "profile/stacks.h"
 #include "profile/thread_slots.h"
@@ -187,11 +188,30 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 	return error;
 }
 
+/* Totals of page faults are the process's: they run on through exec and through pauses. */
+static void cut_total_to_image(struct ingest *ingest, struct logged_event *event)
+{
+	struct counter counter;
+	if (!event->name || !counter_find(event->name, strlen(event->name), &counter) ||
+	    counter.kind != COUNTER_FAULTS)
+		return;
+	const struct builder *builder = ingest->builder;
+	uint32_t previous = builder->recording.logs.at[ingest->stacks.log].previous;
+	uint64_t total = ingest->image->faults[counter.config] = event->exact_total;
+	const struct image *earlier = previous == PROFILE_NONE ? NULL : &builder->images[previous];
+	uint64_t before = earlier ? earlier->faults[counter.config] : 0;
+	bool is_known = !earlier || before ||
+			(counter.config == FAULTS_MAJOR && earlier->process != PROFILE_NONE);
+	bool is_whole = !(ingest->process->header.flags & LOG_FLAG_WINDOWED);
+	event->exact_total = is_known && is_whole ? total - MIN(total, before) : 0;
+}
+
 static void finish(struct ingest *ingest, const char *damage)
 {
 	struct profile *profile = ingest->profile;
 	for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
-		const struct logged_event *event = &ingest->events[i];
+		struct logged_event *event = &ingest->events[i];
+		cut_total_to_image(ingest, event);
 		if (event->name)
 			events_sum(ingest->builder, event);
 		ingest->image->has_event |= event->is_chosen;

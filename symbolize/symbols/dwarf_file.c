@@ -33,7 +33,9 @@ static void prepare_sections(struct elf_file *file)
 		bool is_dwarf = !strncmp(each.name, ".debug_", 7) ||
 				!strncmp(each.name, ".zdebug_", 8) ||
 				!strcmp(each.name, ".gnu_debugaltlink");
-		if (is_needed(each.name))
+		bool has_locations = is_debug_section(each.name, "loc") ||
+				     is_debug_section(each.name, "loclists");
+		if (is_needed(each.name) || (has_locations && file->wants_locations))
 			elf_section_content(file, &each);
 		else if (is_dwarf)
 			elf_section_hide(&each);

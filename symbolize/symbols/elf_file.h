@@ -14,6 +14,7 @@ struct elf_file {
 	uint64_t size, mtime_ns;
 	uint64_t compressed_size; /* of the sections inflated so far */
 	struct byte_span build_id;
+	bool wants_locations;	/* libdw is to see the location lists too */
 	VECTOR(void *) buffers; /* freed with the file */
 };
 

@@ -1,0 +1,38 @@
+#include "engine/event_status.h"
+
+#include <string.h>
+
+#include "sample/log.h"
+#include "sample/text.h"
+
+static char complaint[NOTE_SIZE + 128];
+
+void event_set_status(struct event *event, char *note, enum log_event_status status,
+		      const char *text)
+{
+	if (!log_lock())
+		return;
+	bool is_news = event->status != status || strcmp(note, text) != 0;
+	text_format(note, NOTE_SIZE, "%s", text);
+	event->note = note;
+	event->status = status;
+	if (is_news)
+		definitions_changed();
+	if (is_news && log_is_open())
+		define_process();
+	log_unlock();
+}
+
+void event_complain(const struct event *event)
+{
+	if (!*complaint)
+		FORMAT(complaint, "%.*s is %s: %s", 80, event->name,
+		       event->status == LOG_EVENT_UNAVAILABLE ? "unavailable"
+							      : "not recorded as asked",
+		       event->note);
+}
+
+const char *event_complaint(void)
+{
+	return *complaint ? complaint : NULL;
+}

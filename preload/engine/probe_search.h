@@ -1,0 +1,11 @@
+/* Keeps the probes' breakpoints in step with the files that are loaded. */
+#pragma once
+#include <stdbool.h>
+
+/*
+ * Drops the breakpoints in files that have gone, and looks for the probes in new ones. Only at
+ * start-up are those known to be relocated.
+ */
+void probe_search(bool at_start);
+
+void probe_search_after_fork(void);

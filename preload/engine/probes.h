@@ -1,0 +1,15 @@
+/* The engine for probes: a hardware breakpoint in each thread, on a function's first instruction.
+ */
+#pragma once
+#include "abi/probes.h"
+#include "engine/ring_event.h"
+
+/* One breakpoint in one thread. */
+struct probe_trap {
+	struct ring_event ring;
+	uint64_t serial; /* of the breakpoint that it was last set to */
+};
+
+extern const struct engine probes_engine;
+
+struct perf_event_attr probe_attr(uint64_t runtime_addr);
