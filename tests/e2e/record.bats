@@ -177,7 +177,7 @@ sys.exit(os.waitpid(child, 0)[1] != 0)' "$PSYM" record /usr/bin/python3 count.py
 	musl-gcc "$ROOT/tests/workloads/errand.c" -o musl
 	run -0 "$PSYM" record ./musl 0
 	assert_contains "$output" "uses musl"
-	assert_equal "${lines[-1]}" "done"
+	assert_contains "$output" $'done\n'
 	[[ $(uname -m) == x86_64 ]] || return 0
 	aarch64-linux-gnu-gcc "$ROOT/tests/workloads/errand.c" -o foreign
 	run -1 "$PSYM" doctor ./foreign

@@ -73,11 +73,6 @@ static int run_record(const struct arguments *arguments)
 	/* The recorder is what keeps Node's flags harmless. */
 	bool adds_flags = !leaves_runtimes_alone && !obstacle;
 	warning(obstacle);
-	/* musl's loader would end the program over a library that it cannot load. */
-	if (program.linking == PROGRAM_MUSL) {
-		struct child_end end = child_run(arguments->operands);
-		child_imitate(&end);
-	}
 	char **command =
 		adds_flags ? add_runtime_flags(&program, arguments->operands) : arguments->operands;
 

@@ -36,7 +36,7 @@ def record_and_report(workload: Callable[[list[str]], object], profiler: p.Profi
     size = log_bytes() if profiler is p.PSAMP else Path("perf.data").stat().st_size
     figures = {"KB": size / 1024}
     if profiler is not p.PERF_ZSTD:
-        report: Command = [PSYM, "report"] if profiler is p.PSAMP else PERF_REPORT
+        report = [str(PSYM), "report"] if profiler is p.PSAMP else PERF_REPORT
         for flags in REPORT_FLAGS:
             flag = flags[profiler is not p.PSAMP]
             figures[flag] = run([*report, *flag.split()]).seconds
