@@ -74,8 +74,6 @@ void confinement_settle(void)
 static bool can_take_samples(void)
 {
 	return !sandbox_refusal(SYS_rt_sigreturn, (long[6]){0}) &&
-	       !sandbox_refusal(SYS_getpid, (long[6]){0}) &&
-	       !sandbox_refusal(SYS_rt_sigprocmask, (long[6]){SIG_SETMASK, 8, 8, 8}) &&
 	       !sandbox_refusal(SYS_clock_gettime, (long[6]){CLOCK_MONOTONIC, 8}) &&
 	       !sandbox_refusal(SYS_clock_gettime, (long[6]){CLOCK_THREAD_CPUTIME_ID, 8});
 }
@@ -97,13 +95,21 @@ struct new_filter {
 	int handle;
 };
 
+/* The filter may forbid asking the kernel about a page. */
+static void verify_stack(struct thread *thread)
+{
+	enum { AHEAD_BYTES = 64 << 10 };
+	struct stack_memory memory;
+	stack_memory_live(&memory, &thread->bounds, thread->bounds.top - AHEAD_BYTES);
+}
+
 static void add_filter(struct recorder_call *call)
 {
 	struct new_filter *filter = call->argument;
+	threads_visit(call->thread, verify_stack);
 	filter->handle = sandbox_add(filter->code, filter->length);
 	if (can_take_samples()) {
-		/* Taking each thread's lock waits for calls that were judged before the filter
-		 * came. */
+		/* Taking each thread's lock waits for calls that were judged without it. */
 		threads_visit(call->thread, engines_flush_thread);
 		return;
 	}

@@ -32,14 +32,15 @@ static void run_job(void *argument)
 static bool call_as(struct thread *thread, void (*job)(struct recorder_call *), void *argument)
 {
 	struct packed_call packed = {{thread, argument, 0}, job};
-	if (!mask_block_all(&packed.call.mask))
-		return false;
+	/* If a sandbox forbids this, the lock still keeps our own handler out. */
+	bool masked = mask_block_all(&packed.call.mask);
 	bool locked = lock_wait(&thread->lock);
 	if (locked) {
 		arch_call_on_stack(&packed, run_job, thread);
 		lock_release(&thread->lock);
 	}
-	mask_restore(packed.call.mask);
+	if (masked)
+		mask_restore(packed.call.mask);
 	return locked;
 }
 

@@ -173,7 +173,13 @@ static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *m
 	}
 	bool direct = *at >> 6 == 3;
 	int reg = (*at >> 3 & 7) | (rex & 4) << 1, rm = (*at & 7) | (rex & 1) << 3;
-	if (opcode == 0x89 || opcode == 0x31) {
+	size_t immediate = opcode == 0x80 || opcode == 0x83   ? 1
+			   : opcode == 0x81 || opcode == 0xc7 ? 4
+							      : 0;
+	if (immediate) {
+		/* Without a prefix, 4 to 7 are the second bytes of the first four registers. */
+		move->target = !direct ? -1 : opcode == 0x80 && !rex ? rm & 3 : rm;
+	} else if (opcode == 0x89 || opcode == 0x31) {
 		move->target = direct ? rm : -1;
 		move->source = direct && opcode == 0x89 ? reg : -1;
 		move->constant = direct && opcode == 0x31 && reg == rm ? 0 : -1;
@@ -183,7 +189,7 @@ static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *m
 	} else {
 		return false;
 	}
-	move->size = at + operand_size(at, end) - start;
+	move->size = at + operand_size(at, end) + immediate - start;
 	return move->size <= (size_t)(end - start);
 }
 
@@ -220,7 +226,9 @@ long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_
 	long found = UNKNOWN_SYSCALL;
 	for (const uint8_t *start = code; start < end; start++) {
 		long number = number_loaded_at(start, end, saved);
-		bool after_prefix = start > code && (start[-1] & 0xf0) == 0x40 && found >= 0;
+		/* The byte before may be a prefix that makes it an instruction on r8 to r15. */
+		bool after_prefix = start > code && (start[-1] & 0xf0) == 0x40 &&
+				    start[-1] & (*start == 0xb8 ? 1 : 5);
 		if (number < 0 || number > HIGHEST_NUMBER || after_prefix)
 			continue;
 		if (found >= 0 && found != number)

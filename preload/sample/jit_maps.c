@@ -140,7 +140,7 @@ bool jit_maps_poll(uint64_t now_ns)
 
 void jit_maps_flush(void)
 {
-	if (log_file.bytes && lock_wait(&lock))
+	if (wanted && log_file.bytes && lock_wait(&lock))
 		follow_all();
 }
 

@@ -17,5 +17,7 @@ void process_begin(void)
 
 bool process_is_ours(void)
 {
-	return sys(SYS_getpid) == process.pid;
+	/* A sandbox that forbids the question hardly allows new processes. */
+	long pid = sys(SYS_getpid);
+	return pid == process.pid || (pid < 0 && process.pid);
 }

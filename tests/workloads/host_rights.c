@@ -97,9 +97,7 @@ static void traps_on_opening(void)
 static void allows_few_calls(void)
 {
 	install(SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS,
-		(int[]){SYS_write, SYS_exit_group, SYS_clock_gettime, SYS_rt_sigreturn,
-			SYS_rt_sigprocmask, SYS_getpid, END},
-		true);
+		(int[]){SYS_write, SYS_exit_group, SYS_clock_gettime, SYS_rt_sigreturn, END}, true);
 	work(LONG_MS);
 }
 
