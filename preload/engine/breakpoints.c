@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include "sample/glibc.h"
 #include "sample/lock.h"
 
 static struct lock lock;

@@ -4,6 +4,7 @@
 
 #include "engine/probes.h"
 #include "sample/arch.h"
+#include "sample/glibc.h"
 #include "sample/process.h"
 #include "sample/sys.h"
 #include "sample/text.h"

@@ -3,6 +3,7 @@
 #include "engine/probe_list.h"
 #include "engine/probe_psym.h"
 #include "engine/probe_symbols.h"
+#include "sample/glibc.h"
 #include "sample/lock.h"
 #include "sample/modules.h"
 #include "sample/sys.h"

@@ -4,6 +4,7 @@
 #include "engine/alloc.h"
 #include "engine/live_blocks.h"
 #include "hooks/rebind.h"
+#include "sample/glibc.h"
 #include "sample/sys.h"
 #include "sample/text.h"
 

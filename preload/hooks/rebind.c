@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "sample/arch.h"
+#include "sample/glibc.h"
 #include "sample/objects.h"
 #include "sample/process.h"
 #include "sample/sys.h"

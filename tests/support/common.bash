@@ -27,7 +27,7 @@ source "$ROOT/tests/support/profile.bash"
 
 if mkdir "$STAGE" 2>/dev/null; then
 	find "$BUILD" "$BUILD/tests" -maxdepth 1 \
-		\( -name psym -o -name 'libpsamp*.so' -o -name workloads -o -name support \) \
+		\( -name psym -o -name libpsamp.so -o -name workloads -o -name support \) \
 		-exec cp -a -t "$STAGE" {} +
 	chmod -R a+rX "$STAGE"
 	chmod a+x "$BATS_RUN_TMPDIR"

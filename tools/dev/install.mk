@@ -26,7 +26,7 @@ $(MANUAL)/completion: $(BUILD)/write-manual tools/dev/manual/completion.bash
 # install replaces a file with a new one, so programs that have the old recorder mapped run on.
 install: all
 	install -D -t "$(ROOTED)/bin" $(BUILD)/psym
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libpsamp*.so
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libpsamp.so
 	$(if $(wildcard preload/abi/psamp.h),install -D -m 644 -t "$(ROOTED)/include" preload/abi/psamp.h)
 	install -D -m 644 -t "$(ROOTED)/share/man/man1" $(MANUAL)/*.1
 	install -D -m 644 -t "$(ROOTED)/share/man/man7" $(MANUAL)/*.7
@@ -38,7 +38,7 @@ install: all
 		grep -qsx "$(LIBDIR)" /etc/ld.so.conf /etc/ld.so.conf.d/*; then /sbin/ldconfig; fi
 
 uninstall:
-	rm -f "$(ROOTED)/bin/psym" "$(DESTDIR)$(LIBDIR)"/libpsamp*.so "$(ROOTED)/include/psamp.h" \
+	rm -f "$(ROOTED)/bin/psym" "$(DESTDIR)$(LIBDIR)"/libpsamp.so "$(ROOTED)/include/psamp.h" \
 		"$(ROOTED)"/share/man/man1/psym.1 "$(ROOTED)"/share/man/man1/psym-*.1 \
 		"$(ROOTED)/share/man/man7/psamp.7" "$(ROOTED)/share/bash-completion/completions/psym"
 	rm -rf "$(ROOTED)/share/doc/psamp"
