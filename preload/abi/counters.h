@@ -37,5 +37,5 @@ bool counter_is_cycles(const struct counter *counter);
 const char *counter_refusal(int error, bool has_seccomp_filter);
 
 #define COUNTER_IN_KERNEL_REASON                                                                   \
-	"it happens in the kernel, which is never sampled; psym stat counts it, and the wall "     \
-	"event shows where threads wait"
+	"it happens in the kernel, which is never sampled; try psym stat, or the wall "            \
+	"event for where threads wait"

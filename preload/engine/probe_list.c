@@ -9,8 +9,7 @@
 #include "sample/sys.h"
 #include "sample/text.h"
 
-#define NOT_FOUND                                                                                  \
-	"no file that was loaded has this function; psym probe --functions FILE lists them"
+#define NOT_FOUND "no file that was loaded has this function"
 
 enum { MAX_PROBES = 16 }; /* those beyond the breakpoints only say so */
 

@@ -182,7 +182,9 @@ static void explain_coverage(struct profile *profile, const struct quality *qual
 		if (profile_lost(profile, LOG_LOSS_CAUSES))
 			remedy = "it includes the samples that were lost";
 		else if (!is_cpu)
-			remedy = "the kernel counted it between samples; a smaller -c leaves less";
+			remedy =
+				"they came inside system calls, before the recorder's start, from the "
+				"recorder itself or after a thread's last sample; -c 1 samples all others";
 		else if (profile->unlogged_cpu_ns > quality->unattributed / 2)
 			remedy = "most is in children that left no log: static or setuid programs, "
 				 "or ones run without LD_PRELOAD";

@@ -141,7 +141,9 @@ static struct error *never_recorded(const struct profile *profile)
 
 static struct error *status_text(const struct profile_event *event)
 {
-	static const char remedy[] = "psym list shows which events work on a machine, and why";
+	bool is_probe = !strncmp(event->name, "probe:", strlen("probe:"));
+	const char *remedy = is_probe ? "psym probe lists the functions and parameters of a file"
+				      : "psym list shows which events work on a machine, and why";
 	const char *colon = *event->note ? ": " : "";
 	if (event->status == LOG_EVENT_DEGRADED)
 		return error_with_remedy(remedy, "%s was not recorded as asked%s%s", event->name,

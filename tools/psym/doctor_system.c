@@ -1,42 +1,18 @@
 #include <errno.h>
-#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "psym/doctor.h"
 #include "psym/program.h"
+#include "psym/trial.h"
 
-enum { KILLED = -1, UNKNOWN_PARANOIA = -100 };
-
-/* Makes the call in a child, which a filter may kill. Returns 0, its errno, or KILLED. */
-static int attempt(long call, const void *first, long second, long third)
-{
-	signal(SIGCHLD, SIG_DFL);
-	pid_t child = fork();
-	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-		_exit(syscall(call, first, second, third, -1L, 0L) < 0 ? errno : 0);
-	}
-	int status;
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return errno;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED;
-}
-
-static int attempt_event(struct perf_event_attr attr)
-{
-	attr.size = sizeof attr;
-	attr.disabled = attr.exclude_kernel = attr.exclude_hv = 1;
-	attr.sample_period = 1000000;
-	return attempt(SYS_perf_event_open, &attr, 0, -1);
-}
+enum { UNKNOWN_PARANOIA = -100 };
 
 static long paranoia(void)
 {
@@ -51,7 +27,7 @@ static long paranoia(void)
 
 static struct error *why_no_perf(int cause)
 {
-	if (cause == KILLED)
+	if (cause == TRIAL_KILLED)
 		return error_with_remedy(
 			"the timer takes over; under systemd, add SystemCallFilter=perf_event_open",
 			"a seccomp filter kills whoever calls perf_event_open");
@@ -68,10 +44,8 @@ static struct error *why_no_perf(int cause)
 	return error_from_errno("the timer takes over", "this kernel offers none");
 }
 
-static void examine_extra_event(findings *list, const char *topic, const char *use,
-				struct perf_event_attr attr)
+static void examine_extra_event(findings *list, const char *topic, const char *use, int cause)
 {
-	int cause = attempt_event(attr);
 	if (!cause)
 		add_finding(list, topic, VERDICT_OK, error_new("available for %s", use));
 	else
@@ -85,20 +59,16 @@ static void examine_extra_event(findings *list, const char *topic, const char *u
 
 static bool examine_perf(findings *list)
 {
-	int cause = attempt_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
-							   .config = PERF_COUNT_SW_TASK_CLOCK});
+	int cause = try_sampling((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+							  .config = PERF_COUNT_SW_TASK_CLOCK});
 	if (cause) {
 		add_finding(list, "perf events", VERDICT_LIMITED, why_no_perf(cause));
 		return false;
 	}
 	add_finding(list, "perf events", VERDICT_OK, error_new("allowed"));
 	examine_extra_event(list, "counters", "cycles, instructions and misses",
-			    (struct perf_event_attr){.type = PERF_TYPE_HARDWARE});
-	examine_extra_event(list, "breakpoints", "probes",
-			    (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
-						     .bp_type = HW_BREAKPOINT_X,
-						     .bp_addr = (uintptr_t)examine_perf,
-						     .bp_len = sizeof(long)});
+			    try_sampling((struct perf_event_attr){.type = PERF_TYPE_HARDWARE}));
+	examine_extra_event(list, "breakpoints", "probes", try_breakpoint());
 	return true;
 }
 
@@ -106,14 +76,14 @@ static void examine_timers(findings *list, bool has_perf)
 {
 	int timer;
 	struct sigevent silent = {.sigev_notify = SIGEV_NONE};
-	int cause = attempt(SYS_timer_create, (void *)CLOCK_THREAD_CPUTIME_ID, (long)&silent,
-			    (long)&timer);
+	int cause = try_call(SYS_timer_create, (void *)CLOCK_THREAD_CPUTIME_ID, (long)&silent,
+			     (long)&timer);
 	if (cause) {
 		add_finding(list, "CPU timers", has_perf ? VERDICT_LIMITED : VERDICT_FAILED,
-			    error_with_remedy("allow timer_create, and keep ulimit -i above 0",
-					      "refused: %s",
-					      cause == KILLED ? "a seccomp filter kills for them"
-							      : strerror(cause)));
+			    error_with_remedy(
+				    "allow timer_create, and keep ulimit -i above 0", "refused: %s",
+				    cause == TRIAL_KILLED ? "a seccomp filter kills for them"
+							  : strerror(cause)));
 		return;
 	}
 	/* The coarse clock advances with the kernel's tick, at which these timers fire. */
