@@ -8,7 +8,7 @@
 #include "sample/sys.h"
 
 /* How far below the top of its stack libc's code for starting a thread may have its frame. */
-enum { START_FRAMES_BYTES = 1024 };
+enum { START_FRAMES_BYTES = 1024, START_CODE_BYTES = 64 };
 
 struct walk {
 	struct registers registers;
@@ -68,6 +68,10 @@ static bool is_at_thread_start(const struct walk *walk)
 	const struct module *module = walk->module;
 	if (module && module->is_go)
 		return !walk->registers.fp;
+	/* Old toolchains, conda's among them, give _start no CFI. */
+	if (!walk->interrupted && walk->registers.pc - process.entry < START_CODE_BYTES &&
+	    walk->memory->top - walk->registers.sp < START_FRAMES_BYTES)
+		return true;
 	return module && (module->starts_threads || module->is_ours) &&
 	       !(walk->interrupted && walk->uses_cfi && module->start != process.loader) &&
 	       walk->memory->top - walk->registers.sp + START_FRAMES_BYTES <=

@@ -136,3 +136,10 @@ profile_make() {
 	with timer
 	profile_make
 }
+
+@test "a program whose _start has no CFI, as from old toolchains, has whole stacks" {
+	objcopy -R .eh_frame "$(gcc -print-file-name=Scrt1.o)" start.o
+	gcc -O2 -pie -fPIE -nostartfiles start.o "$ROOT/tests/workloads/errand.c" -o old
+	"$PSYM" record ./old 300
+	assert_share '^_start;.*main;serve_customer' 90 100
+}
