@@ -98,7 +98,9 @@ const struct command record_command = {
 		"Most options set a variable of the recorder: --max-size is PSAMP_MAX_SIZE.\n"
 		"Signals sent to psym are passed on, and psym ends as the command ended. If the\n"
 		"command was not run, the status is 2 (a bad setting), 125 (recording is\n"
-		"impossible), 126 (not executable) or 127 (not found).\n",
+		"impossible), 126 (not executable) or 127 (not found).\n"
+		"Node, Java and Python 3.12+ are asked to name their generated code. Python then\n"
+		"cannot recurse as deeply: if it raises RecursionError, use --no-jit-flags.\n",
 	.examples = "psym record -- ./app --its-flags\n"
 		    "psym record -o build.data -- make -j8\n"
 		    "psym record -F 99 --max-size 64M --rotate -- ./server\n"

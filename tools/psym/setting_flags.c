@@ -1,9 +1,11 @@
 #include "psym/setting_flags.h"
 
 #include <ctype.h>
+#include <elf.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "abi/probes.h"
 #include "base/near.h"
 #include "psym/terminal.h"
 
@@ -117,6 +119,20 @@ void export_setting_flags(void)
 	}
 }
 
+static struct error *check_probes(const char *list)
+{
+	/* Probes work on no other processor. Elsewhere the recorder says so. */
+	const struct calling_convention *convention = calling_convention_of(EM_X86_64);
+	while (list && probe_list_has_more(&list)) {
+		struct probe_spec spec;
+		const char *start = list, *mistake = probe_parse(&list, convention, &spec);
+		if (mistake)
+			return error_with_remedy(mistake, "'%.*s' is no probe",
+						 (int)strcspn(start, ";"), start);
+	}
+	return NULL;
+}
+
 struct error *read_settings(struct settings *settings)
 {
 	settings_set_defaults(settings);
@@ -134,5 +150,5 @@ struct error *read_settings(struct settings *settings)
 			return error_with_remedy(remedy, "%.*s is no setting", (int)length, name);
 		}
 	}
-	return NULL;
+	return check_probes(settings->probes);
 }
