@@ -25,6 +25,13 @@ struct arch {
 	unsigned register_count;     /* libunwind's general registers */
 	unsigned relative_relocation; /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
+	bool locals_lie_above_fp; /* so that a frame pointer does not give the caller's sp */
+	/*
+	 * Where no CFI describes the return from a signal handler: its code, and how far above the
+	 * sp the interrupted registers lie, in the order of perf_register_mask. Else 0.
+	 */
+	uint64_t signal_return_code;
+	unsigned signal_registers_offset;
 };
 
 extern const struct arch arch;
@@ -53,7 +60,7 @@ uint64_t arch_strip_address(uint64_t address);
 /* The return address of a function that makecontext starts. Calls libc: for start-up only. */
 uint64_t arch_context_root(void);
 
-enum { ARCH_CODE_BYTES = 5 };
+enum { ARCH_CODE_BYTES = 8 };
 
 /*
  * For code without CFI, given the instructions at its pc: if they show that fp does not point at
@@ -61,6 +68,9 @@ enum { ARCH_CODE_BYTES = 5 };
  * in the link register. Else -1.
  */
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted);
+
+/* A word as libunwind should see it, given where the current function's CFI instructions lie. */
+uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end);
 
 enum { ARCH_SYSCALL_CODE_BYTES = 48, NO_SYSCALL = -2, UNKNOWN_SYSCALL = -1 };
 

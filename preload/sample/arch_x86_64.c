@@ -140,6 +140,12 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 	return -1;
 }
 
+uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end)
+{
+	(void)start, (void)end;
+	return *word;
+}
+
 /* One of the instructions with which compilers set up the arguments of a system call. */
 struct move {
 	size_t size;

@@ -14,11 +14,17 @@
 #define LINK_TAG TAG(3)
 #define LOADED TAG(4)
 
+/* The start of libunwind's struct dwarf_cie_info, which its headers keep back. */
+struct instructions {
+	const uint8_t *common_start, *common_end, *start, *end;
+};
+
 struct step {
 	const struct module *module;
 	struct registers registers;
 	struct stack_memory *memory; /* NULL while learning */
-	bool has_cfi, lacked_register, is_signal_frame;
+	struct instructions instructions;
+	bool has_cfi, lacked_register, is_signal_frame, was_guessed;
 	int result;
 	struct registers caller;
 };
@@ -52,6 +58,8 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	};
 	int result = library.search_table(space, ip, &table, info, need_unwind_info, step);
 	step->has_cfi |= result >= 0;
+	if (result >= 0 && need_unwind_info && info->unwind_info)
+		step->instructions = *(const struct instructions *)info->unwind_info;
 	return result < 0 ? -UNW_EINVAL : result;
 }
 
@@ -74,11 +82,18 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	uint64_t word = address & -8;
 	if (write)
 		return -UNW_EINVAL;
+	/* Some ports look at the code: first for a signal's return, then to guess if CFI fails. */
+	if (address == step->registers.pc) {
+		step->was_guessed |= step->has_cfi;
+		*value = 0;
+		return 0;
+	}
 	/* Tables are read in whole words, which may jut out of their segment but not of its page.
 	 */
 	if (word == address && (module_covers(step->module, word, PF_R) ||
 				module_covers(step->module, word + 7, PF_R))) {
-		*value = *(const uint64_t *)word;
+		*value = arch_cfi_word((const uint64_t *)word, step->instructions.start,
+				       step->instructions.end);
 		return 0;
 	}
 	if (step->memory)
@@ -110,14 +125,14 @@ static int no_float_register(unw_addr_space_t space, unw_regnum_t number, unw_fp
 
 static bool load_once(void)
 {
-	static unw_accessors_t accessors = {find_proc_info,
-					    put_unwind_info,
-					    no_dynamic_info,
-					    access_memory,
-					    access_register,
-					    no_float_register,
-					    NULL,
-					    NULL};
+	static unw_accessors_t accessors = {
+		.find_proc_info = find_proc_info,
+		.put_unwind_info = put_unwind_info,
+		.get_dyn_info_list_addr = no_dynamic_info,
+		.access_mem = access_memory,
+		.access_reg = access_register,
+		.access_fpreg = no_float_register,
+	};
 	if (state == UNTRIED)
 		state = libunwind_load(&library, &accessors) ? LOADED_WELL : MISSING;
 	return state == LOADED_WELL;
@@ -141,12 +156,14 @@ static void step_once(void *argument)
 {
 	struct step *step = argument;
 	unw_cursor_t cursor;
-	if ((step->result = library.init_remote(&cursor, library.space, step)) < 0 ||
-	    (step->result = library.step(&cursor)) < 0 || !step->has_cfi) {
-		step->is_signal_frame = step->has_cfi && library.is_signal_frame(&cursor) > 0;
+	if ((step->result = library.init_remote(&cursor, library.space, step)) < 0)
 		return;
-	}
-	step->is_signal_frame = library.is_signal_frame(&cursor) > 0;
+	step->result = library.step(&cursor);
+	if (step->was_guessed)
+		step->result = -UNW_EBADFRAME;
+	step->is_signal_frame = step->has_cfi && library.is_signal_frame(&cursor) > 0;
+	if (step->result < 0 || !step->has_cfi)
+		return;
 	library.get_reg(&cursor, UNW_REG_IP, &step->caller.pc);
 	step->caller.fp = step->registers.fp;
 	for (unsigned number = 0; number < arch.register_count; number++) {
@@ -213,6 +230,7 @@ enum step_result cfi_step(const struct module *module, uint64_t runtime_addr,
 	memory->missed = missed;
 	*registers = step.caller;
 	registers->pc = arch_strip_address(registers->pc);
+	registers->link = 0;
 	return step.result ? STEP_DONE : STEP_OUTERMOST;
 }
 

@@ -17,6 +17,7 @@ struct walk {
 	struct module_view view;
 	struct module *module; /* of the current frame; NULL in generated code */
 	bool uses_cfi, uses_fp;
+	bool sp_is_rough;    /* a frame pointer has led here, and the true sp may be higher */
 	bool interrupted;    /* the pc is no return address */
 	bool is_live;	     /* only CFI has led here, on a live stack */
 	struct trail *trail; /* may be NULL */
@@ -91,6 +92,7 @@ static enum step_result step_without_cfi(struct walk *walk)
 	int words = (walk->interrupted || !walk->module) && read_code(walk, code)
 			    ? arch_frameless_words(code, walk->interrupted)
 			    : -1;
+	walk->sp_is_rough = words && arch.locals_lie_above_fp;
 	if (words >= 0)
 		return step_by_rule(walk,
 				    (union rule){{8 * words, words ? -1 : 0, 0, RULE_FROM_SP}});
@@ -98,6 +100,33 @@ static enum step_result step_without_cfi(struct walk *walk)
 	if (walk->module && walk->module->is_go)
 		registers->sp = 0;
 	return registers->fp < registers->sp ? STEP_FAILED : step_by_rule(walk, rule);
+}
+
+/* Without the sp, CFI helps only if fp points at the frame's saved fp and return address. */
+static enum step_result step_from_rough_sp(struct walk *walk, union rule rule)
+{
+	if (rule.kind == RULE_FROM_SP && rule.fp_slot && rule.return_slot == rule.fp_slot + 1) {
+		rule.kind = RULE_FROM_FP;
+		rule.cfa_offset = -8 * rule.fp_slot;
+	}
+	walk->sp_is_rough = false;
+	return rule.kind == RULE_FROM_FP ? step_by_rule(walk, rule) : STEP_FAILED;
+}
+
+/* Returns whether the pc is the kernel's return from a handler, and the walk has passed it. */
+static bool pass_signal_frame(struct walk *walk)
+{
+	uint64_t values[MAX_REGISTERS + 1], at = walk->registers.sp + arch.signal_registers_offset;
+	uint8_t code[ARCH_CODE_BYTES];
+	if (!arch.signal_return_code || walk->sp_is_rough ||
+	    (walk->module && !(walk->module->flags & LOG_MODULE_VDSO)) || !read_code(walk, code) ||
+	    memcmp(code, &arch.signal_return_code, sizeof code))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		if (!stack_memory_read(walk->memory, at + 8 * i, &values[i]))
+			return false;
+	arch_registers_from_perf(&walk->registers, values);
+	return walk->interrupted = true;
 }
 
 /* Finds the frame's module, and whether it is fit to be shown. */
@@ -123,7 +152,10 @@ static enum step_result take_frame(struct walk *walk)
 	/* Coroutine libraries end their stacks with a null return address. */
 	if (!pc && !walk->interrupted && walk->memory->top - walk->registers.sp > 8 << 20)
 		return STEP_OUTERMOST;
-	if (!locate(walk, address))
+	bool is_fit = locate(walk, address);
+	if (pass_signal_frame(walk))
+		return STEP_DONE;
+	if (!is_fit)
 		return STEP_FAILED;
 
 	const struct module *module = walk->module;
@@ -146,6 +178,8 @@ static enum step_result take_frame(struct walk *walk)
 	enum step_result result;
 	if (rule.kind == RULE_NO_CFI)
 		result = step_without_cfi(walk);
+	else if (walk->sp_is_rough)
+		result = step_from_rough_sp(walk, rule);
 	else if ((rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP) &&
 		 walk->steps >= walk->careful_steps)
 		result = step_by_rule(walk, rule);
@@ -161,6 +195,7 @@ static enum step_result walk_from(struct walk *walk, const struct registers *reg
 	walk->registers = *registers;
 	walk->interrupted = !walk->first_step;
 	walk->is_live = !walk->memory->is_copy;
+	walk->sp_is_rough = false;
 	walk->stack->depth = walk->first_depth;
 	for (walk->steps = walk->first_step; result == STEP_DONE && walk->steps < LOG_MAX_DEPTH;
 	     walk->steps++)

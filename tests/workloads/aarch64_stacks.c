@@ -1,0 +1,147 @@
+/* Stacks that an AArch64 unwinder finds hard. Elsewhere only the portable ones are built. */
+#include "scenario.h"
+#include <sys/mman.h>
+
+enum { MS = 200 };
+
+static volatile sig_atomic_t is_done;
+
+/* It calls nothing, so its return address never leaves the link register. */
+FRAME static void leaf(void)
+{
+	count_to(1000000);
+}
+
+FRAME static void calls_leaf(void)
+{
+	double until = milliseconds(CLOCK_THREAD_CPUTIME_ID) + MS;
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < until)
+		leaf();
+}
+
+FRAME static void with_locals(void (*callee)(void))
+{
+	volatile long locals[43];
+	locals[0] = 1;
+	callee();
+	REQUIRE(locals[0]);
+}
+
+FRAME static void leaves(void)
+{
+	with_locals(calls_leaf);
+}
+
+FRAME static void handler(int number)
+{
+	work(MS);
+	is_done = number;
+}
+
+FRAME static void interrupted_leaf(void)
+{
+	while (!is_done) {
+	}
+}
+
+FRAME static void in_handler(void)
+{
+	signal(SIGALRM, handler);
+	ualarm(20000, 0);
+	interrupted_leaf();
+}
+
+FRAME static void *thread_body(void *unused)
+{
+	leaves();
+	return unused;
+}
+
+FRAME static void in_threads(void)
+{
+	in_thread(thread_body, NULL);
+	in_thread(thread_body, NULL);
+}
+
+FRAME static void in_child(void)
+{
+	pid_t child = fork();
+	if (!child) {
+		leaves();
+		_exit(0);
+	}
+	await_success(child);
+}
+
+FRAME static void system_calls(void)
+{
+	static char buffer[1 << 20];
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 2 * MS)
+		REQUIRE(syscall(SYS_getrandom, buffer, sizeof buffer, 0) > 0);
+}
+
+FRAME static void allocates(void)
+{
+	for (int i = 0; i < 100; i++)
+		REQUIRE(strndup("123456789", 9));
+}
+
+#ifdef __aarch64__
+void odd_cfi(void (*callee)(void));
+void return_in_x19(void (*callee)(void));
+__asm__(".text\n.type odd_cfi, %function\nodd_cfi: .cfi_startproc\nhint 34\n"
+	"stp x29, x30, [sp, -16]!\n.cfi_def_cfa 46, 16\nblr x0\nldp x29, x30, [sp], 16\nret\n"
+	".cfi_endproc\n.size odd_cfi, . - odd_cfi\n"
+	".type return_in_x19, %function\nreturn_in_x19: .cfi_startproc\nhint 34\n"
+	"str x19, [sp, -16]!\n.cfi_def_cfa_offset 16\n"
+	"mov x19, x30\n.cfi_register x30, x19\nbl saves_at_45\nmov x30, x19\nldr x19, [sp], 16\n"
+	"ret\n.cfi_endproc\n.size return_in_x19, . - return_in_x19\n"
+	/* Its CFI has 45 both as the opcode for signing and as an operand. */
+	".type saves_at_45, %function\nsaves_at_45: .cfi_startproc\nhint 25\n.cfi_escape 45\n"
+	"sub sp, sp, 368\n.cfi_def_cfa_offset 368\nstr x30, [sp, 8]\n.cfi_offset x30, -8 * 45\n"
+	"blr x0\nldr x30, [sp, 8]\nadd sp, sp, 368\nhint 29\nret\n.cfi_endproc\n"
+	".size saves_at_45, . - saves_at_45");
+
+FRAME static void unusable_cfi(void)
+{
+	odd_cfi(calls_leaf);
+}
+
+FRAME static void moved_return(void)
+{
+	return_in_x19(calls_leaf);
+}
+
+FRAME static void generated_code(void)
+{
+	/* stp x29, x30, [sp, -64]!; mov x29, sp; blr x0; ldp x29, x30, [sp], 64; ret */
+	static const unsigned words[] = {0xa9bc7bfd, 0x910003fd, 0xd63f0000, 0xa8c47bfd,
+					 0xd65f03c0};
+	char *code = mmap(NULL, sizeof words, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(code != MAP_FAILED);
+	memcpy(code, words, sizeof words);
+	__builtin___clear_cache(code, code + sizeof words);
+	((void (*)(void (*)(void)))code)(calls_leaf);
+}
+
+/* Succeeds only where the processor signs return addresses. */
+FRAME static void signs_addresses(void)
+{
+	unsigned long changed = 0;
+	for (unsigned long modifier = 0; modifier < 8; modifier++) {
+		register unsigned long x17 __asm__("x17") = 4096, x16 __asm__("x16") = modifier;
+		__asm__("hint 8" : "+r"(x17) : "r"(x16));
+		changed |= x17 ^ 4096;
+	}
+	REQUIRE(changed);
+}
+#define OWN_SCENARIOS                                                                              \
+	SCENARIO(unusable_cfi), SCENARIO(moved_return), SCENARIO(generated_code),                  \
+		SCENARIO(signs_addresses),
+#else
+#define OWN_SCENARIOS
+#endif
+
+SCENARIOS(SCENARIO(leaves), SCENARIO(in_handler), SCENARIO(in_threads), SCENARIO(in_child),
+	  SCENARIO(system_calls), SCENARIO(allocates), OWN_SCENARIOS)
