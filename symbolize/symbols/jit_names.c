@@ -5,7 +5,7 @@
 #include "symbols/jit_frame.h"
 
 /* Bounds a look-up in a list of endlessly overlapping entries, which then gives no name. */
-enum { MAX_OVERLAPS = 1 << 12 };
+enum { MAX_OVERLAPS = 1 << 10 };
 
 struct node {
 	uint64_t start, end;
@@ -179,6 +179,16 @@ bool jit_names_are_timed(const struct jit_names *names)
 	const jit_code_list *mapped = &names->map.list;
 	return names->dump.list.count ||
 	       (names->map.has_overlaps && mapped->at[0].latest_ns != UINT64_MAX);
+}
+
+bool jit_names_vary_at(struct jit_names *names, uint64_t runtime_addr)
+{
+	struct query query = {names, .runtime_addr = runtime_addr, .positions = SIZE_MAX};
+	const struct source_frame *frame;
+	look_up(&query, &names->dump, 0, &frame);
+	size_t dumped = query.count;
+	look_up(&query, &names->map, 0, &frame);
+	return jit_names_are_timed(names) && (dumped > 1 || query.count > 1);
 }
 
 const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runtime_addr,

@@ -117,6 +117,9 @@ void jit_names_inherit(struct jit_names *child, struct jit_names *parent);
 /* Whether answers depend on time_ns. If not, one look-up per address is enough. */
 bool jit_names_are_timed(const struct jit_names *names);
 
+/* The same for one address, which few are even then: whether it was given to new code. */
+bool jit_names_vary_at(struct jit_names *names, uint64_t runtime_addr);
+
 /*
  * What ran at runtime_addr at time_ns (CLOCK_MONOTONIC); NULL if nothing, or if the map cannot
  * tell. The same code gives the same pointer.

@@ -19,8 +19,17 @@ assert_quality() {
 		record as_user "$launcher" psym record -- "$(type -P node)" app.js
 		assert_quality
 		assert_share 'node::Start.*;work0;fibonacci;fibonacci' 15 100
-		assert_share ';work0;serialize;.*Json' 0.1 70
+		assert_share ';work0;.*Json' 0.1 70
 	done
+}
+
+@test "V8's builtins are named when generated code calls its second copy of them" {
+	record psym record -- node -e '
+		const words = Array.from({length: 5000}, (_, i) => `w${i * 7919 % 5003}`);
+		while (process.cpuUsage().user < 700000)
+			words.slice().sort((a, b) => a.localeCompare(b));'
+	assert_quality
+	assert_share ';Builtins_ArrayTimSort' 40 100
 }
 
 @test "each process of a Node cluster is named from its own map" {

@@ -128,6 +128,8 @@ static void the_times_at_which_a_map_grew_tell_its_rivals_apart(void **state)
 		.map_times = {(const uint8_t *)times, sizeof times},
 	});
 	assert_true(jit_names_are_timed(names));
+	assert_true(jit_names_vary_at(names, 0x100));
+	assert_false(jit_names_vary_at(names, 0x200));
 	assert_string_equal(name_at(names, 0x100, 5), "old");
 	assert_string_equal(name_at(names, 0x100, 45), "old");
 	assert_string_equal(name_at(names, 0x100, 55), "(none)");
