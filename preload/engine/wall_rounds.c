@@ -28,8 +28,8 @@ enum {
 };
 
 #define HIDDEN                                                                                     \
-	"some waits have no stack, because /proc hides them once a process has changed its user; " \
-	"start the program as that user"
+	"some waits have no stack, because /proc hides them once a process has changed its user " \
+	"or made itself undumpable; start the program as that user"
 
 static _Atomic uint64_t due_ns[MAX_THREADS], next_round_ns;
 static atomic_int bell;
@@ -55,7 +55,7 @@ static void find_position(const struct ledger *ledger, struct sighting *sighting
 	if (state != TASK_BLOCKED || thread_works_at(ledger->thread, position.sp))
 		return;
 	wall_obstacle = NULL;
-	unwind_from_outside(&position, ledger->thread->bounds.top, &stack);
+	unwind_from_outside(&position, ledger->thread->bounds.top, (uint64_t)ledger->thread->routine, &stack);
 	if (ledger_read_clocks(ledger).cpu_ns != sighting->cpu_ns)
 		return;
 	sighting->stack = &stack;
@@ -83,7 +83,8 @@ static bool is_worth_writing(const struct ledger *ledger)
 {
 	uint64_t most_ns =
 		MIN(ledger->waited_ns / UNWRITTEN_SHARE, ledgers_open * UNWRITTEN_PER_THREAD_NS);
-	return ledger->unwritten_ns >= MAX(most_ns, LEAST_UNWRITTEN_NS);
+	uint64_t least_ns = MIN(MAX(ledger->seen_ns - process.start_ns, 200 * NS_PER_MS) / (2 * UNWRITTEN_SHARE), LEAST_UNWRITTEN_NS);
+	return ledger->unwritten_ns >= MAX(most_ns, least_ns);
 }
 
 /* A power of two of periods, so that calm threads fall due together. */

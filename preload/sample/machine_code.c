@@ -168,6 +168,13 @@ uint64_t code_stub_slot(const uint8_t code[CODE_STUB_BYTES], uint64_t runtime_ad
 		       ? runtime_addr + at + 6 + signed_word(code + at + 2)
 		       : 0;
 }
+
+bool code_is_go_root(const uint8_t code[CODE_CALL_BYTES], bool is_last)
+{
+	bool is_mcall = starts_with(code, "\x58\xe9");
+	bool is_morestack = code[0] == 0xe8 && code[5] == 0xc3;
+	return is_mcall || is_morestack || (is_last && code[0] == 0xc3);
+}
 #else
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -199,5 +206,10 @@ struct branch code_jump_at(const uint8_t *code, size_t size, uint64_t runtime_ad
 uint64_t code_stub_slot(const uint8_t code[CODE_STUB_BYTES], uint64_t runtime_addr)
 {
 	return 0;
+}
+
+bool code_is_go_root(const uint8_t code[CODE_CALL_BYTES], bool is_last)
+{
+	return false;
 }
 #endif

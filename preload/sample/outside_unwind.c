@@ -11,6 +11,8 @@ enum {
 	UNKNOWN_FP = 1, /* nothing can be read through it */
 	LARGEST_FRAME = 1 << 20,
 	MOST_TRIALS = 64,
+	START_FRAMES = 3,
+	MOST_ARGUMENT_BYTES = 64,
 	LARGEST_BARE_FRAME = 4 << 10, /* of a function without CFI */
 	LONGEST_BARE_FUNCTION = 32 << 10,
 	MOST_BARE_FRAMES = 8,
@@ -20,6 +22,7 @@ struct search {
 	struct stack_memory memory;
 	struct module_view view;
 	struct stack *stack;
+	uint64_t routine;
 	/* The frame that the walk is stuck at, and how far it had come with that one. */
 	struct trail_step stuck;
 	struct function function;
@@ -48,41 +51,54 @@ static struct branch call_at(struct search *search, uint64_t slot)
 {
 	uint64_t return_addr = word_at(slot);
 	const struct module *module = modules_find(&search->view, return_addr, false);
-	return module && module_covers(module, return_addr, PF_X)
-		       ? call_returning_to(&search->view, return_addr)
-		       : (struct branch){0};
+	if (!module || !module_covers(module, return_addr, PF_X))
+		return (struct branch){0};
+	if (search->routine && slot + 8 == search->memory.top)
+		return (struct branch){.target = search->routine};
+	return call_returning_to(&search->view, return_addr);
 }
+
+/* Whether this step of a complete trail is a call by or to libc's code for starting a thread. */
+static bool is_at_start(struct search *search, size_t step)
+{
+	const struct module *caller =
+		modules_find(&search->view, trail.steps[step + 1].runtime_addr, false);
+	return step + 2 == trail.count ||
+	       (step + START_FRAMES >= trail.count - 1 && caller && caller->starts_threads);
+}
+
+enum fit { MISFIT, DOUBTFUL, FITS };
 
 /*
  * What alloca gives holds the frames of earlier calls, whose walk may well be complete. They show
- * where they join the live ones: there the call is to another function.
+ * where they join the live ones: there the call is to another function, or may be to the stuck one.
  */
-static bool calls_agree(struct search *search)
+static enum fit check_calls(struct search *search, enum verdict first_call)
 {
+	enum fit fit = FITS;
 	for (size_t i = search->count; i + 1 < trail.count; i++) {
-		const struct trail_step *step = &trail.steps[i];
-		struct function callee = function_at(&search->view, step->runtime_addr);
-		struct branch call = call_at(search, step[1].sp - 8);
-		/* A signal or a new context leaves no call behind. */
-		if (!call.target)
+		struct function callee = function_at(&search->view, trail.steps[i].runtime_addr);
+		struct branch call = call_at(search, trail.steps[i + 1].sp - 8);
+		enum verdict as_walked = call_reaches(&search->view, call, callee);
+		if (as_walked == CERTAIN)
 			continue;
-		if (call.target == search->function.start
-			    ? callee.start != call.target
-			    : !call_reaches(&search->view, call, callee))
-			return false;
+		enum verdict as_stuck = call_reaches(&search->view, call, search->function);
+		/* A signal or a new context leaves no call behind. */
+		if (as_stuck == CERTAIN || (call.target && as_walked == IMPOSSIBLE))
+			return MISFIT;
+		if (as_stuck >= first_call && !is_at_start(search, i))
+			fit = DOUBTFUL;
 	}
-	return true;
+	return fit;
 }
 
-/* Whether the walk may be that of a call which the stuck function made before it grew its frame. */
-static bool may_be_own_past(struct search *search)
+/* The nearest frame of the stuck function among those just walked, or NULL. */
+static const struct trail_step *outer_instance(const struct search *search)
 {
-	for (size_t i = search->count; i < trail.count; i++) {
-		const struct trail_step *step = &trail.steps[i];
-		if (step->runtime_addr - search->function.start < search->function.size)
-			return step->fp - step->sp <= search->shape.least_bytes;
-	}
-	return false;
+	for (size_t i = search->count; i < trail.count; i++)
+		if (trail.steps[i].runtime_addr - search->function.start < search->function.size)
+			return &trail.steps[i];
+	return NULL;
 }
 
 /* The slots that hold the return addresses of the best walk so far, in rising order. */
@@ -122,16 +138,32 @@ static uint64_t only_fitting_slot(struct search *search, uint64_t from)
 		if (++trials > MOST_TRIALS)
 			return 0;
 		walk_on(search, slot, word_at(slot - 8));
-		if (!search->stack->complete || !calls_agree(search))
+		enum fit fit = search->stack->complete ? check_calls(search, verdict) : MISFIT;
+		if (fit == MISFIT)
 			continue;
-		bool is_doubtful = may_be_own_past(search);
-		if (chosen.count || (is_doubtful && verdict == CERTAIN))
+		/* The function may have made these calls itself, before it grew its frame. */
+		const struct trail_step *outer = outer_instance(search);
+		bool is_own_past = outer && outer->fp - outer->sp <= search->shape.least_bytes;
+		bool is_doubtful = fit == DOUBTFUL || is_own_past;
+		if (chosen.count || (is_doubtful && (verdict == CERTAIN || (outer && !is_own_past))))
 			return 0;
 		needed = is_doubtful ? CERTAIN : verdict;
 		if (!is_doubtful)
 			choose_trail(search);
 	}
 	return chosen.count ? chosen.slots[0] : 0;
+}
+
+/* In a frame of fixed size, only arguments that were pushed can have moved it from there. */
+static uint64_t nearest_slot(struct search *search, uint64_t from)
+{
+	struct branch call = call_returning_to(&search->view, word_at(from));
+	if (call.target || call.is_indirect)
+		return from;
+	for (uint64_t slot = from + 16; slot <= from + MOST_ARGUMENT_BYTES; slot += 16)
+		if (call_reaches(&search->view, call_at(search, slot), search->function))
+			return slot;
+	return 0;
 }
 
 static bool pass_frame_with_fp(struct search *search, const struct module *module)
@@ -141,9 +173,7 @@ static bool pass_frame_with_fp(struct search *search, const struct module *modul
 		return false;
 	search->shape = function_shape(module, search->function);
 	uint64_t slot = search->stuck.sp + search->shape.least_bytes + 8;
-	struct branch call = call_returning_to(&search->view, word_at(slot));
-	if (!search->shape.is_fixed || (!call.target && !call.is_indirect))
-		slot = only_fitting_slot(search, slot);
+	slot = search->shape.is_fixed ? nearest_slot(search, slot) : only_fitting_slot(search, slot);
 	if (slot)
 		walk_on(search, slot, word_at(slot - 8));
 	return slot;
@@ -198,12 +228,27 @@ static bool pass_stuck_frame(struct search *search)
 	return false;
 }
 
-void unwind_from_outside(const struct task_position *position, uint64_t stack_top,
-			 struct stack *stack)
+/* Go's scheduler keeps a link to the goroutine that it has left, which may be anywhere by now. */
+static void end_at_go_scheduler(struct stack *stack)
+{
+	uint8_t code[CODE_CALL_BYTES];
+	for (size_t i = 1; i < stack->depth; i++) {
+		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
+		if (!module || !module->is_go ||
+		    !task_read_memory(module->start + frame_offset(stack->frames[i]) + 1, code, sizeof code))
+			continue;
+		if (code_is_go_root(code, !stack->complete && i + 2 >= stack->depth)) {
+			stack->depth = i + 1;
+			stack->complete = true;
+		}
+	}
+}
+
+void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine, struct stack *stack)
 {
 	struct search search = {
 		.memory = {.top = stack_top, .is_copy = true, .fetch = task_read_memory},
-		.stack = stack};
+		.stack = stack, .routine = routine};
 	struct registers registers = {.pc = position->pc, .sp = position->sp, .fp = UNKNOWN_FP};
 	task_forget_memory();
 	trail.count = stack->depth = 0;
@@ -213,6 +258,7 @@ void unwind_from_outside(const struct task_position *position, uint64_t stack_to
 		if (!pass_stuck_frame(&search))
 			break;
 	modules_close_view(&search.view);
+	end_at_go_scheduler(stack);
 	if (!stack->depth)
 		stack->frames[stack->depth++] = 0;
 }

@@ -129,6 +129,20 @@ SCENE(aligned)
 SCENE(forward)
 SCENE(in_library)
 
+KEEP static void prints(int unused)
+{
+	char text[400];
+	snprintf(text, sizeof text, "%d %f", unused, (double)bytes);
+	USE(text);
+}
+
+KEEP static void dispatch(void)
+{
+	static void (*volatile handlers[])(int) = {prints, by_pointer};
+	for (volatile int i = 0; i < 2; i++)
+		handlers[i](1);
+}
+
 int main(void)
 {
 	static void (*volatile pointers[])(int) = {by_pointer};
@@ -141,6 +155,7 @@ int main(void)
 	scene_forward();
 	scene_in_library();
 	recursive(2);
+	dispatch();
 	/* Nothing tells these two apart. */
 	for (int i = 0; i < 2; i++)
 		lookalikes[i]();
