@@ -32,6 +32,7 @@ bool wall_holds_wait(const struct thread *thread)
 static void update(struct ledger *ledger, void (*job)(struct ledger *))
 {
 	struct sighting sighting = ledger_read_clocks(ledger);
+	sighting.is_unwatched = !watcher_is_running();
 	if (!lock_wait(&ledger->lock))
 		return;
 	ledger_enter(ledger, &sighting);
@@ -61,8 +62,9 @@ static void count_switches(struct ledger *ledger, uint64_t now_ns)
 			       now_ns - clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 	if (now.voluntary == last->voluntary)
 		ledger->preempted_ns += now.off_cpu_ns - last->off_cpu_ns;
-	else if (now.forced == last->forced)
-		ledger->woken_ns += atomic_exchange(&ledger->queued_ns, 0);
+	/* One wake-up is the watcher's to see; more are too quick for it. */
+	long wakes = last->voluntary < 0 ? 0 : MAX(now.voluntary - last->voluntary - 1, 0);
+	ledger->woken_percent = wakes ? 100 * wakes / (wakes + now.forced - last->forced) : 0;
 	*last = now;
 }
 
@@ -74,10 +76,10 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 	if (!ledger || info->si_code != SI_TIMER)
 		return;
 	count_switches(ledger, clock_ns(CLOCK_MONOTONIC));
-	if (watcher_start() && rounds_are_slow(thread->log.id, now_ns))
-		rounds_hasten(thread->log.id);
 	if (!watcher_is_running())
 		update(ledger, ledger_write_wait);
+	if (watcher_start() && rounds_are_slow(thread->log.id, now_ns))
+		rounds_hasten(thread->log.id);
 }
 
 static void thread_flush(struct thread *thread)

@@ -247,12 +247,15 @@ void ledger_enter(struct ledger *ledger, const struct sighting *sighting)
 	int64_t claim_ns = MAX(off_cpu_ns - gained.delay_ns, 0);
 	ledger->unplaced_ns += gained.length_ns - gained.ran_ns - gained.delay_ns;
 	ledger->unsampled_ns += gained.ran_ns;
-	*(was_waiting ? &ledger->woken_ns : &ledger->queued_ns) += gained.delay_ns;
+	int64_t woken_ns =
+		was_waiting ? gained.delay_ns : gained.delay_ns / 100 * ledger->woken_percent;
+	ledger->woken_ns += woken_ns;
+	ledger->queued_ns += gained.delay_ns - woken_ns;
 	if (!goes_on || gained.ran_ns > gained.length_ns / CALM_SHARE)
 		ledger->calm_since_ns = sighting->time_ns;
 
-	if (was_waiting && !goes_on && sighting->stack)
-		claim_ns /= 2;
+	if (was_waiting && !goes_on)
+		claim_ns = sighting->is_unwatched ? 0 : sighting->stack ? claim_ns / 2 : claim_ns;
 	if (was_waiting)
 		place(ledger, claim_ns);
 	if (was_waiting && !goes_on)

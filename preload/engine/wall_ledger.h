@@ -13,6 +13,7 @@ struct sighting {
 	uint64_t delay_ns;	   /* the scheduler's total; 0 if it was not read */
 	const struct stack *stack; /* NULL unless it was found blocked */
 	uint64_t cause;		   /* enum log_cause */
+	bool is_unwatched;	   /* anything may have happened since the previous one */
 };
 
 struct switches {
@@ -28,6 +29,7 @@ struct ledger {
 
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
+	atomic_int woken_percent; /* of its recent waits for a CPU; the rest followed preemption */
 	_Atomic int64_t preempted_ns; /* in all */
 	_Atomic int64_t unsampled_ns; /* CPU time that no sample has */
 	_Atomic uint64_t queued_ns;   /* waiting for a CPU, to go with the next running stack */

@@ -14,7 +14,7 @@
 
 enum {
 	/* Looks at a calm thread are at most this far apart, by the number of threads. */
-	LEAST_GAP_NS = 20 * NS_PER_MS,
+	LEAST_GAP_NS = 70 * NS_PER_MS,
 	GAP_PER_THREAD_NS = NS_PER_MS,
 	MOST_GAP_NS = 500 * NS_PER_MS,
 	/* Likewise the records of a wait in progress. */
@@ -25,10 +25,11 @@ enum {
 	CPU_SHARE = 10,		    /* the watcher takes at most one part in so many of a CPU, */
 	BURST_NS = 100 * NS_PER_MS, /* apart from this much */
 	CHORES_NS = 100 * NS_PER_MS,
+	CLOSED_WINDOW_NS = 10 * NS_PER_MS,
 };
 
 #define HIDDEN                                                                                     \
-	"some waits have no stack, because /proc hides them once a process has changed its user " \
+	"some waits have no stack, because /proc hides them once a process has changed its user "  \
 	"or made itself undumpable; start the program as that user"
 
 static _Atomic uint64_t due_ns[MAX_THREADS], next_round_ns;
@@ -55,7 +56,8 @@ static void find_position(const struct ledger *ledger, struct sighting *sighting
 	if (state != TASK_BLOCKED || thread_works_at(ledger->thread, position.sp))
 		return;
 	wall_obstacle = NULL;
-	unwind_from_outside(&position, ledger->thread->bounds.top, (uint64_t)ledger->thread->routine, &stack);
+	unwind_from_outside(&position, ledger->thread->bounds.top,
+			    (uint64_t)ledger->thread->routine, &stack);
 	if (ledger_read_clocks(ledger).cpu_ns != sighting->cpu_ns)
 		return;
 	sighting->stack = &stack;
@@ -83,14 +85,18 @@ static bool is_worth_writing(const struct ledger *ledger)
 {
 	uint64_t most_ns =
 		MIN(ledger->waited_ns / UNWRITTEN_SHARE, ledgers_open * UNWRITTEN_PER_THREAD_NS);
-	uint64_t least_ns = MIN(MAX(ledger->seen_ns - process.start_ns, 200 * NS_PER_MS) / (2 * UNWRITTEN_SHARE), LEAST_UNWRITTEN_NS);
+	uint64_t least_ns = MIN(MAX(ledger->seen_ns - process.start_ns, 200 * NS_PER_MS) /
+					(2 * UNWRITTEN_SHARE),
+				LEAST_UNWRITTEN_NS);
 	return ledger->unwritten_ns >= MAX(most_ns, least_ns);
 }
 
-/* A power of two of periods, so that calm threads fall due together. */
+/* A power of two of periods, so that calm threads fall due together. The main thread is never one
+ * of a crowd. */
 static uint64_t gap_ns(const struct ledger *ledger)
 {
-	uint64_t count = MAX(ledgers_open, 1), looks_per_doubling = MIN(MAX(2048 / count, 4), 64);
+	uint64_t count = ledger->tid == process.pid ? 1 : MAX(ledgers_open, 1);
+	uint64_t looks_per_doubling = MIN(MAX(2048 / count, 4), 64);
 	uint64_t gap = MIN((ledger->seen_ns - ledger->calm_since_ns) / looks_per_doubling,
 			   MIN(MAX(count * GAP_PER_THREAD_NS, LEAST_GAP_NS), MOST_GAP_NS));
 	return period_ns() << (63 - __builtin_clzll(gap / period_ns() | 1));
@@ -161,7 +167,7 @@ bool rounds_do_next(const atomic_bool *must_stop)
 	static uint64_t chores_ns;
 	static bool was_idle;
 	int rung = bell;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), next_ns = now_ns + LEAST_GAP_NS / 2;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), next_ns = now_ns + CLOSED_WINDOW_NS;
 	next_round_ns = UINT64_MAX;
 	window_advance(now_ns);
 	bool is_idle = window_is_idle(now_ns);

@@ -40,7 +40,7 @@ struct branch code_jump_at(const uint8_t *code, size_t size, uint64_t runtime_ad
 uint64_t code_stub_slot(const uint8_t code[CODE_STUB_BYTES], uint64_t runtime_addr);
 
 /*
- * Whether these bytes, to which a call in Go's runtime returns, are where the scheduler was entered.
- * With is_last, whether they are where a thread starts will do too.
+ * Whether these bytes, to which a call in Go's runtime returns, are where the scheduler was
+ * entered. With is_last, whether they are where a thread starts will do too.
  */
 bool code_is_go_root(const uint8_t code[CODE_CALL_BYTES], bool is_last);

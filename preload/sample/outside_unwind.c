@@ -145,7 +145,8 @@ static uint64_t only_fitting_slot(struct search *search, uint64_t from)
 		const struct trail_step *outer = outer_instance(search);
 		bool is_own_past = outer && outer->fp - outer->sp <= search->shape.least_bytes;
 		bool is_doubtful = fit == DOUBTFUL || is_own_past;
-		if (chosen.count || (is_doubtful && (verdict == CERTAIN || (outer && !is_own_past))))
+		if (chosen.count ||
+		    (is_doubtful && (verdict == CERTAIN || (outer && !is_own_past))))
 			return 0;
 		needed = is_doubtful ? CERTAIN : verdict;
 		if (!is_doubtful)
@@ -173,7 +174,8 @@ static bool pass_frame_with_fp(struct search *search, const struct module *modul
 		return false;
 	search->shape = function_shape(module, search->function);
 	uint64_t slot = search->stuck.sp + search->shape.least_bytes + 8;
-	slot = search->shape.is_fixed ? nearest_slot(search, slot) : only_fitting_slot(search, slot);
+	slot = search->shape.is_fixed ? nearest_slot(search, slot)
+				      : only_fitting_slot(search, slot);
 	if (slot)
 		walk_on(search, slot, word_at(slot - 8));
 	return slot;
@@ -235,7 +237,8 @@ static void end_at_go_scheduler(struct stack *stack)
 	for (size_t i = 1; i < stack->depth; i++) {
 		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
 		if (!module || !module->is_go ||
-		    !task_read_memory(module->start + frame_offset(stack->frames[i]) + 1, code, sizeof code))
+		    !task_read_memory(module->start + frame_offset(stack->frames[i]) + 1, code,
+				      sizeof code))
 			continue;
 		if (code_is_go_root(code, !stack->complete && i + 2 >= stack->depth)) {
 			stack->depth = i + 1;
@@ -244,11 +247,13 @@ static void end_at_go_scheduler(struct stack *stack)
 	}
 }
 
-void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine, struct stack *stack)
+void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine,
+			 struct stack *stack)
 {
 	struct search search = {
 		.memory = {.top = stack_top, .is_copy = true, .fetch = task_read_memory},
-		.stack = stack, .routine = routine};
+		.stack = stack,
+		.routine = routine};
 	struct registers registers = {.pc = position->pc, .sp = position->sp, .fp = UNKNOWN_FP};
 	task_forget_memory();
 	trail.count = stack->depth = 0;

@@ -7,5 +7,7 @@
 #include "sample/task_files.h"
 #include "sample/unwind.h"
 
-/* routine is what the thread was started with, or 0. The stack means nothing unless the thread turns out not to have run meanwhile. */
-void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine, struct stack *stack);
+/* routine is what the thread was started with, or 0. The stack means nothing unless the thread
+ * turns out not to have run meanwhile. */
+void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine,
+			 struct stack *stack);

@@ -15,8 +15,8 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t wanted, held;
-static int rounds = 4, pipe_ends[2];
-static double unit = 0.05, holder_seconds;
+static int rounds = 2, pipe_ends[2];
+static double unit = 0.12, holder_seconds;
 
 static double seconds(clockid_t clock)
 {
@@ -44,7 +44,7 @@ KEEP static void take_nap(void)
 
 KEEP static void compute(void)
 {
-	for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 2 * unit;
+	for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 4 * unit;
 	     seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
 		for (volatile int i = 0; i < 20000; i++) {
 		}
@@ -70,7 +70,7 @@ KEEP static void *hold(void *unused)
 		check(!sem_wait(&wanted) && !pthread_mutex_lock(&mutex) && !sem_post(&held));
 		rest(4 * unit);
 		pthread_mutex_unlock(&mutex);
-		rest(2 * unit);
+		rest(3 * unit);
 		check(write(pipe_ends[1], "", 1) == 1);
 	}
 	holder_seconds = seconds(CLOCK_MONOTONIC) - start;

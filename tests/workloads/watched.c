@@ -3,6 +3,7 @@
  *
  *   watched idle THREADS SECONDS   prints its CPU seconds, in all and in the second half
  *   watched brief                  short sleeps of two lengths; prints the seconds of each as JSON
+ *   watched windows                records and labels some sleeps; prints their seconds
  *   watched churn                  threads that wake, end and lose their stacks all the time
  *   watched setuid | raw-setuid | filter | unshare | raw-exit | main-exits | signals
  */
@@ -25,6 +26,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "abi/psamp.h"
 
 #define KEEP __attribute__((noipa))
 #define CHECK(condition) ((condition) ? (void)0 : (puts("failed: " #condition), exit(1)))
@@ -130,6 +133,20 @@ static void churn(void)
 	}
 }
 
+static void windows(void)
+{
+	double inside = 0;
+	for (int i = 0; i < 20; i++) {
+		rest_before(30000);
+		psamp_start();
+		psamp_label(i % 2 ? "odd" : "even");
+		inside += rest_after(i % 2 ? 60000 : 20000);
+		psamp_label(NULL);
+		psamp_stop();
+	}
+	printf("%f\n", inside);
+}
+
 static void change_user(void)
 {
 	CHECK(!setgroups(0, NULL) && !setgid(NOBODY) && all_threads_have("Gid:\t65534\t65534"));
@@ -168,7 +185,8 @@ static void *add_filter(void *flags)
 	return NULL;
 }
 
-/* A thread with a filter of its own would make the last call fail, were the watcher left with it. */
+/* A thread with a filter of its own would make the last call fail, were the watcher left with it.
+ */
 static void filter(void)
 {
 	pthread_t thread;
@@ -185,8 +203,9 @@ static void block_signals(void)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	for (int number = SIGHUP; number <= SIGTERM; number++)
-		CHECK(number == SIGKILL || (!kill(getpid(), number) && !usleep(2000) &&
-					    !sigpending(&pending) && sigismember(&pending, number)));
+		CHECK(number == SIGKILL ||
+		      (!kill(getpid(), number) && !usleep(2000) && !sigpending(&pending) &&
+		       sigismember(&pending, number)));
 }
 
 KEEP static void *outlive(void *unused)
@@ -226,6 +245,8 @@ int main(int argc, char **argv)
 		brief();
 	else if (!strcmp(argv[1], "churn"))
 		churn();
+	else if (!strcmp(argv[1], "windows"))
+		windows();
 	else
 		change(argv[1]);
 	return 0;
