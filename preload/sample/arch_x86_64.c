@@ -79,7 +79,8 @@ static void name_registers(struct registers *registers, uint64_t pc)
 	registers->known = (1 << RIP) - 1;
 }
 
-void arch_registers_from_context(struct registers *registers, const ucontext_t *context)
+__attribute__((hot)) void arch_registers_from_context(struct registers *registers,
+						      const ucontext_t *context)
 {
 	static const uint8_t slots[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
 					REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,

@@ -5,6 +5,9 @@
 /* An sp farther than this below what is verified is taken to be on another stack. */
 enum { LARGEST_LEAP = 1 << 20 };
 
+/* libc's own frames lie there, and above them the arguments or the thread's descriptor. */
+enum { ALWAYS_ABOVE_TOP = 256 };
+
 static void verify_down_to(struct stack_bounds *bounds, uint64_t sp)
 {
 	if (!bounds->verified)
@@ -19,15 +22,17 @@ static void verify_down_to(struct stack_bounds *bounds, uint64_t sp)
 	}
 }
 
-void stack_memory_live(struct stack_memory *memory, struct stack_bounds *bounds, uint64_t sp)
+__attribute__((hot)) void stack_memory_live(struct stack_memory *memory,
+					    struct stack_bounds *bounds, uint64_t sp)
 {
 	*memory = (struct stack_memory){.mask = UINT64_MAX, .top = bounds->top};
 	if (sp >= bounds->top)
 		return;
-	verify_down_to(bounds, sp);
+	if (sp < bounds->verified || !bounds->verified)
+		verify_down_to(bounds, sp);
 	if (sp >= bounds->verified) {
 		memory->start = sp;
-		memory->size = bounds->top - sp;
+		memory->size = round_up(bounds->top + ALWAYS_ABOVE_TOP, SMALL_PAGE) - sp;
 	}
 }
 

@@ -16,8 +16,8 @@ struct stack_memory {
 	uint64_t base, shift, mask; /* they lie at base + ((address + shift) & mask) */
 	uint64_t top;		    /* as in stack_bounds */
 	uint64_t checked_page;
-	bool (*fetch)(uint64_t address, void *buffer,
-		      size_t size); /* if set, it does all reading */
+	/* If set, it does all reading. */
+	bool (*fetch)(uint64_t address, void *buffer, size_t size);
 	bool is_copy;
 	bool missed; /* the copy lacked what the live stack would have given */
 };
@@ -30,12 +30,20 @@ void stack_memory_copy(struct stack_memory *memory, const struct stack_bounds *b
 
 bool stack_memory_read_slowly(struct stack_memory *memory, uint64_t address, uint64_t *value);
 
-static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address, uint64_t *value)
+/* Reads only where no check is needed. */
+static inline bool stack_memory_read_quickly(const struct stack_memory *memory, uint64_t address,
+					     uint64_t *value)
 {
 	if (__builtin_expect(address - memory->start >= memory->size || address & 7, 0))
-		return stack_memory_read_slowly(memory, address, value);
+		return false;
 	*value = *(const uint64_t *)(memory->base + ((address + memory->shift) & memory->mask));
 	return true;
+}
+
+static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address, uint64_t *value)
+{
+	return stack_memory_read_quickly(memory, address, value) ||
+	       stack_memory_read_slowly(memory, address, value);
 }
 
 /* Whether the process can read there now. Remembers the latest page. */

@@ -238,11 +238,13 @@ void unwind_onward(const struct registers *registers, struct stack_memory *memor
 	walk_stack(registers, memory, 0, trail, stack);
 }
 
-void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
-	    struct stack *stack)
+__attribute__((hot)) void unwind(const struct registers *registers, struct stack_memory *memory,
+				 uint64_t time_ns, struct stack *stack)
 {
 	stack->depth = 0;
 	stack->has_generated_code = false;
+	if ((stack->complete = quick_walk(registers, memory, time_ns, stack)))
+		return;
 	walk_stack(registers, memory, time_ns, NULL, stack);
 	if (!stack->depth)
 		stack->frames[stack->depth++] = 0;

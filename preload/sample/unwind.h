@@ -2,14 +2,17 @@
 #pragma once
 #include "abi/log_format.h"
 #include "sample/arch.h"
+#include "sample/quick_walk.h"
 #include "sample/stack_memory.h"
 
+/* Zero it before its first use. */
 struct stack {
 	size_t depth;
 	bool complete; /* it reaches the start of its thread or coroutine */
 	bool has_generated_code;
 	uint64_t extent;		/* how far above the sp the walk ended */
 	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
+	struct walk_memo memo;
 };
 
 /* The frames that a walk has passed, ours included. */
