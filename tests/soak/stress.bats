@@ -45,7 +45,7 @@ compare_stressors() {
 }
 
 @test "stress-ng's thread stressors pass recorded" {
-	compare_stressors pthread context mutex exit-group futex longjmp nanosleep
+	compare_stressors pthread exit-group context mutex futex longjmp nanosleep
 }
 
 @test "stress-ng's memory stressors pass recorded" {
