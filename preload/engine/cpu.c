@@ -121,6 +121,11 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 		return;
 	}
 	int64_t due = due_ns(cpu, &tick, now_ns);
+	/* The kernel's work for a breakpoint is ours, and would pass for a page fault. */
+	if (due > 0 && probes_break_at(thread, context)) {
+		cpu->charged_ns += due;
+		due = 0;
+	}
 	uint64_t inherited = was_unsampled ? inherited_periods(tick.clock_ns) : 0;
 	uint64_t weight = MAX(due, 0) / event.period;
 	if (weight || inherited) {

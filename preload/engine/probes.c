@@ -46,6 +46,7 @@ static void arm(struct thread *thread)
 		if (!breakpoint_get(slot, &wanted))
 			continue;
 		trap->serial = wanted.serial;
+		trap->runtime_addr = wanted.runtime_addr;
 		struct perf_event_attr attr = probe_attr(wanted.runtime_addr);
 		long error = ring_event_open(&trap->ring, &attr, thread->log.tid, RING_PAGES);
 		if (error)
@@ -90,6 +91,19 @@ static void record_call(struct thread *thread, const struct breakpoint *breakpoi
 		record_sample(&thread->log, &sample, &thread->stack);
 	else
 		record_lost(LOG_LOST_KERNEL, 1);
+}
+
+bool probes_break_at(const struct thread *thread, const ucontext_t *context)
+{
+	struct registers now;
+	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++) {
+		if (!thread->traps[slot].serial)
+			continue;
+		arch_registers_from_context(&now, context);
+		if (now.pc == thread->traps[slot].runtime_addr)
+			return true;
+	}
+	return false;
 }
 
 static bool stands_at(const ucontext_t *context, const struct registers *registers)
@@ -185,7 +199,7 @@ static void thread_stop(struct thread *thread)
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++) {
 		serve_trap(thread, slot, NULL, clock_ns(CLOCK_MONOTONIC));
 		ring_event_close(&thread->traps[slot].ring);
-		thread->traps[slot].serial = 0;
+		thread->traps[slot] = (struct probe_trap){0};
 	}
 }
 

@@ -11,9 +11,28 @@ static int most_frequent_first(const void *left, const void *right)
 	return (a->value > b->value) - (a->value < b->value);
 }
 
+static bool looks_signed(const struct profile *profile, size_t column)
+{
+	for (size_t i = column; i < profile->values.count; i += profile->value_names.count)
+		if ((int64_t)profile->values.at[i] < -(INT64_C(1) << 40))
+			return false;
+	return true;
+}
+
+struct value_range value_bucket(const struct value_summary *summary, unsigned nth)
+{
+	if (summary->is_signed && !nth)
+		return (struct value_range){summary->min, UINT64_MAX,
+					    summary->buckets[VALUE_BUCKETS - 1]};
+	unsigned bits = nth - summary->is_signed;
+	uint64_t from = bits ? UINT64_C(1) << (bits - 1) : 0;
+	return (struct value_range){from, bits ? 2 * from - 1 : 0, summary->buckets[bits]};
+}
+
 struct value_summary profile_summarise_value(const struct profile *profile, size_t column)
 {
-	struct value_summary summary = {.min = profile->sample_count ? UINT64_MAX : 0};
+	struct value_summary summary = {.is_signed = looks_signed(profile, column)};
+	uint64_t flip = (uint64_t)summary.is_signed << 63; /* makes unsigned order the signed one */
 	struct intmap by_value = {0};
 	double sum = 0;
 	for (size_t i = column; i < profile->values.count; i += profile->value_names.count) {
@@ -26,9 +45,9 @@ struct value_summary profile_summarise_value(const struct profile *profile, size
 		assert(summary.distinct.at);
 		summary.distinct.at[*index].count++;
 		summary.buckets[value ? 64 - __builtin_clzll(value) : 0]++;
-		summary.min = MIN(summary.min, value);
-		summary.max = MAX(summary.max, value);
-		sum += (double)value;
+		summary.min = i == column ? value : MIN(summary.min ^ flip, value ^ flip) ^ flip;
+		summary.max = i == column ? value : MAX(summary.max ^ flip, value ^ flip) ^ flip;
+		sum += summary.is_signed ? (double)(int64_t)value : (double)value;
 	}
 	intmap_free(&by_value);
 	if (!summary.distinct.count)

@@ -10,6 +10,7 @@ enum { VALUE_BUCKETS = 65 };
 
 struct value_summary {
 	VECTOR(struct value_count) distinct; /* most frequent first; release with vector_free */
+	bool is_signed; /* the top bit is set only in what looks like a small negative number */
 	uint64_t min, max;
 	double mean;
 	uint64_t buckets[VALUE_BUCKETS]; /* [k] counts the values of k significant bits */
@@ -18,12 +19,9 @@ struct value_summary {
 /* column indexes profile->value_names. */
 struct value_summary profile_summarise_value(const struct profile *profile, size_t column);
 
-static inline uint64_t bucket_first(unsigned bucket)
-{
-	return bucket ? UINT64_C(1) << (bucket - 1) : 0;
-}
+struct value_range {
+	uint64_t from, to, count;
+};
 
-static inline uint64_t bucket_last(unsigned bucket)
-{
-	return bucket ? 2 * bucket_first(bucket) - 1 : 0;
-}
+/* The nth bucket in ascending order. Negative values share one. */
+struct value_range value_bucket(const struct value_summary *summary, unsigned nth);

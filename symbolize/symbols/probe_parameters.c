@@ -113,7 +113,8 @@ static bool find_instance(Dwarf_Die *parent, const Dwarf_Die *declared, Dwarf_Di
 
 static struct probe_parameter read_parameter(struct probe_file *file,
 					     struct convention_state *state, Dwarf_Die *declared,
-					     Dwarf_Die *instance, uint64_t elf_addr)
+					     Dwarf_Die *instance,
+					     const struct probe_function *function)
 {
 	struct value_type type = probe_type_of(declared);
 	struct probe_parameter parameter = {.name = dwarf_diename(declared) ?: "",
@@ -121,7 +122,8 @@ static struct probe_parameter read_parameter(struct probe_file *file,
 	bool is_kept = instance && dwarf_hasattr(instance, DW_AT_location);
 	struct place usual = next_by_convention(state, type, is_kept);
 	struct place place =
-		instance ? place_in_dwarf(file->convention, instance, elf_addr) : (struct place){0};
+		instance ? place_in_dwarf(file->convention, instance, function->elf_addr)
+			 : (struct place){0};
 	if (is_kept && usual.kind && place.kind != PLACE_REGISTER)
 		place = usual;
 	if (type.class == VALUE_FLOAT)
@@ -130,8 +132,9 @@ static struct probe_parameter read_parameter(struct probe_file *file,
 	else if (type.class != VALUE_INTEGER)
 		parameter.obstacle = "is no integer or pointer, and probes read only those";
 	else if (!place.kind)
-		parameter.obstacle =
-			is_kept ? "has no known place at the function's entry" : "is optimised out";
+		parameter.obstacle = is_kept && !function->is_clone
+					     ? "has no known place at the function's entry"
+					     : "is optimised out";
 	else
 		parameter.place = (struct place){place.number, place.kind, (uint8_t)type.size,
 						 type.is_signed};
@@ -155,6 +158,6 @@ void probe_read_parameters(struct probe_file *file, const struct probe_function 
 		if (!is_there && dwarf_hasattr(&declared, DW_AT_artificial))
 			continue;
 		*vector_add(&entry->parameters) = read_parameter(
-			file, &state, &declared, is_there ? &instance : NULL, function->elf_addr);
+			file, &state, &declared, is_there ? &instance : NULL, function);
 	}
 }

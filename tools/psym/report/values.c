@@ -12,7 +12,7 @@ enum { STANDARD_VALUES = 8, JSON_VALUES = 100, BAR_COLUMNS = 40 };
 static struct amount shown(uint64_t value)
 {
 	struct amount text = amount(LOG_UNIT_COUNT, value);
-	if (value > UINT64_MAX - INT32_MAX)
+	if (~value >> 40 == 0)
 		snprintf(text.text, sizeof text.text, "%" PRId64, (int64_t)value);
 	else if (value >> 40)
 		snprintf(text.text, sizeof text.text, "0x%" PRIx64, value);
@@ -51,13 +51,14 @@ static void print_histogram(const struct report *report, const struct value_summ
 	table_column(&table, "to", COLUMN_NUMBER);
 	table_column(&table, "", COLUMN_NAME);
 	for (unsigned i = 0; i < VALUE_BUCKETS; i++) {
-		if (!summary->buckets[i])
+		struct value_range range = value_bucket(summary, i);
+		if (!range.count)
 			continue;
-		count_cell(&table, report->profile, summary->buckets[i]);
-		table_cell(&table, "%s", shown(bucket_first(i)).text);
-		table_cell(&table, "%s", shown(bucket_last(i)).text);
+		count_cell(&table, report->profile, range.count);
+		table_cell(&table, "%s", shown(range.from).text);
+		table_cell(&table, "%s", shown(range.to).text);
 		table_cell(&table, "%.*s",
-			   (int)((BAR_COLUMNS * summary->buckets[i] + highest - 1) / highest), bar);
+			   (int)((BAR_COLUMNS * range.count + highest - 1) / highest), bar);
 	}
 	table_print(&table);
 }
@@ -78,24 +79,34 @@ void print_values(const struct report *report)
 	}
 }
 
+static void json_value(struct json *json, const struct value_summary *summary, const char *key,
+		       uint64_t value)
+{
+	if (summary->is_signed)
+		json_int(json, key, (int64_t)value);
+	else
+		json_uint(json, key, value);
+}
+
 static void json_distribution(struct json *json, const struct value_summary *summary, size_t limit)
 {
 	json_begin_array(json, "most_frequent");
 	for (size_t i = 0; i < summary->distinct.count && i < limit; i++) {
 		json_begin_object(json, NULL);
-		json_uint(json, "value", summary->distinct.at[i].value);
+		json_value(json, summary, "value", summary->distinct.at[i].value);
 		json_uint(json, "count", summary->distinct.at[i].count);
 		json_end_object(json);
 	}
 	json_end_array(json);
 	json_begin_array(json, "histogram");
 	for (unsigned i = 0; i < VALUE_BUCKETS; i++) {
-		if (!summary->buckets[i])
+		struct value_range range = value_bucket(summary, i);
+		if (!range.count)
 			continue;
 		json_begin_object(json, NULL);
-		json_uint(json, "from", bucket_first(i));
-		json_uint(json, "to", bucket_last(i));
-		json_uint(json, "count", summary->buckets[i]);
+		json_value(json, summary, "from", range.from);
+		json_value(json, summary, "to", range.to);
+		json_uint(json, "count", range.count);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -111,8 +122,8 @@ void json_values(struct json *json, const struct report *report)
 		json_string(json, "name", profile->value_names.at[i]);
 		json_uint(json, "distinct", summary.distinct.count);
 		if (summary.distinct.count) {
-			json_uint(json, "min", summary.min);
-			json_uint(json, "max", summary.max);
+			json_value(json, &summary, "min", summary.min);
+			json_value(json, &summary, "max", summary.max);
 			json_double(json, "mean", summary.mean);
 		}
 		json_distribution(json, &summary, bound(report->settings->limit, JSON_VALUES));
