@@ -16,7 +16,8 @@ static const long tried[] = {
 	SYS_pread64,	     SYS_pwrite64,     SYS_sendfile,	  SYS_mremap,
 	SYS_madvise,	     SYS_tgkill,       SYS_fcntl,	  SYS_clock_getres,
 	SYS_clock_nanosleep, SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
-	SYS_fchmod,	     SYS_fchown,       SYS_close_range,	  SYS_perf_event_open,
+	SYS_getdents64,	     SYS_fchmod,       SYS_fchown,	  SYS_close_range,
+	SYS_perf_event_open,
 };
 
 /* Made without a trial, or by the trial itself. */

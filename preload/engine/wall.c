@@ -5,8 +5,10 @@
 #include "engine/engine.h"
 #include "engine/wall_ledger.h"
 #include "engine/wall_rounds.h"
+#include "engine/wall_strays.h"
 #include "engine/wall_watcher.h"
 #include "sample/process.h"
+#include "sample/record.h"
 #include "sample/sys.h"
 
 bool wall_is_wanted(void)
@@ -33,8 +35,10 @@ static void update(struct ledger *ledger, void (*job)(struct ledger *))
 {
 	struct sighting sighting = ledger_read_clocks(ledger);
 	sighting.is_unwatched = !watcher_is_running();
-	if (!lock_wait(&ledger->lock))
+	if (!lock_wait(&ledger->lock)) {
+		record_lost(LOG_LOST_BUSY, 1);
 		return;
+	}
 	ledger_enter(ledger, &sighting);
 	job(ledger);
 	lock_release(&ledger->lock);
@@ -108,6 +112,7 @@ static void after_fork(struct thread *survivor)
 {
 	(void)survivor;
 	ledgers_after_fork();
+	strays_after_fork();
 	watcher_after_fork();
 }
 

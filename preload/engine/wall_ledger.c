@@ -34,15 +34,18 @@ struct ledger *ledger_at(size_t id)
 bool ledger_open(struct thread *thread)
 {
 	size_t id = thread->log.id, count = ledger_count;
-	struct ledger *ledger = ledgers[id] = ledgers[id] ?: map_memory(sizeof *ledger);
+	if (!ledgers[id])
+		ledgers[id] = map_memory(sizeof(struct ledger));
+	struct ledger *ledger = ledgers[id];
 	if (!ledger || !lock_wait(&ledger->lock))
 		return false;
 	no_stack.depth = 1;
-	memset(&ledger->thread, 0,
-	       offsetof(struct ledger, stack) - offsetof(struct ledger, thread));
+	memset(&ledger->tid, 0, offsetof(struct ledger, stack) - offsetof(struct ledger, tid));
 	ledger->thread = thread;
 	ledger->tid = thread->log.tid;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	ledger->is_counted = thread->started;
+	struct sighting first = ledger_read_clocks(ledger);
+	uint64_t now_ns = first.time_ns, cpu_ns = first.cpu_ns;
 	ledger->start_ns = ledger->seen_ns = ledger->calm_since_ns = now_ns;
 	ledger->window_ns = window_clock_ns(now_ns);
 	ledger->cpu_ns = cpu_ns;
@@ -50,7 +53,7 @@ bool ledger_open(struct thread *thread)
 	ledger->switches = (struct switches){.voluntary = thread->is_new ? 0 : -1,
 					     .off_cpu_ns = now_ns - cpu_ns};
 	ledger->is_open = true;
-	ledgers_open++;
+	ledgers_open += ledger->is_counted;
 	lock_release(&ledger->lock);
 	while (count <= id && !atomic_compare_exchange_weak(&ledger_count, &count, id + 1)) {
 	}
@@ -61,7 +64,7 @@ void ledger_close(struct ledger *ledger)
 {
 	/* Whoever holds the lock may still write in the thread's name. */
 	ledger->is_open = false;
-	ledgers_open--;
+	ledgers_open -= ledger->is_counted;
 	if (lock_wait(&ledger->lock))
 		lock_release(&ledger->lock);
 }
@@ -75,7 +78,8 @@ void ledgers_after_fork(void)
 		}
 	ledgers_open = 0;
 	wall_event.status = LOG_EVENT_OK;
-	wall_event.note = wall_obstacle = NULL;
+	wall_event.note = NULL;
+	wall_obstacle = NULL;
 }
 
 struct sighting ledger_read_clocks(const struct ledger *ledger)

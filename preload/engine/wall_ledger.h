@@ -24,8 +24,9 @@ struct switches {
 struct ledger {
 	struct lock lock; /* not the thread's: its handler must never find that one taken by us */
 	atomic_bool is_open;
-	struct thread *thread;
+	struct thread *thread; /* never cleared: the watcher follows it without the lock */
 	int tid;
+	bool is_counted; /* in ledgers_open, which leaves strays out */
 
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
@@ -58,7 +59,6 @@ static inline struct ledger *ledger_of(const struct thread *thread)
 	return ledger_at(thread->log.id);
 }
 
-/* In the thread itself. */
 bool ledger_open(struct thread *thread);
 void ledger_close(struct ledger *ledger);
 void ledgers_after_fork(void);

@@ -136,7 +136,7 @@ static uint64_t look_at_all(uint64_t now_ns, bool must_write, const atomic_bool 
 										       : due;
 			/* It may have been hastened just as we found it closed. */
 			if (!ledger && ledger_at(id))
-				due = due_ns[id] = 0;
+				due_ns[id] = due = 0;
 		}
 		next_ns = MIN(next_ns, due);
 	}

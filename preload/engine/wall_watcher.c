@@ -7,6 +7,7 @@
 #include "engine/recorder.h"
 #include "engine/wall_ledger.h"
 #include "engine/wall_rounds.h"
+#include "engine/wall_strays.h"
 #include "engine/window.h"
 #include "sample/process.h"
 #include "sample/sandbox.h"
@@ -71,14 +72,15 @@ static bool settle_in(void)
 /*
  * Raw system calls pass our hooks by. If the host has changed its rights in that way, a successor
  * will have the new ones; if its last thread has left, the process must end as it would have.
- */
-static bool may_stay(uint64_t *rights)
+ * Returns whether to stay. */
+static bool check_on_host(uint64_t *rights, uint64_t now_ns)
 {
 	struct task_status status;
 	if (!task_read_status(process.pid, &status))
 		return give_up(NO_PROC);
 	if (status.has_ended && status.thread_count <= 2)
 		sys(SYS_exit, task_read_exit_code(process.pid));
+	strays_update(status.thread_count - status.has_ended, now_ns);
 	*rights = *rights ?: status.rights;
 	return status.rights == *rights;
 }
@@ -89,10 +91,10 @@ static void watch(void *unused)
 	uint64_t rights = 0, check_ns = 0;
 	if (!settle_in())
 		return;
-	while (!must_stop && !(window_has_ended() && is_hopeless)) {
+	while (!must_stop && !is_hopeless) {
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 		if (now_ns >= check_ns) {
-			if (!may_stay(&rights))
+			if (!check_on_host(&rights, now_ns))
 				return;
 			check_ns = now_ns + CHECK_NS;
 		}
@@ -176,7 +178,8 @@ void watcher_stop(void)
 void watcher_after_fork(void)
 {
 	lock_reset(&lock);
-	running = latest_tid = pauses = 0;
+	running = 0;
+	pauses = latest_tid = 0;
 	must_stop = is_hopeless = false;
 	retry_ns = 0;
 }

@@ -1,5 +1,6 @@
 #include "sample/task_files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -75,6 +76,23 @@ bool task_files_start(void)
 	FORMAT(expected, "%d/task/%d", process.pid, own_tid);
 	sys(SYS_readlinkat, AT_FDCWD, "/proc/thread-self", link, sizeof link - 1);
 	return !memcmp(link, expected, strlen(expected) + 1);
+}
+
+void task_visit_all(void (*visit)(int tid))
+{
+	_Alignas(struct dirent64) char entries[SMALL_PAGE];
+	long fd = sys(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC), size;
+	if (fd < 0)
+		return;
+	while ((size = sys(SYS_getdents64, fd, entries, sizeof entries)) > 0)
+		for (long at = 0; at < size;) {
+			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+			const char *name = entry->d_name;
+			if (*name != '.')
+				visit(text_number(&name, 10));
+			at += entry->d_reclen;
+		}
+	sys(SYS_close, fd);
 }
 
 enum task_state task_read_position(int tid, struct task_position *position)

@@ -10,6 +10,9 @@
 /* In a new thread, before the others. Fails without a /proc that has our own thread ids. */
 bool task_files_start(void);
 
+/* Calls visit with the id of each thread. */
+void task_visit_all(void (*visit)(int tid));
+
 struct task_position {
 	long syscall; /* -1 if it is blocked outside one */
 	uint64_t sp, pc;

@@ -103,6 +103,12 @@ nap_twice;"
 	assert_between "$(cat psamp.data/*.psamp | wc -c)" 0 1000000
 }
 
+@test "the waits of a thread that started past our hooks are found too" {
+	"${WALL[@]}" "$WORKLOADS/watched" strays
+	assert_between "$(seconds_in stay_idle)" 1 "$(report_field .elapsed_seconds)"
+	assert_between "$(seconds_in stay_idle --thread idler)" 0.9 60
+}
+
 has_waited() {
 	jq -en "$(seconds_in stay_idle) > 2"
 }

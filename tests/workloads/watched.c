@@ -5,10 +5,10 @@
  *   watched brief                  short sleeps of two lengths; prints the seconds of each as JSON
  *   watched windows                records and labels some sleeps; prints their seconds
  *   watched churn                  threads that wake, end and lose their stacks all the time
- *   watched setuid | raw-setuid | filter | unshare | raw-exit | main-exits | signals
+ *   watched setuid | raw-setuid | filter | unshare | raw-exit | main-exits | signals | strays
  */
 #include <dirent.h>
-#include <errno.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/filter.h>
@@ -214,6 +214,17 @@ KEEP static void *outlive(void *unused)
 	return unused;
 }
 
+/* As jemalloc does, which looks libc's function up for itself. */
+static void start_unseen(void)
+{
+	pthread_t thread;
+	__typeof__(pthread_create) *create =
+		dlsym(dlopen("libc.so.6", RTLD_LAZY), "pthread_create");
+	create = create ?: dlsym(dlopen("libpthread.so.0", RTLD_LAZY), "pthread_create");
+	CHECK(!create(&thread, NULL, stay_idle, NULL) && !create(&thread, NULL, outlive, NULL));
+	rest_before(1500000);
+}
+
 static void change(const char *what)
 {
 	pthread_t thread;
@@ -226,6 +237,8 @@ static void change(const char *what)
 		filter();
 	if (!strcmp(what, "unshare"))
 		CHECK(!unshare(CLONE_THREAD | CLONE_SIGHAND | CLONE_VM));
+	if (!strcmp(what, "strays"))
+		start_unseen();
 	if (!strcmp(what, "signals"))
 		block_signals();
 	if (!strcmp(what, "raw-exit"))
