@@ -56,9 +56,9 @@ static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint
 	if (!jit)
 		return tree_generated_site(builder, NULL, node->address);
 	uint64_t time_ns = header_of(stacks)->start_ns + 1000 * time_us;
-	site = tree_generated_site(builder, jit_names_find(jit, node->address, time_ns),
-				   node->address);
-	if (jit_names_are_timed(jit))
+	const struct source_frame *code = jit_names_find(jit, node->address, time_ns);
+	site = tree_generated_site(builder, code, node->address);
+	if (code ? jit_names_vary_at(jit, node->address) : jit_names_are_timed(jit))
 		*is_lasting = false;
 	else
 		*intmap_slot(&stacks->generated_sites, node->address) = site;

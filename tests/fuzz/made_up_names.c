@@ -46,6 +46,11 @@ bool jit_names_are_timed(const struct jit_names *names)
 	return true;
 }
 
+bool jit_names_vary_at(struct jit_names *names, uint64_t runtime_addr)
+{
+	return runtime_addr & 16;
+}
+
 const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runtime_addr,
 					  uint64_t time_ns)
 {
