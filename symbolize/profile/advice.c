@@ -82,8 +82,11 @@ static bool used_unwinder(const struct profile *profile, enum log_unwinder unwin
 	return false;
 }
 
-static const char *stack_remedy(const struct profile *profile, const struct profile_function *last)
+static const char *stack_remedy(const struct profile *profile, const struct findings *findings,
+				const struct profile_function *last)
 {
+	if (findings->stops_at_no_frame && !strcmp(profile->event, "wall"))
+		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
 	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
 		return "record with libunwind at hand, or compile with -fno-omit-frame-pointer";
 	if (used_unwinder(profile, LOG_UNWIND_FP))
@@ -112,7 +115,7 @@ static void explain_stacks(struct profile *profile, const struct findings *findi
 		last = &profile->functions.at[findings->last_reached];
 	AUTO_FREE char *name = shortened_name(last ? last->name : "", 60);
 	notices_warn(&profile->notices, "truncated",
-		     error_with_remedy(stack_remedy(profile, last),
+		     error_with_remedy(stack_remedy(profile, findings, last),
 				       "%.1f%% of stacks are incomplete%s%s", broken,
 				       last ? "; most stop at " : "", name));
 }
@@ -149,27 +152,38 @@ static bool lacks_python_names(const struct profile *profile)
 	return false;
 }
 
+/* "12.0% of frames" or of samples, whichever is more, to be freed; NULL if both are below least. */
+static char *extent(const struct unnamed *unnamed, double least)
+{
+	if (unnamed->frames < least && unnamed->leaves < least)
+		return NULL;
+	if (unnamed->leaves > unnamed->frames)
+		return xformat("%.1f%% of samples", 100 * unnamed->leaves);
+	return xformat("%.1f%% of frames", 100 * unnamed->frames);
+}
+
 static void explain_names(struct profile *profile, const struct findings *findings)
 {
+	AUTO_FREE char *generated = extent(&findings->generated, 0.03);
+	AUTO_FREE char *stripped = extent(&findings->stripped, 0.1);
 	if (lacks_python_names(profile))
 		notices_inform(
 			&profile->notices, "python",
 			error_with_remedy("from Python 3.12 on, use psym record or python -X perf",
 					  "Python functions show only as the interpreter's own"));
-	else if (findings->unnamed_generated >= 0.03)
+	if (generated)
+		notices_warn(&profile->notices, "generated-code",
+			     error_with_remedy(runtime_remedy(profile),
+					       "%s are in generated code without names",
+					       generated));
+	if (stripped)
 		notices_warn(
-			&profile->notices, "generated-code",
-			error_with_remedy(runtime_remedy(profile),
-					  "%.1f%% of frames are in generated code without names",
-					  100 * findings->unnamed_generated));
-	if (findings->unnamed_stripped >= 0.1)
-		notices_warn(&profile->notices, "stripped",
-			     error_with_remedy(
-				     "install its debug symbols, pass --debug-dir, or set "
-				     "DEBUGINFOD_URLS; no need to record again",
-				     "%s is stripped: %.1f%% of frames show only an offset in it",
-				     profile->modules.at[findings->stripped_module].name,
-				     100 * findings->unnamed_stripped));
+			&profile->notices, "stripped",
+			error_with_remedy("install its debug symbols, pass --debug-dir, or set "
+					  "DEBUGINFOD_URLS; no need to record again",
+					  "%s is stripped: %s show only an offset in it",
+					  profile->modules.at[findings->stripped_module].name,
+					  stripped));
 }
 
 static void explain_coverage(struct profile *profile, const struct quality *quality)

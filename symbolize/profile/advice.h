@@ -2,12 +2,19 @@
 #pragma once
 #include "profile/quality.h"
 
+/* Code without names, as shares by weight. Few frames may hold nearly all of the time. */
+struct unnamed {
+	double frames; /* of all frames */
+	double leaves; /* of all samples: those that end in it */
+};
+
 struct findings {
 	struct quality quality;
 	uint32_t last_reached;	  /* the function in which most broken stacks stop, if any */
-	uint32_t stripped_module; /* the one with most frames unnamed though it was found, if any */
-	double unnamed_stripped;  /* those frames, as a share of all */
-	double unnamed_generated; /* likewise for unnamed frames outside any file */
+	bool stops_at_no_frame;	  /* most broken stacks have no frame at all */
+	struct unnamed generated; /* outside any file */
+	struct unnamed stripped;  /* in the module that has most, though its file was found */
+	uint32_t stripped_module;
 };
 
 void advise(struct profile *profile, const struct findings *findings);

@@ -1,7 +1,10 @@
 #include "profile/quality.h"
 
+#include <math.h>
+
 #include "profile/advice.h"
 #include "profile/totals.h"
+#include "profile/units.h"
 
 static uint32_t heaviest(const double *weights, size_t count)
 {
@@ -18,47 +21,78 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 	struct quality *quality = &findings->quality;
 	AUTO_FREE double *last_reached = xcalloc(profile->functions.count, sizeof *last_reached);
 	uint32_t root = PROFILE_NONE;
+	uint64_t without_frames = 0;
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		const struct profile_node *node = &profile->nodes.at[i];
-		if (node->parent != PROFILE_NONE && node->parent == root)
-			last_reached[profile->frames.at[node->frame].function] += (double)totals[i];
-		else if (node->parent == PROFILE_NONE &&
-			 is_pseudo(node_function(profile, i), "[truncated]"))
+		const struct profile_frame *frame = &profile->frames.at[node->frame];
+		if (node->parent == PROFILE_NONE &&
+		    is_pseudo(node_function(profile, i), "[truncated]"))
 			root = i;
+		if (node->parent == PROFILE_NONE || node->parent != root)
+			continue;
+		if (frame->address)
+			last_reached[frame->function] += (double)totals[i];
+		else
+			without_frames += totals[i];
 	}
 	uint64_t truncated = root == PROFILE_NONE ? 0 : totals[root];
 	if (quality->sampled)
 		quality->complete_stacks = 1 - (double)truncated / (double)quality->sampled;
-	findings->last_reached = heaviest(last_reached, profile->functions.count);
+	findings->stops_at_no_frame = without_frames > truncated / 2;
+	findings->last_reached = findings->stops_at_no_frame
+					 ? PROFILE_NONE
+					 : heaviest(last_reached, profile->functions.count);
+}
+
+static double larger_share(const struct unnamed *unnamed)
+{
+	return fmax(unnamed->frames, unnamed->leaves);
+}
+
+/* Where an unnamed frame counts; NULL if nothing would name it or its module's notice says what. */
+static struct unnamed *account_of(const struct profile *profile, uint32_t node,
+				  struct unnamed *by_module, struct findings *findings)
+{
+	uint32_t module = node_function(profile, node)->module;
+	if (module == PROFILE_NONE)
+		return node_is_generated(profile, node) ? &findings->generated : NULL;
+	return profile->modules.at[module].status.problem ? NULL : &by_module[module];
+}
+
+static bool counts_as_frame(const struct profile *profile, uint32_t node)
+{
+	return node_function(profile, node)->kind != FUNCTION_PSEUDO &&
+	       !profile->frames.at[profile->nodes.at[node].frame].inlined;
 }
 
 static void measure_names(const struct profile *profile, const uint64_t *totals,
 			  struct findings *findings)
 {
-	AUTO_FREE double *unnamed = xcalloc(profile->modules.count, sizeof *unnamed);
-	double all = 0, named = 0, generated = 0;
-	for (uint32_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_function *function = node_function(profile, i);
-		double weight = (double)totals[i];
-		if (function->kind == FUNCTION_PSEUDO ||
-		    profile->frames.at[profile->nodes.at[i].frame].inlined)
-			continue;
-		all += weight;
-		if (function->kind != FUNCTION_UNNAMED)
-			named += weight;
-		else if (node_is_generated(profile, i))
-			generated += weight;
-		else if (function->module != PROFILE_NONE &&
-			 !profile->modules.at[function->module].status.problem)
-			unnamed[function->module] += weight;
-	}
-	findings->stripped_module = heaviest(unnamed, profile->modules.count);
+	double all = 0, named = 0;
+	for (uint32_t i = 0; i < profile->nodes.count; i++)
+		all += counts_as_frame(profile, i) ? (double)totals[i] : 0;
 	if (all == 0)
 		return;
+	AUTO_FREE struct unnamed *by_module = xcalloc(profile->modules.count, sizeof *by_module);
+	for (uint32_t i = 0; i < profile->nodes.count; i++) {
+		if (node_function(profile, i)->kind != FUNCTION_UNNAMED) {
+			named += counts_as_frame(profile, i) ? (double)totals[i] : 0;
+			continue;
+		}
+		struct unnamed *account = account_of(profile, i, by_module, findings);
+		if (!account)
+			continue;
+		account->frames += (double)totals[i] / all;
+		account->leaves +=
+			percent(profile->nodes.at[i].self_weight, findings->quality.sampled) / 100;
+	}
 	findings->quality.named_frames = named / all;
-	findings->unnamed_generated = generated / all;
-	if (findings->stripped_module != PROFILE_NONE)
-		findings->unnamed_stripped = unnamed[findings->stripped_module] / all;
+	for (uint32_t i = 0; i < profile->modules.count; i++) {
+		if (larger_share(&by_module[i]) <= larger_share(&findings->stripped))
+			continue;
+		findings->stripped = by_module[i];
+		findings->stripped_module = i;
+	}
 }
 
 struct quality profile_assess(struct profile *profile)

@@ -266,7 +266,7 @@ squeezed() {
 }
 
 @test "without their flags, Node and Python get advice on which to add" {
-	preloaded PSAMP_DIR=node node -e 'let x = 0; for (let i = 0; i < 2e8; i++) x = (x * 31 + i) | 0'
+	preloaded PSAMP_DIR=node node -e 'let x = 0; for (let i = 0; i < 5e7; i++) x = (x * 31 + i) | 0'
 	assert_contains "$(psym report node)" "give node --perf-basic-prof"
 	preloaded PSAMP_DIR=python /usr/bin/python3 -c 'for i in range(5000000): pass'
 	assert_contains "$(psym report python)" "python -X perf"
@@ -281,4 +281,15 @@ squeezed() {
 	run -0 squeezed report
 	assert_contains "$output" "2 processes"
 	assert_contains "$output" "0.300 s 75.0% sh pid 10"
+}
+
+@test "unnamed code that has the time is warned of, however few of the frames it has" {
+	write_logs psamp.data <<<"log"$'\n'"sample count=100 stack=$(printf 'f;%.0s' {1..99})?"
+	assert_report '.named_frames == 0.99'
+	assert_contains "$(psym report)" "100.0% of samples are in generated code without names"
+}
+
+@test "wall time without any stack is not blamed on unwind tables" {
+	write_logs psamp.data <<<$'log\nevent name=wall\nsample stack=[truncated] activity=3 cause=1'
+	assert_contains "$(psym report)" "too brief to be seen"
 }
