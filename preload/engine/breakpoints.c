@@ -76,6 +76,15 @@ size_t breakpoints_of(const struct probe *probe)
 	return count;
 }
 
+bool breakpoints_are_in(const struct probe *probe, uint64_t object)
+{
+	struct breakpoint each;
+	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
+		if (breakpoint_get(slot, &each) && each.probe == probe && each.object == object)
+			return true;
+	return false;
+}
+
 void breakpoints_after_fork(void)
 {
 	lock_reset(&lock);

@@ -37,4 +37,7 @@ void breakpoints_watch_loader(bool wanted);
 /* How many slots belong to the probe; with NULL, to the loader. */
 size_t breakpoints_of(const struct probe *probe);
 
+/* Whether the probe has one in that file. */
+bool breakpoints_are_in(const struct probe *probe, uint64_t object);
+
 void breakpoints_after_fork(void);

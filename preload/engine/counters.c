@@ -5,6 +5,7 @@
 #include "engine/counter_choice.h"
 #include "engine/engine.h"
 #include "engine/window.h"
+#include "sample/log.h"
 #include "sample/process.h"
 #include "sample/record.h"
 #include "sample/sys.h"
@@ -177,8 +178,7 @@ static void thread_stop(struct thread *thread)
 		uint64_t waited_ns = page ? page->time_enabled - page->time_running : 0;
 		if (waited_ns > LEAST_SHARED_NS && waited_ns > page->time_enabled / 20)
 			degrade(counter_choice.sources[i].chosen,
-				"it took turns at the processor's counters, so its total is too "
-				"low; ask for fewer events at once");
+				"a counter was free for it only part of the time, so its total is too low; ask for fewer events, and on a hybrid processor keep to one kind of core");
 		ring_event_close(&thread->counters[i].ring);
 	}
 }
@@ -186,6 +186,8 @@ static void thread_stop(struct thread *thread)
 static bool start(void)
 {
 	counters_choose();
+	if (counter_choice.source_count && !log_header.engine)
+		log_header.engine = LOG_ENGINE_PERF;
 	return counter_choice.source_count;
 }
 

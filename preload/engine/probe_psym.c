@@ -22,18 +22,33 @@ struct question {
 	size_t received;
 };
 
+/* Nobody else may have put it there, as anyone could beside a library in /tmp. */
+static bool is_trusted(const char *path, uid_t library_owner)
+{
+	struct stat status;
+	if (stat_at(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return false;
+	bool is_open =
+		status.st_mode & S_IWOTH && !(status.st_mode & S_ISVTX) && !S_ISLNK(status.st_mode);
+	return !is_open && (!status.st_uid || status.st_uid == library_owner ||
+			    status.st_uid == sys(SYS_geteuid));
+}
+
 static const char *find_psym(void)
 {
-	static const char *const places[] = {"", "../bin/", "../../bin/"};
-	static char path[MAX_MODULE_PATH + 32];
+	static const char *const places[] = {".", "../bin", "../../bin"};
+	static char folder[MAX_MODULE_PATH + 16], path[sizeof folder + 8];
 	struct module_view view = {0};
+	struct stat library;
 	const struct module *own = modules_find(&view, (uint64_t)_DYNAMIC, true);
 	modules_close_view(&view);
-	for (size_t i = 0; own && i < COUNT_OF(places); i++) {
-		struct stat status;
-		FORMAT(path, "%.*s%spsym", (int)(path_base(own->path) - own->path), own->path,
+	if (!own || stat_at(AT_FDCWD, own->path, &library, 0) < 0)
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		FORMAT(folder, "%.*s%s", (int)(path_base(own->path) - own->path), own->path,
 		       places[i]);
-		if (stat_at(AT_FDCWD, path, &status, 0) == 0 && S_ISREG(status.st_mode))
+		FORMAT(path, "%s/psym", folder);
+		if (is_trusted(folder, library.st_uid) && is_trusted(path, library.st_uid))
 			return path;
 	}
 	return NULL;
@@ -107,7 +122,7 @@ const char *probe_ask_psym(const char *path, const struct probe_spec *spec,
 	struct question question = {
 		.arguments = {find_psym(), "probe", "--for-recorder", spec->text, "--", path}};
 	if (!question.arguments[0])
-		return "no psym is beside libpsamp.so or in ../bin from there";
+		return "no psym is beside libpsamp.so or in ../bin from there, safe from other users";
 	long child =
 		start_process(CLONE_VM | CLONE_VFORK, stack + sizeof stack, go_between, &question);
 	if (child > 0)

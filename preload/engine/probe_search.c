@@ -116,7 +116,8 @@ static bool search_files(struct probe *probe, bool asks_psym, bool at_start)
 	     file++) {
 		struct probe_answer answer = {0};
 		const char *path = file->is_new ? path_of(file->map) : "";
-		if (!is_candidate(probe, path))
+		/* A fork in the middle of a search makes old files look new to the child. */
+		if (!is_candidate(probe, path) || breakpoints_are_in(probe, file->fingerprint))
 			continue;
 		if (asks_psym)
 			probe_ask_psym(path, &probe->spec, &answer);

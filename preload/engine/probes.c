@@ -11,7 +11,7 @@
 #include "sample/text.h"
 
 /* Records pile up only while libc or the host really blocks the signal. */
-enum { RING_PAGES = 2 };
+enum { RING_PAGES = 2, LARGEST_RECORD = 512 };
 
 struct perf_event_attr probe_attr(uint64_t runtime_addr)
 {
@@ -193,10 +193,23 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		record_chores(now_ns);
 }
 
+/* The kernel tells of lost records only with the next one that fits, and there will be none. */
+static void tell_if_full(const struct probe_trap *trap, size_t slot)
+{
+	const struct perf_mapping *perf = &trap->ring.perf;
+	struct breakpoint breakpoint;
+	if (perf->page &&
+	    trap->ring.head - perf->page->data_tail > perf->ring_size - LARGEST_RECORD &&
+	    breakpoint_get(slot, &breakpoint) && breakpoint.probe)
+		probe_degrade(breakpoint.probe, "calls were missed in a thread that blocked SIGURG "
+						"without libc");
+}
+
 static void thread_stop(struct thread *thread)
 {
 	claims_signal(thread);
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++) {
+		tell_if_full(&thread->traps[slot], slot);
 		serve_trap(thread, slot, NULL, clock_ns(CLOCK_MONOTONIC));
 		ring_event_close(&thread->traps[slot].ring);
 		thread->traps[slot] = (struct probe_trap){0};

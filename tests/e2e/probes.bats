@@ -203,6 +203,27 @@ compile() {
 	assert_report '.samples >= 1' -e probe:sigaction
 }
 
+@test "calls made with the signal really blocked are kept, counted as lost, or told of" {
+	probe 'hidden code' "$CALLS" blocked 20
+	assert_values 'code 200x20'
+	probe 'hidden code' "$CALLS" blocked 200 lift
+	assert_report '.lost > 0 and .samples + .lost == 400'
+	probe 'hidden code' "$CALLS" blocked 200
+	assert_contains "$(psym report)" "calls were missed in a thread that blocked SIGURG"
+}
+
+@test "psym is found in ../bin, but not where another user could have put it" {
+	needs_root
+	mkdir lib bin
+	cp "$LIBPSAMP" lib
+	cp "$PSYM" bin
+	LIBPSAMP=$WORK/lib/libpsamp.so probe 'hidden code' "$CALLS" kinds 20
+	assert_values 'code 200x20'
+	chown 12345 bin/psym
+	LIBPSAMP=$WORK/lib/libpsamp.so probe 'hidden code' "$CALLS" kinds 20
+	assert_said "safe from other users"
+}
+
 @test "the log holds the values that were asked for and no others" {
 	probe 'hidden code' "$CALLS" kinds 5
 	assert_equal "$(psym dump --json | jq -c 'select(.values | length > 0).values' | sort -u)" \

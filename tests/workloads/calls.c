@@ -3,6 +3,7 @@
  *
  *   calls malloc N [SPINS]    in each of 3 threads and a child: N calls of 1001 bytes, 2N of 2002
  *   calls kinds N             N calls of each function below
+ *   calls blocked N [lift]    the same with all signals blocked, behind libc's back
  *   calls plugin N LIBRARY    twice: loads it, calls it N times from 2 threads, and unloads it
  *   calls cosine N            loads libm, and calls its ifunc
  */
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -144,6 +146,24 @@ static void use_cosine(void)
 		sink += (long)cosine((double)i);
 }
 
+static void call_blocked(int lifts)
+{
+	long result = SYS_rt_sigprocmask;
+#ifdef __x86_64__
+	unsigned long all = ~0ul;
+	register long size __asm__("r10") = sizeof all;
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(SIG_BLOCK), "S"(&all), "d"(0), "r"(size)
+			 : "rcx", "r11", "memory");
+#endif
+	call_kinds();
+	sigset_t set;
+	sigfillset(&set);
+	if (lifts && !result && !sigprocmask(SIG_UNBLOCK, &set, NULL))
+		call_kinds();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
@@ -155,6 +175,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, on_child);
 	if (!strcmp(argv[1], "kinds"))
 		call_kinds();
+	if (!strcmp(argv[1], "blocked"))
+		call_blocked(argc > 3);
 	for (int i = 0; i < 2 && !strcmp(argv[1], "plugin"); i++)
 		use_plugin(argv[3]);
 	if (!strcmp(argv[1], "cosine"))
