@@ -23,6 +23,7 @@ EMBED(flame_script,
       PAGE_FILE("graph.js")
       PAGE_FILE("timeline.js")
       PAGE_FILE("table.js")
+      PAGE_FILE("keys.js")
       PAGE_FILE("controls.js")
       PAGE_FILE("main.js"));
 // clang-format on

@@ -87,6 +87,16 @@ static double clamped(double value, double limit)
 	return fmax(-limit, fmin(limit, value));
 }
 
+/* What one side left unattributed and the other did not may all belong to this one item. */
+static double misplaced(const struct judge *judge, size_t item)
+{
+	const struct readings *a = &judge->sides[BEFORE], *b = &judge->sides[AFTER];
+	double found = a->missed - b->missed;
+	if (item == WHOLE_ITEM)
+		return 0;
+	return fmax(0, b->mean[item].weight > a->mean[item].weight ? found : -found);
+}
+
 /* `against_others` takes the machine's speed from the other functions, not from this one's runs. */
 static struct change measure(const struct judge *judge, size_t item, bool against_others)
 {
@@ -106,7 +116,8 @@ static struct change measure(const struct judge *judge, size_t item, bool agains
 		.after = b.weight,
 		.drift = against_others ? comparison->drift
 					: clamped(comparison->drift, least_drift_limit),
-		.noise = judge->deviations * fmax(sqrt(variance), observed),
+		.noise =
+			judge->deviations * fmax(sqrt(variance), observed) + misplaced(judge, item),
 	});
 }
 

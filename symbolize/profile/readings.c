@@ -4,15 +4,15 @@
 
 #include "profile/sample_order.h"
 
-/* The slowest kernel tick. A heavier sample stands for a stretch that was timed, not sampled. */
+/* The slowest kernel tick: how well a long wait, or time that no sample covers, is known. */
 static const double coarsest_grain_ns = 10e6;
 
-/* Without a period, allocations are sampled in strides that grow to this. */
-static const double coarsest_grain_bytes = 512 << 10;
+static const double at_each_end = 1.0 / 8;
 
 /* Where an item was last seen in the current thread. */
 struct trail {
 	size_t position;
+	bool is_closed;
 	double if_alone; /* variance to take back should the next sample have the item too */
 };
 
@@ -24,18 +24,31 @@ struct walk {
 	enum { PERIODIC, RANDOM, LUMP } draw;
 };
 
+/* A recording that is given twice, or beside its pack, must not pass for a run twice as long. */
+static uint64_t run_key(struct intmap *copies, const struct profile_process *process)
+{
+	const struct log_header *header = &process->header;
+	uint64_t image =
+		hash_mix(hash_mix(hash_mix(1, header->run), header->start_ns), header->pid);
+	uint32_t *copy = intmap_slot(copies, hash_mix(image, header->pid_namespace));
+	*copy = *copy == INTMAP_NONE ? 0 : *copy + 1;
+	return hash_mix(hash_mix(1, process->run), *copy);
+}
+
 /* Returns each process's run, numbered from 0, and how many there are. */
 static uint32_t *number_runs(const struct profile *profile, size_t *count)
 {
-	struct intmap numbers = {0};
+	struct intmap numbers = {0}, copies = {0};
 	uint32_t *run_of = xcalloc(profile->processes.count, sizeof *run_of), next = 0;
 	for (size_t i = 0; i < profile->processes.count; i++) {
-		uint32_t *number = intmap_slot(&numbers, profile->processes.at[i].run);
+		uint32_t *number =
+			intmap_slot(&numbers, run_key(&copies, &profile->processes.at[i]));
 		if (*number == INTMAP_NONE)
 			*number = next++;
 		run_of[i] = *number;
 	}
 	intmap_free(&numbers);
+	intmap_free(&copies);
 	*count = next ? next : 1;
 	return run_of;
 }
@@ -48,14 +61,13 @@ size_t profile_run_count(const struct profile *profile)
 }
 
 /* Of one sample, were it drawn at random. An event that records every occurrence has none. */
-static double sample_variance(const struct profile *profile, double weight)
+static double sample_variance(const struct profile *profile, double weight, bool was_timed)
 {
 	double period = (double)profile->period;
-	if (profile->unit == LOG_UNIT_NS)
-		return weight * fmin(weight, fmax(period, coarsest_grain_ns));
-	if (profile->unit == LOG_UNIT_BYTES && period == 1)
-		return weight * fmin(weight, coarsest_grain_bytes);
-	return weight * fmax(period - 1, 0);
+	if (profile->unit != LOG_UNIT_NS)
+		return weight * fmax(period - 1, 0);
+	/* On a busy machine a CPU timer can be many ticks late, and one stack gets them all. */
+	return weight * (was_timed ? fmin(weight, fmax(period, coarsest_grain_ns)) : weight);
 }
 
 /*
@@ -78,17 +90,28 @@ static void count_item(struct walk *walk, size_t item)
 	else if (distance == 1)
 		reading->variance -= trail->if_alone;
 	else
-		reading->variance += walk->variance * (0.25 + 1 + (distance == 2));
-	*trail = (struct trail){walk->position,
+		reading->variance += walk->variance * (at_each_end + 1 + (distance == 2));
+	*trail = (struct trail){walk->position, false,
 				distance == 1 || walk->draw != PERIODIC ? 0 : walk->variance};
 }
 
-static void count_stack(struct walk *walk, const struct profile *profile,
-			const uint32_t *function_of, uint32_t node)
+/* The sample after a stretch holds the rest of that stretch. */
+static void close_item(struct walk *walk, size_t item)
 {
-	count_item(walk, self_item(function_of[node]));
+	struct trail *trail = &walk->trails[item];
+	if (trail->position + 1 != walk->position || trail->is_closed)
+		return;
+	trail->is_closed = true;
+	walk->run[item].variance += walk->variance * at_each_end;
+}
+
+static void visit_stack(struct walk *walk, const struct profile *profile,
+			const uint32_t *function_of, uint32_t node,
+			void (*visit)(struct walk *walk, size_t item))
+{
+	visit(walk, self_item(function_of[node]));
 	for (; node != PROFILE_NONE; node = profile->nodes.at[node].parent)
-		count_item(walk, total_item(function_of[node]));
+		visit(walk, total_item(function_of[node]));
 }
 
 /* Returns the weight that no sample covers. */
@@ -108,7 +131,8 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		previous_thread = sample->thread;
 		walk.run = reading_in_run(readings, run_of[thread->process], 0);
 		walk.weight = (double)sample->weight;
-		walk.variance = sample_variance(profile, walk.weight);
+		walk.variance =
+			sample_variance(profile, walk.weight, !is_cpu_time || thread->tid == 0);
 		walk.draw = profile->unit == LOG_UNIT_BYTES ? RANDOM : PERIODIC;
 		if (thread->tid == 0) {
 			missed += walk.weight;
@@ -120,7 +144,10 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		/* System time comes in lumps, each charged to whatever ran at a tick. */
 		if (is_cpu_time && node_function(profile, sample->node)->kind == FUNCTION_PSEUDO)
 			walk.draw = LUMP;
-		count_stack(&walk, profile, function_of, sample->node);
+		visit_stack(&walk, profile, function_of, sample->node, count_item);
+		if (i && walk.draw != RANDOM)
+			visit_stack(&walk, profile, function_of,
+				    profile->samples.at[order[i - 1]].node, close_item);
 	}
 	return missed;
 }
@@ -154,9 +181,11 @@ struct readings take_readings(const struct profile *profile, const struct matchi
 			matching->index[side]
 				       [profile->frames.at[profile->nodes.at[i].frame].function];
 	readings.by_run = xcalloc(readings.runs * readings.items, sizeof *readings.by_run);
-	add_chance(&readings, profile, count_samples(&readings, profile, run_of, function_of));
+	double missed = count_samples(&readings, profile, run_of, function_of);
+	add_chance(&readings, profile, missed);
 
 	double runs = (double)readings.runs;
+	readings.missed = missed / runs;
 	readings.mean = xcalloc(readings.items, sizeof *readings.mean);
 	for (size_t item = 0; item < readings.items; item++) {
 		struct reading *mean = &readings.mean[item];

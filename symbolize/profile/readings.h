@@ -25,6 +25,7 @@ struct readings {
 	size_t runs, items;
 	struct reading *by_run; /* runs times items */
 	struct reading *mean;	/* for each item */
+	double missed;		/* the weight per run that no sample covers */
 	double grain;		/* the typical weight that one sample stands for */
 };
 

@@ -59,6 +59,7 @@ assert_diff() {
 	assert_diff '.before.runs == 3 and .after.runs == 2 and
 		(f("hot").self | .before == 0.5 and .after == 0.55 and .verdict == "noise")' \
 		--all-runs a? vs b
+	assert_diff '.whole.change == 0' a1 a1 vs a1
 	run -1 psym diff --from 100ms a? vs b
 	assert_contains "$output" PSAMP_DELAY
 }
@@ -71,6 +72,18 @@ assert_diff() {
 	{ cat renamed && echo 'sample stack=main;extra count=200'; } | write_logs c
 	run -3 psym diff --fail-above 5 a c
 	[[ $output =~ FAILED.*new\ +\+0.200\ s\ +self\ +extra ]]
+}
+
+@test "time that one run left unattributed or sampled late is no regression" {
+	made whole 1 400 200 150
+	printf '%s\n' 'log cpu_ms=750' 'sample stack=main;'{'hot count=400','warm count=200','cool count=100'} |
+		write_logs cut_short
+	printf '%s\n' log 'sample stack=main;'{'hot count=350','warm weight=51','warm count=199','cool count=150'} |
+		write_logs late
+	for pair in "cut_short whole" "late whole" "whole late"; do
+		# shellcheck disable=SC2086 # the words are the operands
+		psym diff --fail-above 5 $pair
+	done
 }
 
 @test "exact counts have no noise, and bytes keep their unit" {

@@ -12,7 +12,8 @@ const [path, ...steps] = process.argv.slice(2);
 const url = pathToFileURL(path).href;
 
 const browser = await chromium.launch({
-	executablePath: process.env.CHROMIUM ??
+	executablePath:
+		process.env.CHROMIUM ??
 		execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
 	args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
 });
@@ -65,7 +66,8 @@ const actions = {
 async function look() {
 	await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 	const all = (selector) => [...document.querySelectorAll(selector)];
-	const text = (selector) => all(selector).find((found) => found.checkVisibility())?.textContent ?? null;
+	const text = (selector) =>
+		all(selector).find((found) => found.checkVisibility())?.textContent ?? null;
 	const canvas = document.getElementById("boxes");
 	const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, 100);
 	const pixels = { warm: 0, cold: 0 };
@@ -75,11 +77,23 @@ async function look() {
 	}
 	const titles = all("th").map((header) => header.textContent);
 	return {
-		...Object.fromEntries(["title", "summary", "matched", "range", "focus", "zoom"].map((id) => [id, text(`#${id}`)])),
+		...Object.fromEntries(
+			["title", "summary", "matched", "range", "focus", "zoom"].map((id) => [
+				id,
+				text(`#${id}`),
+			]),
+		),
 		name: text("#tooltip h2"),
-		tooltip: document.querySelector("#tooltip:not([hidden])")?.innerText.replaceAll("\n", " ") ?? null,
+		tooltip:
+			document
+				.querySelector("#tooltip:not([hidden])")
+				?.innerText.replaceAll("\n", " ") ?? null,
 		threads: all("#thread option").map((option) => option.textContent),
-		rows: all("tbody tr").map((row) => Object.fromEntries(titles.map((title, i) => [title, row.cells[i].textContent]))),
+		rows: all("tbody tr").map((row) =>
+			Object.fromEntries(
+				titles.map((title, i) => [title, row.cells[i].textContent]),
+			),
+		),
 		background: getComputedStyle(document.body).backgroundColor,
 		...pixels,
 		elements: all("script, img, a, iframe").length,

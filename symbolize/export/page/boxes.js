@@ -30,7 +30,8 @@ class Box {
 
 	get inlined() {
 		return (this.allInlined ??=
-			this.fn !== NONE && this.nodes.every((node) => frames[nodes.frame[node]].inlined));
+			this.fn !== NONE &&
+			this.nodes.every((node) => frames[nodes.frame[node]].inlined));
 	}
 
 	get children() {
@@ -60,17 +61,29 @@ class Box {
 		const add = (node, origin) => {
 			if (!tree.before[origin] && !tree.after[origin]) return;
 			let child = children.get(nodes.fn[node]);
-			if (!child) children.set(nodes.fn[node], (child = new Box(tree, this, nodes.fn[node])));
+			if (!child)
+				children.set(
+					nodes.fn[node],
+					(child = new Box(tree, this, nodes.fn[node])),
+				);
 			child.add(node, origin);
 		};
 		if (!tree.inverted) {
 			for (const node of this.nodes)
-				for (let child = nodes.firstChild[node]; child > 0; child = nodes.nextSibling[child])
+				for (
+					let child = nodes.firstChild[node];
+					child > 0;
+					child = nodes.nextSibling[child]
+				)
 					add(child, child);
 		} else if (this.fn === NONE) {
 			for (let node = 1; node < nodes.count; node++) add(node, node);
 		} else {
-			this.nodes.forEach((node, i) => nodes.parent[node] && add(nodes.parent[node], this.origins[i]));
+			this.nodes.forEach(
+				(node, i) =>
+					nodes.parent[node] &&
+					add(nodes.parent[node], this.origins[i]),
+			);
 		}
 		return [...children.values()]
 			.filter((child) => child.size > 0)
@@ -116,9 +129,18 @@ const WIDTHS = {
 function rootBox(sums, { inverted, focus, widths }) {
 	const measure = inverted && focus === NONE ? "self" : "total";
 	const [before, after] = [sums.before[measure], sums.after[measure]];
-	const root = new Box({ sums, inverted, measure, before, after, sizeOf: WIDTHS[widths] }, null, focus);
+	const root = new Box(
+		{ sums, inverted, measure, before, after, sizeOf: WIDTHS[widths] },
+		null,
+		focus,
+	);
 	if (focus === NONE)
-		return Object.assign(root, { nodes: [0], origins: [0], before: sums.before.whole, after: sums.after.whole });
+		return Object.assign(root, {
+			nodes: [0],
+			origins: [0],
+			before: sums.before.whole,
+			after: sums.after.whole,
+		});
 	for (let node = 1; node < nodes.count; node++)
 		if (nodes.fn[node] === focus && isOutermost[node]) root.add(node, node);
 	return root;

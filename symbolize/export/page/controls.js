@@ -1,4 +1,4 @@
-// The bars above and below the graph, and the keyboard.
+// The bars above and below the graph.
 
 function showChip(id, text) {
 	$(id).hidden = !text;
@@ -9,19 +9,28 @@ function summaryText() {
 	const { before, after } = view.sums;
 	if (data.diff) {
 		const change = functionChange(view.sums, NONE, "total");
-		const { drift, before: { runs: runsBefore }, after: { runs: runsAfter } } = data.diff;
+		const {
+			drift,
+			before: { runs: runsBefore },
+			after: { runs: runsAfter },
+		} = data.diff;
 		return [
 			`${data.event}: ${amount(before.whole)} → ${amount(after.whole)}`,
-			relativeDifference(change) + (change.verdict === "noise" ? " (within noise)" : ""),
+			relativeDifference(change) +
+				(change.verdict === "noise" ? " (within noise)" : ""),
 			drift && `${signOf(drift)}${percent(Math.abs(drift), 1)} taken as drift`,
-			runsBefore + runsAfter > 2 && `means of ${runsBefore} and ${runsAfter} runs`,
+			runsBefore + runsAfter > 2 &&
+				`means of ${runsBefore} and ${runsAfter} runs`,
 		];
 	}
 	const all = data.threads.reduce((sum, thread) => sum + thread.weight, 0);
 	return [
 		`${data.event}: ${amount(after.whole)}${after.whole < all ? ` of ${amount(all)}` : ""}`,
 		after.whole === all && counted(data.samples, "sample"),
-		new Date(data.recordedMs).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+		new Date(data.recordedMs).toLocaleString([], {
+			dateStyle: "medium",
+			timeStyle: "short",
+		}),
 	];
 }
 
@@ -30,25 +39,37 @@ function matchedText() {
 	if (!found) return "";
 	if (found.invalid) return "Not a valid regular expression";
 	const after = matchedWeight(found, sums.after);
-	if (data.diff) return `${amount(matchedWeight(found, sums.before))} → ${amount(after)} matched`;
+	if (data.diff)
+		return `${amount(matchedWeight(found, sums.before))} → ${amount(after)} matched`;
 	return `${percent(after, sums.after.whole)} matched · ${amount(after)}`;
 }
 
 // Lists the items that have weight, heaviest first. Values are indexes into `items`.
 function fillChoice(id, everything, items, describeItem) {
-	const listed = [...items.keys()].filter((i) => items[i]?.weight)
+	const listed = [...items.keys()]
+		.filter((i) => items[i]?.weight)
 		.sort((a, b) => items[b].weight - items[a].weight);
 	$(id).replaceChildren(new Option(`${everything} (${listed.length})`, NONE));
 	for (const i of listed)
-		$(id).append(new Option(`${visible(describeItem(items[i]))} · ${amount(items[i].weight)}`, i));
+		$(id).append(
+			new Option(
+				`${visible(describeItem(items[i]))} · ${amount(items[i].weight)}`,
+				i,
+			),
+		);
 	$(id).value = state[id];
 }
 
 function showChoices() {
-	const inProcess = (thread) => hasTimes(thread) && [NONE, thread.process].includes(state.process) && thread;
+	const inProcess = (thread) =>
+		hasTimes(thread) && [NONE, thread.process].includes(state.process) && thread;
 	fillChoice("process", "All processes", data.processes, ({ name, pid }) => `${name} ${pid}`);
-	fillChoice("thread", "All threads", data.threads.map(inProcess),
-		({ name, tid, label }) => `${name} ${tid}${label ? ` [${label}]` : ""}`);
+	fillChoice(
+		"thread",
+		"All threads",
+		data.threads.map(inProcess),
+		({ name, tid, label }) => `${name} ${tid}${label ? ` [${label}]` : ""}`,
+	);
 }
 
 function legendEntries() {
@@ -61,9 +82,17 @@ function legendEntries() {
 	}
 	const { byFunction, whole } = view.sums.after;
 	const weights = new Map();
-	functions.forEach(({ group }, fn) => weights.set(group, (weights.get(group) ?? 0) + byFunction.self[fn]));
-	return [...weights].filter(([, weight]) => weight).sort((a, b) => b[1] - a[1]).slice(0, 12)
-		.map(([group, weight]) => [groupColour(group), `${group.name} ${percent(weight, whole)}`]);
+	functions.forEach(({ group }, fn) =>
+		weights.set(group, (weights.get(group) ?? 0) + byFunction.self[fn]),
+	);
+	return [...weights]
+		.filter(([, weight]) => weight)
+		.sort((a, b) => b[1] - a[1])
+		.slice(0, 12)
+		.map(([group, weight]) => [
+			groupColour(group),
+			`${group.name} ${percent(weight, whole)}`,
+		]);
 }
 
 function showWarnings() {
@@ -71,7 +100,12 @@ function showWarnings() {
 	$("show-warnings").hidden = !remedies.size;
 	$("show-warnings").textContent = counted(remedies.size, "warning");
 	for (const [message, remedy] of remedies) {
-		const item = element("li", "", visible(message), element("div", "noise", visible(remedy ?? "")));
+		const item = element(
+			"li",
+			"",
+			visible(message),
+			element("div", "noise", visible(remedy ?? "")),
+		);
 		$("warnings").querySelector("ul").append(item);
 	}
 }
@@ -84,9 +118,17 @@ function showControls() {
 	if ($("search").value !== state.search) $("search").value = state.search;
 	$("matched").textContent = matchedText();
 	showChip("range", state.range && rangeText(state.range));
-	showChip("focus", state.focus !== NONE && `${state.inverted ? "Callers" : "Callees"} of ${view.root.name}`);
+	showChip(
+		"focus",
+		state.focus !== NONE &&
+			`${state.inverted ? "Callers" : "Callees"} of ${view.root.name}`,
+	);
 	showChip("zoom", view.zoomed.parent && `Zoom: ${view.zoomed.name}`);
-	$("legend").replaceChildren(...legendEntries().map(([colour, text]) => element("span", "", swatch(colour), text)));
+	$("legend").replaceChildren(
+		...legendEntries().map(([colour, text]) =>
+			element("span", "", swatch(colour), text),
+		),
+	);
 }
 
 const invert = (inverted) => go({ inverted, zoom: [] });
@@ -95,52 +137,6 @@ const toggleFocus = (fn) => go({ focus: fn === state.focus ? NONE : fn, zoom: []
 function showTable(shown) {
 	$("functions").hidden = !shown;
 	$("show-table").ariaExpanded = shown;
-}
-
-function clearOne() {
-	if (state.search) go({ search: "" });
-	else if (state.zoom.length) go({ zoom: [] });
-	else if (state.focus !== NONE) go({ focus: NONE });
-	else if (state.range) go({ range: null });
-	else graph.point(null);
-}
-
-const KEYS = {
-	"ArrowUp": () => graph.step("up"),
-	"ArrowDown": () => graph.step("down"),
-	"ArrowLeft": () => graph.step("left"),
-	"ArrowRight": () => graph.step("right"),
-	"Enter": () => {
-		if (graph.cursor) go({ zoom: graph.cursor.path });
-		graph.moveTo(view.zoomed);
-	},
-	"Backspace": () => go({ zoom: view.zoomed.path.slice(0, -1) }),
-	"Escape": clearOne,
-	"0": () => go({ zoom: [] }),
-	"/": () => $("search").select(),
-	"?": () => $("help").showModal(),
-	"c": () => graph.cursor && navigator.clipboard?.writeText(graph.cursor.name),
-	"d": () => setTheme(!isDark()),
-	"f": () => toggleFocus(graph.cursor?.fn ?? NONE),
-	"i": () => invert(!state.inverted),
-	"n": () => graph.nextMatch(),
-	"t": () => showTable($("functions").hidden),
-};
-
-function onKey(event) {
-	const { key, target } = event;
-	if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-	if (document.querySelector("dialog[open]")) return;
-	if (target === $("search") && (key === "Enter" || key === "Escape")) {
-		$("graph").focus();
-		KEYS[key === "Enter" ? "n" : key]();
-	} else if (target.matches(key === "Enter" ? "input, select, button" : "input, select") || !KEYS[key]) {
-		return;
-	} else {
-		if (key.startsWith("Arrow")) $("graph").focus();
-		KEYS[key]();
-	}
-	event.preventDefault();
 }
 
 function listenToDivider() {
@@ -152,25 +148,30 @@ function listenToDivider() {
 		if (!divider.hasPointerCapture(event.pointerId)) return;
 		const y = Math.max(event.clientY, $("graph").offsetTop + 80);
 		showTable(true);
-		$("functions").style.height = `${Math.max(0, innerHeight - y - divider.offsetHeight / 2)}px`;
+		$("functions").style.height =
+			`${Math.max(0, innerHeight - y - divider.offsetHeight / 2)}px`;
 	});
 }
 
 function listenToControls() {
 	const clicks = {
 		"top-down": () => invert(false),
-		"inverted": () => invert(true),
-		"range": () => go({ range: null }),
-		"focus": () => toggleFocus(NONE),
-		"zoom": KEYS["0"],
-		"theme": KEYS.d,
+		inverted: () => invert(true),
+		range: () => go({ range: null }),
+		focus: () => toggleFocus(NONE),
+		zoom: KEYS["0"],
+		theme: KEYS.d,
 		"show-help": KEYS["?"],
 		"show-table": KEYS.t,
 		"show-warnings": () => $("warnings").showModal(),
 	};
 	for (const [id, action] of Object.entries(clicks)) $(id).addEventListener("click", action);
-	$("process").addEventListener("change", ({ target }) => go({ process: Number(target.value), thread: NONE }));
-	$("thread").addEventListener("change", ({ target }) => go({ thread: Number(target.value) }));
+	$("process").addEventListener("change", ({ target }) =>
+		go({ process: Number(target.value), thread: NONE }),
+	);
+	$("thread").addEventListener("change", ({ target }) =>
+		go({ thread: Number(target.value) }),
+	);
 	$("widths").addEventListener("change", ({ target }) => go({ widths: target.value }));
 	$("search").addEventListener("input", ({ target }) => go({ search: target.value }));
 	document.addEventListener("keydown", onKey);

@@ -24,12 +24,16 @@ const graph = {
 		const width = $("extent").clientWidth;
 		const { zoomed } = view;
 		this.rows = [];
-		for (let box = zoomed; box; box = box.parent) this.rows[box.depth] = [{ box, x: 0, width }];
+		for (let box = zoomed; box; box = box.parent)
+			this.rows[box.depth] = [{ box, x: 0, width }];
 		for (let row = this.rows.at(-1); ; this.rows.push(row)) {
-			row = row.flatMap((place) => this.placeChildren(place, width / zoomed.size));
+			row = row.flatMap((place) =>
+				this.placeChildren(place, width / zoomed.size),
+			);
 			if (!row.length) break;
 		}
-		$("extent").style.height = `${Math.max((this.rows.length + 1) * ROW, $("graph").clientHeight)}px`;
+		$("extent").style.height =
+			`${Math.max((this.rows.length + 1) * ROW, $("graph").clientHeight)}px`;
 		$("boxes").style.height = `${$("graph").clientHeight}px`;
 		if (!this.placeOf(this.cursor)) this.point(null);
 		this.draw();
@@ -58,19 +62,30 @@ const graph = {
 
 	boxAt({ offsetX, offsetY }) {
 		const row = this.rows[Math.floor((offsetY + $("graph").scrollTop) / ROW)];
-		return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box ?? null;
+		return (
+			row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box ??
+			null
+		);
 	},
 
 	draw() {
 		const context = freshContext($("boxes"));
 		const { scrollTop, clientHeight } = $("graph");
 		context.font = `11.5px ${styleValue("--mono")}`;
-		const pen = { context, ink: styleValue("--text"), column: context.measureText("m").width };
+		const pen = {
+			context,
+			ink: styleValue("--text"),
+			column: context.measureText("m").width,
+		};
 		context.strokeStyle = pen.ink;
-		const rows = this.rows.slice(Math.floor(scrollTop / ROW), (scrollTop + clientHeight) / ROW + 1);
+		const rows = this.rows.slice(
+			Math.floor(scrollTop / ROW),
+			(scrollTop + clientHeight) / ROW + 1,
+		);
 		for (const place of rows.flat()) {
 			this.drawBox(pen, place, place.box.depth * ROW - scrollTop);
-			if (place.crowd) this.drawCrowd(pen, place, (place.box.depth + 1) * ROW - scrollTop);
+			if (place.crowd)
+				this.drawCrowd(pen, place, (place.box.depth + 1) * ROW - scrollTop);
 		}
 		if (view.root.size) return;
 		context.fillStyle = styleValue("--faint");
@@ -84,7 +99,8 @@ const graph = {
 		context.fillStyle = mutedColour();
 		context.fillRect(crowdX, y, crowd, ROW - 1);
 		context.fillStyle = ink;
-		if (crowd > text.length * column + 2 * PADDING) context.fillText(text, crowdX + PADDING, y + ROW / 2);
+		if (crowd > text.length * column + 2 * PADDING)
+			context.fillText(text, crowdX + PADDING, y + ROW / 2);
 	},
 
 	drawBox({ context, ink, column }, { box, x, width }, y) {
@@ -108,7 +124,9 @@ const graph = {
 		const text = label(box, columns);
 		context.fillStyle = ink;
 		context.fillText(text, x + PADDING, y + ROW / 2, room);
-		const figure = data.diff ? relativeDifference(box) : percent(box.after, view.sums.after.whole);
+		const figure = data.diff
+			? relativeDifference(box)
+			: percent(box.after, view.sums.after.whole);
 		if (text.length + figure.length + 2 > columns) return;
 		context.globalAlpha *= 0.65;
 		context.fillText(figure, x + drawn - PADDING - figure.length * column, y + ROW / 2);
@@ -132,7 +150,10 @@ const graph = {
 		if (!place) return;
 		const pane = $("graph");
 		const y = box.depth * ROW;
-		pane.scrollTop = Math.min(y, Math.max(pane.scrollTop, y + 2 * ROW - pane.clientHeight));
+		pane.scrollTop = Math.min(
+			y,
+			Math.max(pane.scrollTop, y + 2 * ROW - pane.clientHeight),
+		);
 		this.point(box);
 		const { left, top } = $("boxes").getBoundingClientRect();
 		tooltip.show(box, left + place.x, top + y - pane.scrollTop + ROW / 2);
@@ -143,14 +164,21 @@ const graph = {
 		if (!box) return this.moveTo(view.zoomed);
 		if (direction === "up") return this.moveTo(box.parent);
 		if (direction === "down")
-			return this.moveTo(this.rows[box.depth + 1]?.find((place) => place.box.parent === box)?.box);
+			return this.moveTo(
+				this.rows[box.depth + 1]?.find((place) => place.box.parent === box)
+					?.box,
+			);
 		const row = this.rows[box.depth];
-		this.moveTo(row[row.indexOf(this.placeOf(box)) + (direction === "left" ? -1 : 1)]?.box);
+		this.moveTo(
+			row[row.indexOf(this.placeOf(box)) + (direction === "left" ? -1 : 1)]?.box,
+		);
 	},
 
 	// Visits the matching boxes from the widest to the narrowest.
 	nextMatch() {
-		const matches = this.rows.flat().map(({ box }) => box)
+		const matches = this.rows
+			.flat()
+			.map(({ box }) => box)
 			.filter((box) => view.found?.functions[box.fn])
 			.sort((a, b) => b.size - a.size);
 		this.moveTo(matches[(matches.indexOf(this.cursor) + 1) % matches.length]);

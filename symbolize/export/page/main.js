@@ -23,8 +23,12 @@ function stateFromAddress() {
 	const fits = {
 		process: indexInto(data.processes),
 		thread: indexInto(data.threads),
-		range: (value) => integers(value) && value.length === 2 && value[0] >= 0 &&
-			value[0] < value[1] && value[1] <= data.timeline?.slices,
+		range: (value) =>
+			integers(value) &&
+			value.length === 2 &&
+			value[0] >= 0 &&
+			value[0] < value[1] &&
+			value[1] <= data.timeline?.slices,
 		inverted: (value) => value === true,
 		focus: indexInto(functions),
 		widths: (value) => data.diff && Object.hasOwn(WIDTHS, value),
@@ -51,12 +55,16 @@ function show(next) {
 	const weights = threads || changed("range");
 	state = next;
 	if (threads) {
-		view.threads = data.threads?.filter((thread, i) =>
-			[NONE, thread.process].includes(state.process) && [NONE, i].includes(state.thread));
+		view.threads = data.threads?.filter(
+			(thread, i) =>
+				[NONE, thread.process].includes(state.process) &&
+				[NONE, i].includes(state.thread),
+		);
 	}
 	if (weights) view.sums = weigh(view.threads, state.range);
 	if (changed("search")) view.found = search(state.search);
-	if (weights || changed("inverted", "focus", "widths")) view.root = rootBox(view.sums, state);
+	if (weights || changed("inverted", "focus", "widths"))
+		view.root = rootBox(view.sums, state);
 	view.zoomed = view.root.follow(state.zoom);
 
 	if (!data.diff) {
@@ -68,7 +76,8 @@ function show(next) {
 	if (weights || changed("search")) table.fill();
 	table.markFocus();
 	graph.layOut();
-	if (changed("zoom", "inverted", "focus")) $("graph").scrollTop = (view.zoomed.depth - 3) * ROW;
+	if (changed("zoom", "inverted", "focus"))
+		$("graph").scrollTop = (view.zoomed.depth - 3) * ROW;
 }
 
 // Makes choices. Each is a step for the browser's Back button, except a letter of the search.
@@ -77,7 +86,9 @@ function go(choices) {
 	const record = same(next, state) || "search" in choices ? "replaceState" : "pushState";
 	show(next);
 	const entries = Object.entries(state).filter(([key, value]) => !same(value, START[key]));
-	const hash = new URLSearchParams(entries.map(([key, value]) => [key, JSON.stringify(value)]));
+	const hash = new URLSearchParams(
+		entries.map(([key, value]) => [key, JSON.stringify(value)]),
+	);
 	history[record](null, "", `#${hash}`);
 }
 

@@ -6,7 +6,8 @@ const NONE = -1;
 
 function records(flat, width, make) {
 	return Array.from({ length: flat.length / width }, (_, i) =>
-		make(...flat.slice(i * width, (i + 1) * width)));
+		make(...flat.slice(i * width, (i + 1) * width)),
+	);
 }
 
 const files = data.files.map(visible);
@@ -27,8 +28,9 @@ const readableName = ({ name, brief }) => (name.length > 70 ? brief : name);
 
 const nodes = (() => {
 	const count = data.nodes.length / 2 + 1;
-	const [parent, frame, fn, firstChild, nextSibling] =
-		Array.from({ length: 5 }, () => new Int32Array(count).fill(NONE));
+	const [parent, frame, fn, firstChild, nextSibling] = Array.from({ length: 5 }, () =>
+		new Int32Array(count).fill(NONE),
+	);
 	for (let node = 1; node < count; node++) {
 		parent[node] = node - data.nodes[2 * node - 2];
 		frame[node] = data.nodes[2 * node - 1];
@@ -43,7 +45,7 @@ const nodes = (() => {
 const isOutermost = (() => {
 	const outermost = new Uint8Array(nodes.count);
 	const open = new Int32Array(functions.length);
-	for (let node = nodes.firstChild[0]; node > 0; ) {
+	for (let node = nodes.firstChild[0]; node > 0;) {
 		outermost[node] = open[nodes.fn[node]]++ === 0;
 		let next = nodes.firstChild[node];
 		for (; next === NONE && node > 0; node = nodes.parent[node]) {
@@ -83,11 +85,15 @@ function sumsFrom(self) {
 function weigh(threads, range) {
 	const [before, after] = [new Float64Array(nodes.count), new Float64Array(nodes.count)];
 	if (data.diff) {
-		for (const [self, side] of [[before, data.diff.before], [after, data.diff.after]])
+		for (const [self, side] of [
+			[before, data.diff.before],
+			[after, data.diff.after],
+		])
 			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
 	} else {
 		forEachCell(range ? threads.filter(hasTimes) : threads, (slice, node, weight) => {
-			if (!range || (slice >= range[0] && slice < range[1])) after[node] += weight;
+			if (!range || (slice >= range[0] && slice < range[1]))
+				after[node] += weight;
 		});
 	}
 	return { before: sumsFrom(before), after: sumsFrom(after) };
@@ -103,7 +109,10 @@ function matcherFor(query) {
 // Which functions match, by name or by their module's whole name, and which stacks hold one.
 function search(query) {
 	if (!query) return null;
-	const found = { functions: new Uint8Array(functions.length), stacks: new Uint8Array(nodes.count) };
+	const found = {
+		functions: new Uint8Array(functions.length),
+		stacks: new Uint8Array(nodes.count),
+	};
 	try {
 		const matches = matcherFor(query);
 		functions.forEach(({ name, group }, fn) => {
@@ -114,13 +123,15 @@ function search(query) {
 		found.invalid = true;
 	}
 	for (let node = 1; node < nodes.count; node++)
-		found.stacks[node] = found.stacks[nodes.parent[node]] | found.functions[nodes.fn[node]];
+		found.stacks[node] =
+			found.stacks[nodes.parent[node]] | found.functions[nodes.fn[node]];
 	return found;
 }
 
 function matchedWeight(found, side) {
 	let weight = 0;
-	for (let node = 1; node < nodes.count; node++) weight += found.stacks[node] * side.self[node];
+	for (let node = 1; node < nodes.count; node++)
+		weight += found.stacks[node] * side.self[node];
 	return weight;
 }
 
@@ -142,6 +153,7 @@ function functionChange({ before, after }, fn, measure) {
 
 function changeOfPart(whole, before, after) {
 	const share = Math.min(1, (before + after) / (whole.before + whole.after));
-	const variance = share * whole.noise ** 2 + (1 - share) * data.diff.grain * (before + after);
+	const variance =
+		share * whole.noise ** 2 + (1 - share) * data.diff.grain * (before + after);
 	return judged(before, after, whole.drift, Math.sqrt(variance));
 }

@@ -15,7 +15,8 @@ function shadeOf(name) {
 function groupColour({ hue }, shade = 0.5, pale = false) {
 	if (hue === GREY) return hsl(220, 12, isDark() ? 28 + 6 * shade : 78 + 6 * shade);
 	const varied = hue - 10 + 22 * shade;
-	if (isDark()) return hsl(varied, (hue < 60 ? 66 : 42) - 20 * pale, 37 - 4 * shade - 5 * pale);
+	if (isDark())
+		return hsl(varied, (hue < 60 ? 66 : 42) - 20 * pale, 37 - 4 * shade - 5 * pale);
 	return hsl(varied, hue < 60 ? 92 : 62, 69 + 7 * shade + 10 * pale);
 }
 
@@ -26,7 +27,9 @@ function changeColour({ before, after, verdict }) {
 	if (verdict === "noise") return mutedColour();
 	const depth = Math.sqrt(Math.abs(after - before) / Math.max(before, after));
 	const hue = verdict === "more" ? 6 : 212;
-	return isDark() ? hsl(hue, 40 + 30 * depth, 28 + 16 * depth) : hsl(hue, 88, 88 - 26 * depth);
+	return isDark()
+		? hsl(hue, 40 + 30 * depth, 28 + 16 * depth)
+		: hsl(hue, 88, 88 - 26 * depth);
 }
 
 function boxColour(box, found) {

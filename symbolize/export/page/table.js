@@ -4,13 +4,19 @@ const ROWS_AT_ONCE = 100;
 
 // A column has a title, a class, a key to sort by and a cell, the last two for a function.
 function textColumn(title, className, text, fullText = text) {
-	const cell = (fn) => Object.assign(element("td", className, text(fn)), { title: fullText(fn) });
+	const cell = (fn) =>
+		Object.assign(element("td", className, text(fn)), { title: fullText(fn) });
 	return { title, className, key: text, cell, ascending: true };
 }
 
 function weightColumn(title, side, measure) {
 	const key = (fn) => view.sums[side].byFunction[measure][fn];
-	return { title, className: "number", key, cell: (fn) => element("td", "number", amount(key(fn))) };
+	return {
+		title,
+		className: "number",
+		key,
+		cell: (fn) => element("td", "number", amount(key(fn))),
+	};
 }
 
 function shareColumn(title, measure) {
@@ -42,15 +48,35 @@ function changeColumn(title, measure) {
 
 function tableColumns() {
 	const numbers = data.diff
-		? [changeColumn("Self change", "self"), weightColumn("Before", "before", "self"),
-			weightColumn("After", "after", "self"), changeColumn("Total change", "total")]
-		: [weightColumn("Self", "after", "self"), shareColumn("Self %", "self"),
-			weightColumn("Total", "after", "total"), shareColumn("Total %", "total")];
+		? [
+				changeColumn("Self change", "self"),
+				weightColumn("Before", "before", "self"),
+				weightColumn("After", "after", "self"),
+				changeColumn("Total change", "total"),
+			]
+		: [
+				weightColumn("Self", "after", "self"),
+				shareColumn("Self %", "self"),
+				weightColumn("Total", "after", "total"),
+				shareColumn("Total %", "total"),
+			];
 	return [
 		...numbers,
-		textColumn("Function", "name", (fn) => readableName(functions[fn]), (fn) => functions[fn].name),
-		textColumn("Module", "place", (fn) => (functions[fn].group.hue === GREY ? "" : functions[fn].group.name)),
-		textColumn("File", "place", (fn) => baseName(functions[fn].file), (fn) => functions[fn].file),
+		textColumn(
+			"Function",
+			"name",
+			(fn) => readableName(functions[fn]),
+			(fn) => functions[fn].name,
+		),
+		textColumn("Module", "place", (fn) =>
+			functions[fn].group.hue === GREY ? "" : functions[fn].group.name,
+		),
+		textColumn(
+			"File",
+			"place",
+			(fn) => baseName(functions[fn].file),
+			(fn) => functions[fn].file,
+		),
 	];
 }
 
@@ -67,10 +93,18 @@ const table = {
 		this.listed = [...functions.keys()]
 			.filter((fn) => before.byFunction.total[fn] || after.byFunction.total[fn])
 			.filter((fn) => !view.found || view.found.functions[fn])
-			.sort((a, b) => sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])) ||
-				after.byFunction.total[b] - after.byFunction.total[a]);
+			.sort(
+				(a, b) =>
+					sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])) ||
+					after.byFunction.total[b] - after.byFunction.total[a],
+			);
 		[...$("columns").children].forEach((header, i) => {
-			header.ariaSort = i !== this.sortedBy ? null : this.ascending ? "ascending" : "descending";
+			header.ariaSort =
+				i !== this.sortedBy
+					? null
+					: this.ascending
+						? "ascending"
+						: "descending";
 		});
 		$("rows").replaceChildren();
 		$("functions").scrollTop = 0;
@@ -80,8 +114,15 @@ const table = {
 	extend() {
 		const shown = $("rows").childElementCount;
 		for (const fn of this.listed.slice(shown, shown + ROWS_AT_ONCE)) {
-			const row = element("tr", "", ...this.columns.map((column) => column.cell(fn)));
-			if (!data.diff) row.querySelector(".name").prepend(swatch(groupColour(functions[fn].group)));
+			const row = element(
+				"tr",
+				"",
+				...this.columns.map((column) => column.cell(fn)),
+			);
+			if (!data.diff)
+				row.querySelector(".name").prepend(
+					swatch(groupColour(functions[fn].group)),
+				);
 			row.tabIndex = $("rows").firstChild ? -1 : 0;
 			$("rows").append(row);
 		}
@@ -89,11 +130,14 @@ const table = {
 	},
 
 	markFocus() {
-		[...$("rows").children].forEach((row, i) => (row.ariaCurrent = this.listed[i] === state.focus));
+		[...$("rows").children].forEach(
+			(row, i) => (row.ariaCurrent = this.listed[i] === state.focus),
+		);
 	},
 
 	sortBy(index) {
-		this.ascending = index === this.sortedBy ? !this.ascending : !!this.columns[index].ascending;
+		this.ascending =
+			index === this.sortedBy ? !this.ascending : !!this.columns[index].ascending;
 		this.sortedBy = index;
 		this.fill();
 	},
@@ -111,7 +155,9 @@ const table = {
 		const rows = $("rows");
 		rows.addEventListener("click", (event) => toggleFocus(this.functionAt(event)));
 		for (const type of ["pointerover", "focusin"])
-			rows.addEventListener(type, (event) => graph.highlight(this.functionAt(event)));
+			rows.addEventListener(type, (event) =>
+				graph.highlight(this.functionAt(event)),
+			);
 		rows.addEventListener("pointerleave", () => graph.highlight(NONE));
 		rows.addEventListener("keydown", (event) => {
 			if (event.key === "Enter") event.target.click();
@@ -121,7 +167,8 @@ const table = {
 			event.preventDefault();
 		});
 		$("functions").addEventListener("scroll", ({ target }) => {
-			if (target.scrollTop + 2 * target.clientHeight > target.scrollHeight) this.extend();
+			if (target.scrollTop + 2 * target.clientHeight > target.scrollHeight)
+				this.extend();
 		});
 	},
 };

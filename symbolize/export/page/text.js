@@ -11,10 +11,13 @@ function element(tag, className, ...children) {
 
 // Spells out what would be invisible or would reorder its neighbours, as psym does on a terminal.
 function visible(raw) {
-	return raw.replace(/[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]/g, (character) => {
-		const code = character.charCodeAt(0).toString(16);
-		return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-	});
+	return raw.replace(
+		/[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]/g,
+		(character) => {
+			const code = character.charCodeAt(0).toString(16);
+			return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+		},
+	);
 }
 
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -17,7 +17,10 @@ const timeline = {
 		const { slices } = data.timeline;
 		const most = Math.max(20, Math.min(250, data.samples / SAMPLES_PER_BAR));
 		this.slicesPerBar = Math.ceil(slices / most);
-		this.bars = Array.from({ length: Math.ceil(slices / this.slicesPerBar) }, () => ({ all: 0, matched: 0 }));
+		this.bars = Array.from({ length: Math.ceil(slices / this.slicesPerBar) }, () => ({
+			all: 0,
+			matched: 0,
+		}));
 		forEachCell(view.threads.filter(hasTimes), (slice, node, weight) => {
 			const bar = this.bars[Math.floor(slice / this.slicesPerBar)];
 			bar.all += weight;
@@ -50,10 +53,19 @@ const timeline = {
 	drawBars(context, barWidth, height) {
 		const scale = (height - 4) / Math.max(1, ...this.bars.map((bar) => bar.all));
 		const plain = view.found ? mutedColour() : groupColour({ hue: 26 });
-		for (const [part, colour] of [["all", plain], ["matched", matchColour()]]) {
+		for (const [part, colour] of [
+			["all", plain],
+			["matched", matchColour()],
+		]) {
 			context.fillStyle = colour;
 			this.bars.forEach((bar, i) =>
-				context.fillRect(i * barWidth, height, Math.max(barWidth - 1, 1), -bar[part] * scale));
+				context.fillRect(
+					i * barWidth,
+					height,
+					Math.max(barWidth - 1, 1),
+					-bar[part] * scale,
+				),
+			);
 		}
 	},
 
@@ -73,14 +85,21 @@ const timeline = {
 
 	sliceAt({ offsetX }) {
 		const { slices } = data.timeline;
-		return Math.max(0, Math.min(slices, Math.round((offsetX / $("timeline").clientWidth) * slices)));
+		return Math.max(
+			0,
+			Math.min(
+				slices,
+				Math.round((offsetX / $("timeline").clientWidth) * slices),
+			),
+		);
 	},
 
 	// Moves the range, or only its end, by a twentieth of the recording.
 	nudge(sign, onlyEnd) {
 		const { slices } = data.timeline;
 		const step = Math.ceil(slices / 20);
-		if (!state.range) return go({ range: sign > 0 ? [0, step] : [slices - step, slices] });
+		if (!state.range)
+			return go({ range: sign > 0 ? [0, step] : [slices - step, slices] });
 		const [from, to] = state.range;
 		const room = sign > 0 ? slices - to : onlyEnd ? to - from - 1 : from;
 		const by = sign * Math.min(step, room);

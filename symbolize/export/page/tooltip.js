@@ -27,10 +27,12 @@ function changeFacts({ change }) {
 }
 
 function lineFacts(label, lines, whole) {
-	return lines.slice(0, LINES_SHOWN).map(([{ file, line }, weight], i) => [
-		i ? "" : label,
-		`${baseName(file)}${line ? `:${line}` : ""}${weight < whole ? ` · ${percent(weight, whole)}` : ""}`,
-	]);
+	return lines
+		.slice(0, LINES_SHOWN)
+		.map(([{ file, line }, weight], i) => [
+			i ? "" : label,
+			`${baseName(file)}${line ? `:${line}` : ""}${weight < whole ? ` · ${percent(weight, whole)}` : ""}`,
+		]);
 }
 
 function describe(box) {
@@ -41,12 +43,20 @@ function describe(box) {
 	if (box.fn !== NONE) {
 		const { group } = functions[box.fn];
 		const lines = box.lines(false);
-		const place = [group.hue !== GREY && group.name, box.inlined && "inlined", pathEnd(lines[0]?.[0].file ?? "")];
+		const place = [
+			group.hue !== GREY && group.name,
+			box.inlined && "inlined",
+			pathEnd(lines[0]?.[0].file ?? ""),
+		];
 		parts.push(element("p", "", place.filter(Boolean).join(" · ")));
 		facts.push(...lineFacts("Lines", lines, box.after));
-		if (!state.inverted) facts.push(...lineFacts("Called at", box.lines(true), box.after));
+		if (!state.inverted)
+			facts.push(...lineFacts("Called at", box.lines(true), box.after));
 	}
-	const terms = facts.flatMap(([term, value]) => [element("dt", "", term), element("dd", "", value)]);
+	const terms = facts.flatMap(([term, value]) => [
+		element("dt", "", term),
+		element("dd", "", value),
+	]);
 	return [...parts, element("dl", "", ...terms)];
 }
 
