@@ -69,6 +69,14 @@ enum { ARCH_CODE_BYTES = 8 };
  */
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted);
 
+enum { ARCH_CALL_BYTES = 5 };
+
+/*
+ * Whether top, the word at the sp, is the return address of a function that has come to pc without
+ * setting up a frame. All from code to pc, and the call before top, can be read.
+ */
+bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc);
+
 /* A word as libunwind should see it, given where the current function's CFI instructions lie. */
 uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end);
 

@@ -120,6 +120,13 @@ static uint32_t instruction_at(const uint8_t *code)
 	return instruction;
 }
 
+/* Return addresses are never on top of the stack. */
+bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
+{
+	(void)top, (void)code, (void)pc;
+	return false;
+}
+
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 {
 	static const struct {

@@ -141,6 +141,24 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 	return -1;
 }
 
+bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
+{
+	static const char *const frame_set_ups[] = {"\x48\x89\xe5", "\x48\x8b\xec", "\x48\x8d\x6c",
+						    "\x48\x8d\xac"};
+	const uint8_t *call = (const uint8_t *)top - ARCH_CALL_BYTES;
+	int32_t distance;
+	memcpy(&distance, call + 1, sizeof distance);
+	uint64_t entry = top + distance;
+	if (*call != 0xe8 || entry < code || entry > pc)
+		return false;
+	for (const uint8_t *at = (const uint8_t *)entry; (uint64_t)at + 3 <= pc; at++)
+		for (size_t i = 0; *at == 0x48 && i < sizeof frame_set_ups / sizeof *frame_set_ups;
+		     i++)
+			if (!memcmp(at, frame_set_ups[i], 3))
+				return false;
+	return true;
+}
+
 uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end)
 {
 	(void)start, (void)end;

@@ -10,6 +10,11 @@
 /* How far below the top of its stack libc's code for starting a thread may have its frame. */
 enum { START_FRAMES_BYTES = 1024, START_CODE_BYTES = 64 };
 
+enum { LONGEST_FRAMELESS_LEAF = 1024 };
+
+/* A jump caught half way can make a signal frame lead to itself, and each such step is slow. */
+enum { MOST_SIGNAL_FRAMES = 16 };
+
 struct walk {
 	struct registers registers;
 	struct stack_memory *memory;
@@ -22,7 +27,7 @@ struct walk {
 	bool is_live;	     /* only CFI has led here, on a live stack */
 	struct trail *trail; /* may be NULL */
 	size_t first_step, first_depth;
-	size_t steps;
+	size_t steps, signal_frames;
 	size_t careful_steps; /* this many are taken by libunwind, which keeps all registers */
 };
 
@@ -79,6 +84,20 @@ static bool is_at_thread_start(const struct walk *walk)
 		       2 * START_FRAMES_BYTES;
 }
 
+/* Even with frame pointers, Go and GCC give a small leaf no frame, which would hide its caller. */
+static bool is_frameless_leaf(struct walk *walk)
+{
+	const struct module *module = walk->module;
+	uint64_t pc = walk->registers.pc, code = pc - LONGEST_FRAMELESS_LEAF, top;
+	if (!walk->interrupted || !module ||
+	    !stack_memory_read(walk->memory, walk->registers.sp, &top) ||
+	    !module_covers(module, top - ARCH_CALL_BYTES, PF_R | PF_X) ||
+	    !module_covers(module, top, PF_R | PF_X))
+		return false;
+	return arch_is_frameless_leaf(
+		top, module_covers(module, code, PF_R) ? code : pc & -SMALL_PAGE, pc);
+}
+
 static enum step_result step_without_cfi(struct walk *walk)
 {
 	struct registers *registers = &walk->registers;
@@ -92,6 +111,8 @@ static enum step_result step_without_cfi(struct walk *walk)
 	int words = (walk->interrupted || !walk->module) && read_code(walk, code)
 			    ? arch_frameless_words(code, walk->interrupted)
 			    : -1;
+	if (words < 0 && is_frameless_leaf(walk))
+		words = 1;
 	walk->sp_is_rough = words && arch.locals_lie_above_fp;
 	if (words >= 0)
 		return step_by_rule(walk,
@@ -186,7 +207,8 @@ static enum step_result take_frame(struct walk *walk)
 	else
 		result = cfi_step(module, address, &walk->registers, walk->memory);
 	walk->interrupted = rule.kind == RULE_SIGNAL;
-	return result;
+	walk->signal_frames += walk->interrupted;
+	return walk->signal_frames > MOST_SIGNAL_FRAMES ? STEP_FAILED : result;
 }
 
 static enum step_result walk_from(struct walk *walk, const struct registers *registers)
@@ -196,6 +218,7 @@ static enum step_result walk_from(struct walk *walk, const struct registers *reg
 	walk->interrupted = !walk->first_step;
 	walk->is_live = !walk->memory->is_copy;
 	walk->sp_is_rough = false;
+	walk->signal_frames = 0;
 	walk->stack->depth = walk->first_depth;
 	for (walk->steps = walk->first_step; result == STEP_DONE && walk->steps < LOG_MAX_DEPTH;
 	     walk->steps++)

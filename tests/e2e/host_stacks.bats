@@ -75,3 +75,10 @@ load ../support/scenario
 	record_scenario PSAMP_UNWIND=fp host_stacks deep
 	assert_share '^[^[].*work' 0 0
 }
+
+@test "PSAMP_UNWIND=fp finds the caller of a leaf that has no frame" {
+	needs_x86
+	record_scenario PSAMP_UNWIND=fp framed calls_leaf
+	assert_share '^[^[].*;main;calls_leaf;leaf' 70 100
+	assert_share ';main;leaf' 0 0
+}
