@@ -1,10 +1,10 @@
 #include "engine/alloc.h"
 
 #include "engine/engine.h"
+#include "engine/event_status.h"
 #include "engine/live_blocks.h"
 #include "engine/recorder.h"
 #include "engine/window.h"
-#include "sample/log.h"
 #include "sample/process.h"
 #include "sample/record.h"
 #include "sample/sys.h"
@@ -16,7 +16,7 @@ enum { LEAST_STRIDE = 256, MOST_STRIDE = 512 << 10, MAX_WRAPPERS = 8 };
 
 struct block {
 	uint64_t address, token, bytes;
-	struct registers registers;
+	struct alloc_caller caller;
 	bool was_freed;
 };
 
@@ -28,6 +28,8 @@ static struct event event = {
 	.value_names = "token",
 	.value_names_size = sizeof "token",
 };
+
+static char note[NOTE_SIZE];
 
 static struct wrapper {
 	uint64_t start, size;
@@ -41,10 +43,10 @@ bool alloc_is_wanted(void)
 	return event_list_find(process.settings.events, event.name, sizeof "alloc" - 1) >= 0;
 }
 
-void alloc_set_unavailable(const char *note)
+void alloc_set_unavailable(const char *reason)
 {
 	event.status = LOG_EVENT_UNAVAILABLE;
-	event.note = note;
+	event.note = reason;
 }
 
 void alloc_add_wrapper(uint64_t runtime_addr, uint64_t size)
@@ -80,13 +82,17 @@ static bool is_in_wrapper(uint64_t frame)
 	return false;
 }
 
-static void unwind_caller(struct thread *thread, const struct registers *registers)
+static void unwind_caller(struct thread *thread, struct alloc_caller caller)
 {
+	/* A walk takes its first pc as it is, so that must lie within the call. */
+	struct registers registers = {.pc = arch_strip_address((uint64_t)caller.return_addr) - 1,
+				      .sp = (uint64_t)caller.sp,
+				      .fp = (uint64_t)caller.fp};
 	struct stack *stack = &thread->stack;
 	struct stack_memory memory;
 	size_t hidden = 0;
-	stack_memory_live(&memory, &thread->bounds, registers->sp);
-	unwind(registers, &memory, 0, stack);
+	stack_memory_live(&memory, &thread->bounds, registers.sp);
+	unwind(&registers, &memory, 0, stack);
 	while (hidden + 1 < stack->depth && is_in_wrapper(stack->frames[hidden]))
 		hidden++;
 	stack->depth -= hidden;
@@ -108,15 +114,11 @@ static void follow(const struct block *block)
 	if (live_blocks_add(block->address, block->token))
 		return;
 	write_free(block->token);
-	if (event.status != LOG_EVENT_OK || !log_lock())
-		return;
-	event.status = LOG_EVENT_DEGRADED;
-	event.note =
-		"more sampled blocks were live than can be followed, so alloc-live is too low; "
-		"raise PSAMP_PERIOD";
-	definitions_changed();
-	define_process();
-	log_unlock();
+	if (event.status == LOG_EVENT_OK)
+		event_set_status(
+			&event, note, LOG_EVENT_DEGRADED,
+			"more sampled blocks were live than can be followed, so alloc-live "
+			"is too low; raise PSAMP_PERIOD");
 }
 
 static void sample_block(struct recorder_call *call)
@@ -130,7 +132,7 @@ static void sample_block(struct recorder_call *call)
 	if (thread != current_thread)
 		thread->log.tid = sys(SYS_gettid);
 	refresh_thread_name(thread, now_ns);
-	unwind_caller(thread, &block->registers);
+	unwind_caller(thread, block->caller);
 	block->token = ++tokens;
 	struct sample sample = {.event = &event,
 				.time_ns = now_ns,
@@ -142,15 +144,9 @@ static void sample_block(struct recorder_call *call)
 	record_chores(now_ns);
 }
 
-__attribute__((noinline)) void alloc_record(void *address, uint64_t bytes, void *frame)
+void alloc_record(void *address, uint64_t bytes, struct alloc_caller caller)
 {
-	struct block block = {
-		.address = (uint64_t)address,
-		.bytes = bytes,
-		.registers = {.pc = arch_strip_address((uint64_t)__builtin_return_address(0)),
-			      .sp = (uint64_t)__builtin_dwarf_cfa(),
-			      .fp = (uint64_t)frame},
-	};
+	struct block block = {.address = (uint64_t)address, .bytes = bytes, .caller = caller};
 	if (window_is_wanted())
 		recorder_call(sample_block, &block);
 }

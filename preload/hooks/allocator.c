@@ -58,7 +58,7 @@ __attribute__((noinline)) static void *allocate(word a, word b, word c, size_t s
 	uint64_t bytes = alloc_weigh(size);
 	void *block = next(a, b, c);
 	if (block && bytes)
-		alloc_record(block, bytes, __builtin_frame_address(0));
+		alloc_record(block, bytes, ALLOC_CALLER());
 	return block;
 }
 
@@ -68,7 +68,7 @@ __attribute__((noinline)) static void *allocate_into(word a, word b, word c, siz
 	uint64_t bytes = alloc_weigh(size);
 	void *error = next(a, b, c);
 	if (!(int)(word)error && bytes)
-		alloc_record(*(void **)a, bytes, __builtin_frame_address(0));
+		alloc_record(*(void **)a, bytes, ALLOC_CALLER());
 	return error;
 }
 
@@ -80,7 +80,7 @@ __attribute__((noinline)) static void *resize(word a, word b, word c, size_t siz
 	if (token)
 		alloc_settle((void *)a, token, block || !size);
 	if (block && bytes)
-		alloc_record(block, bytes, __builtin_frame_address(0));
+		alloc_record(block, bytes, ALLOC_CALLER());
 	return block;
 }
 
