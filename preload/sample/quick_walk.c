@@ -40,13 +40,17 @@ INLINE uint64_t locate(struct locator *at, uint64_t pc, bool back, struct module
 	uint64_t address = pc - back;
 	if (__builtin_expect(address - at->code.start >= at->code.size, 0)) {
 		size_t i = 0;
+		/* A signed return address lies in no module, and so always comes this way. */
+		if ((pc = arch_strip_address(pc)) == process.context_root)
+			return 0;
+		address = pc - back;
 		while (i < MEMO_MODULES &&
 		       address - memo->modules[i].start >= memo->modules[i].size)
 			i++;
 		if (i < MEMO_MODULES)
 			*at = (struct locator){memo->modules[i], true};
 		else
-			*at = ask_module_table(view, address = arch_strip_address(pc) - back, memo);
+			*at = ask_module_table(view, address, memo);
 	}
 	return at->code.size ? at->code.first_frame + (address - at->code.start) : 0;
 }

@@ -154,10 +154,13 @@ static bool pass_signal_frame(struct walk *walk)
 static bool locate(struct walk *walk, uint64_t address)
 {
 	const struct module *module = walk->module;
-	if (!module || address - module->start >= module->size)
-		module = walk->module = modules_find(&walk->view, address, walk->is_live);
-	if (module)
+	if (module && address - module->start < module->size)
 		return true;
+	walk->module = modules_find(&walk->view, address, walk->is_live);
+	/* Other mappings can lie between the segments of what the kernel loaded. */
+	if (walk->module && module_covers(walk->module, address, 0))
+		return true;
+	walk->module = NULL;
 	if (walk->view.unsure || address & FRAME_IN_MODULE ||
 	    (!walk->interrupted && !stack_memory_can_read(walk->memory, address)))
 		return false;
