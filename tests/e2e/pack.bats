@@ -14,7 +14,7 @@ pack_app() {
 @test "a pack gives the same stacks and lines once the program and the recording are gone" {
 	pack_app
 	for format in folded callgrind; do
-		psym export --format "$format" >"$format"
+		psym export --format "$format" -o "$format"
 	done
 	assert_contains "$(<folded)" 'churn;middle'
 	assert_contains "$(<callgrind)" app.c

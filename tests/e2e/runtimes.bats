@@ -25,7 +25,7 @@ assert_quality() {
 
 @test "V8's builtins are named when generated code calls its second copy of them" {
 	record psym record -- node -e '
-		const words = Array.from({length: 5000}, (_, i) => `w${i * 7919 % 5003}`);
+		const words = Array.from({length: 5000}, (_, i) => "w" + i * 7919 % 5003);
 		while (process.cpuUsage().user < 700000)
 			words.slice().sort((a, b) => a.localeCompare(b));'
 	assert_quality
