@@ -78,7 +78,7 @@ static bool can_take_samples(void)
 	       !sandbox_refusal(SYS_clock_gettime, (long[6]){CLOCK_THREAD_CPUTIME_ID, 8});
 }
 
-static void stop_for_good(const struct thread *own)
+static void stop_for_good(struct thread *own)
 {
 	engines_stop_all(own);
 	if (!log_lock())

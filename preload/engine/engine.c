@@ -107,7 +107,7 @@ void engines_finish(void)
 	FOR_EACH_ENGINE(finish);
 }
 
-void engines_stop_all(const struct thread *own)
+void engines_stop_all(struct thread *own)
 {
 	stopped = true;
 	threads_visit(own, engines_stop_thread);

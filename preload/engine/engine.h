@@ -46,7 +46,7 @@ void engines_after_fork(struct thread *survivor);
 void engines_finish(void);
 
 /* Stops every thread, for good. */
-void engines_stop_all(const struct thread *own);
+void engines_stop_all(struct thread *own);
 
 /* Unwinds the interrupted thread into thread->stack. */
 void unwind_context(struct thread *thread, const ucontext_t *context);

@@ -138,9 +138,6 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 	return 0;
 }
 
-/* Threads that exit at once would each hold their own lock while waiting for the others'. */
-static struct lock exit_turn;
-
 static void restart_in_child(struct recorder_call *call)
 {
 	struct thread *thread = call->thread;
@@ -170,7 +167,6 @@ void recorder_after_fork(void)
 		return;
 	/* Until the restart the process is not ours, and the hooks leave our state alone. */
 	process.pid = 0;
-	lock_reset(&exit_turn);
 	threads_keep_only(current_thread);
 	struct thread *thread = current_thread ?: threads_take();
 	if (thread)
@@ -204,13 +200,7 @@ static void finish(struct recorder_call *call)
 
 void recorder_before_exit(void)
 {
-	enum { PATIENCE = 10 };
-	bool has_turn = false;
-	for (int i = 0; i < PATIENCE && !has_turn; i++)
-		has_turn = lock_wait(&exit_turn);
 	recorder_call(finish, &(enum log_state){LOG_EXITED});
-	if (has_turn)
-		lock_release(&exit_turn);
 }
 
 bool recorder_before_exec(void)

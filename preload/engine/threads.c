@@ -71,12 +71,31 @@ struct thread *threads_next(size_t *index)
 	return NULL;
 }
 
-void threads_visit(const struct thread *own, void (*visit)(struct thread *thread))
+/* The other thread may be a visitor too, as when many exit at once: never wait holding a lock. */
+static bool visit_when_free(struct thread *own, struct thread *thread,
+			    void (*visit)(struct thread *thread))
 {
+	lock_release(&own->lock);
+	bool locked = lock_wait(&thread->lock);
+	if (locked && thread->started)
+		visit(thread);
+	if (locked)
+		lock_release(&thread->lock);
+	while (!lock_wait(&own->lock)) {
+	}
+	return locked;
+}
+
+void threads_visit(struct thread *own, void (*visit)(struct thread *thread))
+{
+	int patience = 10;
 	struct thread *thread;
 	for (size_t index = 0; (thread = threads_next(&index));) {
-		if (thread != own && !lock_wait(&thread->lock))
+		if (thread != own && !lock_try(&thread->lock)) {
+			if (patience)
+				patience -= !visit_when_free(own, thread, visit);
 			continue;
+		}
 		if (thread->started)
 			visit(thread);
 		if (thread != own)

@@ -43,8 +43,11 @@ void threads_give_back(struct thread *thread);
 /* For walking all blocks in use: the first one from *index on, or NULL. Advances *index. */
 struct thread *threads_next(size_t *index);
 
-/* Calls visit for each started thread, holding its lock. The caller already holds that of own. */
-void threads_visit(const struct thread *own, void (*visit)(struct thread *thread));
+/*
+ * Calls visit for each started thread, holding its lock. The caller holds that of own, but others
+ * may visit own meanwhile. It waits about a second in all for threads that are stuck.
+ */
+void threads_visit(struct thread *own, void (*visit)(struct thread *thread));
 
 /* In the child of a fork, frees the blocks of all other threads. */
 void threads_keep_only(struct thread *survivor);
