@@ -138,3 +138,20 @@ poke() {
 	assert_contains "$(psym dump)" "time_us=2000 node=3 event=0 weight=1000000 activity=system cause=2 syscall=read"
 	assert_equal "$(psym dump --headers --json | jq .pid)" 42
 }
+
+# Totals by event, and by function of the kept recording's own program: libc differs by machine.
+kept_totals() {
+	for event in cpu page-faults alloc alloc-live wall; do
+		report_field '.unit as $unit | "\(.event): \(.samples) samples, \(.[$unit]) \($unit)",
+			(.functions | map(select(.module == "kept")) | sort_by(.name)[] |
+				"  \(.name) \(.["total_" + $unit])")' \
+			--all-runs -e "$event" "$ROOT/tests/data/version1"
+	done
+}
+
+@test "a kept recording of format 1 still gives the same figures" {
+	diff "$ROOT/tests/data/version1.txt" <(kept_totals)
+	assert_report '[.threads[].label] | unique == ["", "helping"]' --run f307 "$ROOT/tests/data/version1"
+	assert_report 'all(.processes[]; .damage == null) and any(.notices[]; .code == "rotated")' \
+		"$ROOT/tests/data/version1"
+}
