@@ -44,19 +44,9 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 					 : heaviest(last_reached, profile->functions.count);
 }
 
-static double larger_share(const struct unnamed *unnamed)
+static double larger_share(struct unnamed unnamed)
 {
-	return fmax(unnamed->frames, unnamed->leaves);
-}
-
-/* Where an unnamed frame counts; NULL if nothing would name it or its module's notice says what. */
-static struct unnamed *account_of(const struct profile *profile, uint32_t node,
-				  struct unnamed *by_module, struct findings *findings)
-{
-	uint32_t module = node_function(profile, node)->module;
-	if (module == PROFILE_NONE)
-		return node_is_generated(profile, node) ? &findings->generated : NULL;
-	return profile->modules.at[module].status.problem ? NULL : &by_module[module];
+	return fmax(unnamed.frames, unnamed.leaves);
 }
 
 static bool counts_as_frame(const struct profile *profile, uint32_t node)
@@ -79,16 +69,20 @@ static void measure_names(const struct profile *profile, const uint64_t *totals,
 			named += counts_as_frame(profile, i) ? (double)totals[i] : 0;
 			continue;
 		}
-		struct unnamed *account = account_of(profile, i, by_module, findings);
-		if (!account)
+		uint32_t module = node_function(profile, i)->module;
+		if (module == PROFILE_NONE && !node_is_generated(profile, i))
 			continue;
+		struct unnamed *account =
+			module == PROFILE_NONE ? &findings->generated : &by_module[module];
 		account->frames += (double)totals[i] / all;
 		account->leaves +=
 			percent(profile->nodes.at[i].self_weight, findings->quality.sampled) / 100;
 	}
 	findings->quality.named_frames = named / all;
 	for (uint32_t i = 0; i < profile->modules.count; i++) {
-		if (larger_share(&by_module[i]) <= larger_share(&findings->stripped))
+		/* A module with a problem has a notice of its own. */
+		if (profile->modules.at[i].status.problem ||
+		    larger_share(by_module[i]) <= larger_share(findings->stripped))
 			continue;
 		findings->stripped = by_module[i];
 		findings->stripped_module = i;

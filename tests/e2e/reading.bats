@@ -140,6 +140,7 @@ poke() {
 }
 
 # Totals by event, and by function of the kept recording's own program: libc differs by machine.
+# shellcheck disable=SC2016 # $unit is jq's
 kept_totals() {
 	for event in cpu page-faults alloc alloc-live wall; do
 		report_field '.unit as $unit | "\(.event): \(.samples) samples, \(.[$unit]) \($unit)",

@@ -7,7 +7,8 @@ FUZZ_SEED ?= 0
 FUZZ_CORPUS ?= $(BUILD)/fuzz/corpus
 
 FUZZ_SOURCES := $(wildcard symbolize/base/*.c symbolize/log/*.c symbolize/profile/*.c \
-	tools/psym/report/*.c) symbolize/export/folded.c tools/psym/table.c tools/psym/terminal.c
+	preload/abi/*.c tools/psym/report/*.c) \
+	symbolize/export/folded.c tools/psym/table.c tools/psym/terminal.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 FUZZ_DRIVER := $(addprefix $(BUILD)/fuzz/tests/fuzz/,fuzz_log.o made_up_names.o)
 
