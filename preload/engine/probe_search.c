@@ -24,6 +24,7 @@ struct file_list {
 
 static struct lock lock;
 static struct file_list lists[2];
+static atomic_bool was_blind;
 static unsigned turn; /* lists[turn] is the current one */
 
 static bool list_has(const struct file_list *list, uint64_t fingerprint, size_t likely)
@@ -128,6 +129,10 @@ static bool search_files(struct probe *probe, bool asks_psym, bool at_start)
 		if (!answer.site_count)
 			continue;
 		probe_adopt(probe, &answer, file->map->l_addr, file->fingerprint, at_start);
+		if (was_blind)
+			probe_degrade(
+				probe,
+				"a library was loaded while all 4 breakpoints were on calls, and its first calls may be missing; use fewer probes");
 		probe->is_settled = objects_is_permanent(file->map);
 		if (probe->event.status != LOG_EVENT_OK)
 			event_complain(&probe->event);
@@ -153,7 +158,19 @@ void probe_search(bool at_start)
 		any_unsettled |= !probe->is_settled;
 	}
 	breakpoints_watch_loader(any_unsettled);
+	was_blind |= any_unsettled && !breakpoints_of(NULL);
 	lock_release(&lock);
+}
+
+bool probe_search_was_blind(void)
+{
+	return was_blind;
+}
+
+void probe_search_catch_up(void)
+{
+	probe_search(false);
+	was_blind = !breakpoints_of(NULL);
 }
 
 void probe_search_after_fork(void)

@@ -8,4 +8,10 @@
  */
 void probe_search(bool at_start);
 
+/* Whether files may have come or gone unseen, for want of a breakpoint in the loader. */
+bool probe_search_was_blind(void);
+
+/* Searches once more, when every thread has that breakpoint again. */
+void probe_search_catch_up(void);
+
 void probe_search_after_fork(void);

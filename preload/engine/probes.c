@@ -219,12 +219,11 @@ static void thread_stop(struct thread *thread)
 /* With all four breakpoints on calls, none has seen the loader unload the library. */
 static void after_unload(struct thread *thread)
 {
-	bool may_be_gone = false;
-	for (struct probe *probe = NULL; (probe = probe_next(probe));)
-		may_be_gone |= !probe->is_settled;
-	if (!may_be_gone || breakpoints_of(NULL))
+	if (!probe_search_was_blind())
 		return;
 	probe_search(false);
+	threads_visit(thread, arm);
+	probe_search_catch_up();
 	threads_visit(thread, arm);
 }
 

@@ -155,7 +155,8 @@ void probe_read_parameters(struct probe_file *file, const struct probe_function 
 			continue;
 		bool is_there = find_instance(die, &declared, &instance);
 		/* GCC declares hidden parameters of constructors that only some variants take. */
-		if (!is_there && dwarf_hasattr(&declared, DW_AT_artificial))
+		if (!is_there && entry->parameters.count &&
+		    dwarf_hasattr(&declared, DW_AT_artificial))
 			continue;
 		*vector_add(&entry->parameters) = read_parameter(
 			file, &state, &declared, is_there ? &instance : NULL, function);

@@ -65,7 +65,7 @@ compile() {
 
 @test "parameters have their types and places from any compiler, at any optimisation" {
 	for build in "gcc -O0 -g" "gcc -O2 -gdwarf-4" "gcc -O2 -g -gsplit-dwarf -no-pie" \
-		"gcc -Og -g -gz" "clang -O0 -g" "clang -O2 -g"; do
+		"gcc -Og -g -gz" "gcc -O2 -g -flto" "clang -O0 -g" "clang -O2 -g"; do
 		# shellcheck disable=SC2086 # a command with flags
 		compile $build
 		probe 'hidden delta code; many a e last; cloned kept' ./app kinds 20
@@ -126,6 +126,7 @@ compile() {
 		"$CALLS" plugin 50 "$PLUGIN"
 	assert_values 'arg1 43x200 8x2'
 	assert_report '[.events[] | select(.name != "cpu").samples] == [202, 202, 202, 202]'
+	assert_report 'all(.events[]; .status == "ok")'
 }
 
 @test "an ifunc is probed in the code that it chooses, also in a library loaded later" {
@@ -238,6 +239,12 @@ compile() {
 	jq -es 'map(select(.name == "malloc" or .name == "__libc_malloc").address) |
 		length == 2 and .[0] == .[1]' functions
 	jq -es 'any(.name == "memchr" and .ifunc)' functions
+}
+
+@test "damaged DWARF and symbols crash no look-up" {
+	cp "$CALLS" app
+	touch addresses
+	python3 "$ROOT/tests/workloads/names/damage.py" 1 60 app psym probe --vars many app
 }
 
 @test "psym probe --vars gives each parameter's type and place, or the cause" {

@@ -77,9 +77,10 @@ int main(int argc, char **argv)
 	take_faults(NULL);
 
 	pthread_t threads[THREADS];
-	for (int i = 0; i < THREADS && !strcmp(mode, "threads"); i++)
+	int thread_count = strcmp(mode, "threads") ? 0 : THREADS;
+	for (int i = 0; i < thread_count; i++)
 		pthread_create(&threads[i], NULL, take_faults, NULL);
-	for (int i = 0; i < THREADS && !strcmp(mode, "threads"); i++)
+	for (int i = 0; i < thread_count; i++)
 		pthread_join(threads[i], NULL);
 	if (!strcmp(mode, "fork") && !fork())
 		_exit(take_faults(NULL) != NULL);
