@@ -185,6 +185,12 @@ sys.exit(os.waitpid(child, 0)[1] != 0)' "$PSYM" record /usr/bin/python3 count.py
 	assert_contains "$output" "built for AArch64, and the recorder for x86-64"
 }
 
+@test "a program that has a loader but no libc, like a Go PIE, is warned of" {
+	echo 'void _start(void) { __builtin_trap(); }' | gcc -nostdlib -pie -fPIE -x c -o bare -
+	run -1 "$PSYM" doctor ./bare
+	assert_contains "$output" "./bare uses no libc"
+}
+
 @test "a setuid program is warned of only if it changes the user" {
 	[[ -u /usr/bin/su ]] || skip "su is not setuid here"
 	grep -q 'NoNewPrivs:.0' /proc/self/status || skip "setuid has no effect here"

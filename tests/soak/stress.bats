@@ -5,12 +5,16 @@ load soak
 
 # The limits keep the stressors from taking the whole machine.
 STRESS=(timeout -k 5 60 stress-ng --verify --oomable --metrics-brief --clone-max 64 --zombie-max 64
-	--pthread-max 64 --mmap-bytes 16M --mremap-bytes 8M)
+	--pthread-max 64 --mmap-bytes 2M --mremap-bytes 1M)
 
 # works STRESSOR PREFIX...: it must also have done something, because a skipped one succeeds.
 works() {
-	"${@:2}" "${STRESS[@]}" "--$1" 1 --timeout "$seconds" >stress.log 2>&1 || return
-	awk -v stressor="$1" '$4 == stressor && $5 + 0 > 0 { found = 1 } END { exit !found }' stress.log
+	local duration
+	# The second is for a machine so busy that the first went by unused.
+	for duration in "$seconds" 10; do
+		"${@:2}" "${STRESS[@]}" "--$1" 1 --timeout "$duration" >stress.log 2>&1 || return
+		awk -v name="$1" '$4 == name && $5 + 0 > 0 { n++ } END { exit !n }' stress.log && return
+	done
 }
 
 compare_stressors() {

@@ -62,21 +62,36 @@ static char *interpreter_of(const char *path)
 	return word ? find_on_path(word) : NULL;
 }
 
+static bool needs_a_library(int fd, off_t offset)
+{
+	for (Elf64_Dyn entry;
+	     pread(fd, &entry, sizeof entry, offset) == sizeof entry && entry.d_tag;
+	     offset += sizeof entry)
+		if (entry.d_tag == DT_NEEDED)
+			return true;
+	return false;
+}
+
 static enum program_linking read_linking(int fd, const Elf64_Ehdr *header)
 {
+	char loader[PATH_MAX] = "";
+	bool has_libraries = false;
 	for (size_t i = 0; i < header->e_phnum; i++) {
 		Elf64_Phdr segment;
-		char loader[PATH_MAX] = "";
 		off_t offset = (off_t)(header->e_phoff + i * sizeof segment);
 		if (pread(fd, &segment, sizeof segment, offset) != sizeof segment)
 			return PROGRAM_UNREADABLE;
-		if (segment.p_type != PT_INTERP)
-			continue;
-		if (pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset) <= 0)
+		if (segment.p_type == PT_DYNAMIC)
+			has_libraries = needs_a_library(fd, (off_t)segment.p_offset);
+		if (segment.p_type == PT_INTERP &&
+		    pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset) <= 0)
 			return PROGRAM_UNREADABLE;
-		return strstr(loader, "ld-musl") ? PROGRAM_MUSL : PROGRAM_GLIBC;
 	}
-	return PROGRAM_STATIC;
+	if (!*loader)
+		return PROGRAM_STATIC;
+	if (strstr(loader, "ld-musl"))
+		return PROGRAM_MUSL;
+	return has_libraries ? PROGRAM_GLIBC : PROGRAM_NO_LIBC;
 }
 
 static void read_elf(struct program *program)
@@ -165,6 +180,9 @@ struct error *program_obstacle(const struct program *program, const char *librar
 		return error_with_remedy("link it dynamically (Go: -ldflags=-linkmode=external); "
 					 "dynamic programs that it starts are still recorded",
 					 "%s is statically linked, so it ignores LD_PRELOAD", name);
+	if (program->linking == PROGRAM_NO_LIBC)
+		return error_with_remedy("link it with libc (Go: -ldflags=-linkmode=external)",
+					 "%s uses no libc, through which threads are found", name);
 	if (program->linking == PROGRAM_MUSL)
 		return error_with_remedy("build it against glibc, or use an image that has glibc",
 					 "%s uses musl, and the recorder needs glibc", name);
