@@ -42,7 +42,7 @@ weight_of() {
 
 @test "by frequency, faults keep their shares, and those in a system call are unattributed" {
 	needs_perf
-	record PSAMP_EVENT=page-faults "$FAULTS" 8000
+	record PSAMP_EVENT=page-faults PSAMP_FREQ=50 "$FAULTS" 8000
 	assert_near "$(weight_of 'touch_few$')" 8000 4
 	assert_near "$(weight_of 'touch_many$')" 24000 4
 	assert_between "$(weight_of unattributed)" 8000 10000
