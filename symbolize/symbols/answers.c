@@ -13,7 +13,7 @@ struct cached_name {
 struct namer {
 	struct pool *pool;
 	const char *module_name;
-	bool is_go;
+	bool is_go, keeps_dwarf_names;
 	/* By the symbol's address. The same few functions are inlined everywhere. */
 	struct cached_name cache[NAME_CACHE_SIZE];
 };
@@ -63,6 +63,17 @@ static bool name_outermost(struct namer *namer, const struct code_range *code,
 	return true;
 }
 
+/* GCC splits a function and inlines the parts back into it, under the name that DWARF knows. */
+static const char *inlined_symbol(const struct namer *namer, const struct finding *finding,
+				  const struct scope *scope)
+{
+	const struct scope *outer = scope->outer;
+	bool is_own_part = !outer->outer && outer->symbol && !strcmp(outer->symbol, scope->symbol);
+	return is_own_part && finding->code.symbol && !namer->keeps_dwarf_names
+		       ? finding->code.symbol
+		       : scope->symbol;
+}
+
 static struct resolved_address answer(struct namer *namer, const struct finding *finding,
 				      uint64_t elf_addr)
 {
@@ -75,7 +86,7 @@ static struct resolved_address answer(struct namer *namer, const struct finding 
 	struct source_frame frame = {.file = finding->file, .line = finding->line};
 	for (; scope && scope->outer; scope = scope->outer) {
 		if (scope->symbol) {
-			name_frame(namer, scope->symbol, &frame);
+			name_frame(namer, inlined_symbol(namer, finding, scope), &frame);
 			frames[count++] = frame;
 		}
 		frame = (struct source_frame){.file = scope->call_file, .line = scope->call_line};
@@ -157,6 +168,7 @@ void write_answers(struct batch *batch, const struct module_files *files,
 	AUTO_FREE struct namer *namer = xcalloc(1, sizeof *namer);
 	namer->pool = batch->results;
 	namer->module_name = basename(files->module->path);
+	namer->keeps_dwarf_names = files->places->keeps_dwarf_names;
 	namer->is_go = module_files_with(files, ".note.go.buildid", NULL) ||
 		       module_files_with(files, ".gopclntab", NULL);
 	for (size_t i = 0; i < batch->count; i++)

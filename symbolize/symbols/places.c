@@ -25,7 +25,8 @@ void places_init(struct places *places, const struct symbol_search *search)
 {
 	static const struct symbol_search defaults;
 	search = search ? search : &defaults;
-	*places = (struct places){.names_only = search->names_only};
+	*places = (struct places){.names_only = search->names_only,
+				  .keeps_dwarf_names = search->keeps_dwarf_names};
 	places->index = file_index_new();
 
 	*vector_add(&places->roots) = "";

@@ -13,7 +13,7 @@ struct places {
 	folder_list saved_folders; /* each recording's symbols/ and its subfolders */
 	struct file_index *index;  /* of all below --symfs and --debug-dir */
 	VECTOR(const struct pack *) packs;
-	bool names_only;
+	bool names_only, keeps_dwarf_names;
 	struct pool pool;
 };
 

@@ -39,6 +39,8 @@ struct symbol_search {
 	const char *const *saved_dirs; /* the symbols/ folder of each recording */
 	struct pack *const *packs;     /* opened with pack.h; they must outlive the symbolizer */
 	bool names_only;	       /* skip DWARF: no lines and no inlined frames */
+	/* Else a function that is inlined into itself has one name: read, not __GI___libc_read. */
+	bool keeps_dwarf_names;
 };
 
 struct source_frame {

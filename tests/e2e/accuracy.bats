@@ -19,6 +19,7 @@ check_system_time() {
 	as_user cpu_time usage.json "$@" env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" in_the_kernel
 	assert_near "$(report_field .seconds)" "$(jq .seconds usage.json)" 5
 	assert_share ';reads;.*\[system\];\[syscall read\]$' 17 28
+	assert_share '__GI___libc_read' 0 0
 	assert_share ';raw_calls;.*\[system\];\[syscall getrandom\]$' 17 28
 	assert_share ';faults;\[system\];\[page fault\]$' 3 28
 	assert_share ';work;.*\[system\]' 0 4

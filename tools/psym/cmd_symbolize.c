@@ -109,7 +109,9 @@ static int run_symbolize(const struct arguments *arguments)
 {
 	if (!file_path)
 		usage_error("name the file that holds the addresses with -e FILE");
-	struct symbolizer *symbolizer = symbolizer_new(&arguments->options.search);
+	struct symbol_search search = arguments->options.search;
+	search.keeps_dwarf_names = true;
+	struct symbolizer *symbolizer = symbolizer_new(&search);
 	struct module_identity module;
 	check(symbolizer_identify(symbolizer, file_path, &module));
 
