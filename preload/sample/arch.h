@@ -26,6 +26,7 @@ struct arch {
 	unsigned relative_relocation; /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
 	bool locals_lie_above_fp; /* so that a frame pointer does not give the caller's sp */
+	bool libc_keeps_fp;	  /* and so ends each thread's chain of them with 0 */
 	/*
 	 * Where no CFI describes the return from a signal handler: its code, and how far above the
 	 * sp the interrupted registers lie, in the order of perf_register_mask. Else 0.
@@ -72,8 +73,9 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted);
 enum { ARCH_CALL_BYTES = 5 };
 
 /*
- * Whether top, the word at the sp, is the return address of a function that has come to pc without
- * setting up a frame. All from code to pc, and the call before top, can be read.
+ * Whether top, the link register or else the word at the sp, is the return address of a function
+ * that has come to pc without setting up a frame. All from code to pc, and the call before top, can
+ * be read.
  */
 bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc);
 

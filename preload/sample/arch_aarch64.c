@@ -22,6 +22,7 @@ const struct arch arch = {
 	.relative_relocation = R_AARCH64_RELATIVE,
 	.symbol_relocations = {R_AARCH64_ABS64, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
 	.locals_lie_above_fp = true,
+	.libc_keeps_fp = true,
 	.signal_return_code = (uint64_t)SVC_0 << 32 | 0xd2801168, /* mov x8, 139; svc 0 */
 	.signal_registers_offset = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs),
 };
@@ -120,11 +121,23 @@ static uint32_t instruction_at(const uint8_t *code)
 	return instruction;
 }
 
-/* Return addresses are never on top of the stack. */
+/* The call went to a place shortly before the pc, and nothing since has stored the link register.
+ */
 bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
 {
-	(void)top, (void)code, (void)pc;
-	return false;
+	uint32_t call = instruction_at((const uint8_t *)top - 4);
+	uint64_t start = top - 4 + ((int32_t)(call << 6) >> 4);
+	if (call >> 26 != 0x25 || start < code || start > pc)
+		return false;
+	for (; start < pc; start += 4) {
+		uint32_t word = instruction_at((const uint8_t *)start);
+		bool is_pair = (word & 0xfe400000) == 0xa8000000,
+		     is_single = (word & 0xfec00000) == 0xf8000000;
+		if (((is_pair || is_single) && (word & 31) == LR) ||
+		    (is_pair && (word >> 10 & 31) == LR))
+			return false;
+	}
+	return true;
 }
 
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)

@@ -116,9 +116,21 @@ static long find_file(void *argument)
 	return 0;
 }
 
+/* Other mappings, even the vDSO, come to lie in the gap between the code and the data. */
+static uint64_t end_elf_addr(const struct module *module)
+{
+	size_t last = module->load_count - 1;
+	for (size_t i = last; i && !(module->loads[i].flags & PF_X); i--) {
+		const struct module_load *before = &module->loads[i - 1];
+		if (round_up(before->elf_addr + before->size, process.page_size) <
+		    (module->loads[i].elf_addr & -process.page_size))
+			last = i - 1;
+	}
+	return module->loads[last].elf_addr + module->loads[last].size;
+}
+
 static void read_segments(struct module *module, const struct elf_image *image)
 {
-	uint64_t end = 0;
 	for (const Elf64_Phdr *at = image->headers; at < image->headers + image->header_count;
 	     at++) {
 		if (at->p_type == PT_GNU_EH_FRAME)
@@ -127,10 +139,10 @@ static void read_segments(struct module *module, const struct elf_image *image)
 			continue;
 		module->loads[module->load_count++] =
 			(struct module_load){at->p_vaddr, at->p_memsz, at->p_offset, at->p_flags};
-		end = MAX(end, image->bias + at->p_vaddr + at->p_memsz);
 	}
 	module->bias = image->bias;
 	module->start = (image->bias + module->loads->elf_addr) & -process.page_size;
+	uint64_t end = module->load_count ? image->bias + end_elf_addr(module) : module->start;
 	module->size = MIN(end - module->start, (1ull << FRAME_OFFSET_BITS) - 1);
 }
 

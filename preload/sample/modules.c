@@ -90,7 +90,8 @@ static struct module *add(uint64_t runtime_addr, const struct object *object)
 {
 	struct elf_image image;
 	size_t slot;
-	struct module *module = find_known(runtime_addr, &slot);
+	/* Data beyond a gap lies outside its module's range. */
+	struct module *module = find_known(runtime_addr, &slot) ?: find_known(object->start, &slot);
 	if (module && (module->permanent || still_is(module, object)))
 		return module;
 	if (module)

@@ -8,7 +8,7 @@
 enum { MAX_LOADS = 12, MAX_MODULE_PATH = 1024 };
 
 struct module {
-	uint64_t start, size; /* as runtime_addr, from the first PT_LOAD to the end of the last */
+	uint64_t start, size; /* as runtime_addr, from the first PT_LOAD to a gap after the code */
 	uint64_t bias;
 	uint32_t id; /* as in the log */
 	bool permanent;

@@ -78,22 +78,35 @@ static bool is_at_thread_start(const struct walk *walk)
 	if (!walk->interrupted && walk->registers.pc - process.entry < START_CODE_BYTES &&
 	    walk->memory->top - walk->registers.sp < START_FRAMES_BYTES)
 		return true;
+	if (arch.libc_keeps_fp && walk->registers.fp)
+		return false;
 	return module && (module->starts_threads || module->is_ours) &&
 	       !(walk->interrupted && walk->uses_cfi && module->start != process.loader) &&
 	       walk->memory->top - walk->registers.sp + START_FRAMES_BYTES <=
 		       2 * START_FRAMES_BYTES;
 }
 
+/* A function that has made a call has the link register pointing into itself. */
+static bool is_called_from_afar(struct walk *walk, uint64_t link)
+{
+	uint64_t saved;
+	return !(stack_memory_read(walk->memory, walk->registers.fp + 8, &saved) &&
+		 arch_strip_address(saved) == link) &&
+	       modules_find(&walk->view, link, false);
+}
+
 /* Even with frame pointers, Go and GCC give a small leaf no frame, which would hide its caller. */
 static bool is_frameless_leaf(struct walk *walk)
 {
 	const struct module *module = walk->module;
-	uint64_t pc = walk->registers.pc, code = pc - LONGEST_FRAMELESS_LEAF, top;
+	uint64_t pc = walk->registers.pc, code = pc - LONGEST_FRAMELESS_LEAF;
+	uint64_t top = arch_strip_address(walk->registers.link);
 	if (!walk->interrupted || !module ||
-	    !stack_memory_read(walk->memory, walk->registers.sp, &top) ||
-	    !module_covers(module, top - ARCH_CALL_BYTES, PF_R | PF_X) ||
-	    !module_covers(module, top, PF_R | PF_X))
+	    (!top && !stack_memory_read(walk->memory, walk->registers.sp, &top)))
 		return false;
+	if (!module_covers(module, top - ARCH_CALL_BYTES, PF_R | PF_X) ||
+	    !module_covers(module, top, PF_R | PF_X))
+		return walk->registers.link && is_called_from_afar(walk, top);
 	return arch_is_frameless_leaf(
 		top, module_covers(module, code, PF_R) ? code : pc & -SMALL_PAGE, pc);
 }
@@ -111,9 +124,9 @@ static enum step_result step_without_cfi(struct walk *walk)
 	int words = (walk->interrupted || !walk->module) && read_code(walk, code)
 			    ? arch_frameless_words(code, walk->interrupted)
 			    : -1;
-	if (words < 0 && is_frameless_leaf(walk))
-		words = 1;
 	walk->sp_is_rough = words && arch.locals_lie_above_fp;
+	if (words < 0 && is_frameless_leaf(walk))
+		words = !registers->link;
 	if (words >= 0)
 		return step_by_rule(walk,
 				    (union rule){{8 * words, words ? -1 : 0, 0, RULE_FROM_SP}});
@@ -157,7 +170,7 @@ static bool locate(struct walk *walk, uint64_t address)
 	if (module && address - module->start < module->size)
 		return true;
 	walk->module = modules_find(&walk->view, address, walk->is_live);
-	/* Other mappings can lie between the segments of what the kernel loaded. */
+	/* libc may answer for the gaps between the loader's own segments too. */
 	if (walk->module && module_covers(walk->module, address, 0))
 		return true;
 	walk->module = NULL;

@@ -13,7 +13,8 @@ cross() {
 
 setup_file() {
 	[[ -f $ROOT/.cache/arm64/installed ]] || skip "needs tools/dev/setup aarch64"
-	make -s -C "$ROOT" BUILD="$BUILD" AARCH64_ROOT=.cache/arm64 aarch64
+	make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$BUILD")" \
+		AARCH64_ROOT=.cache/arm64 aarch64
 	cp "$BUILD"/aarch64/*.so* "$ARM"
 	cross aarch64_stacks bare -fomit-frame-pointer
 	cross aarch64_stacks signed -fomit-frame-pointer -mbranch-protection=standard
@@ -84,11 +85,13 @@ whole() {
 	assert_share '^_start;.*;main;generated_code;[^;]*;calls_leaf;leaf' 60 100
 }
 
-@test "frame pointers alone give whole stacks, with signatures removed" {
+@test "frame pointers alone give whole stacks, with the caller of a leaf that has no frame" {
 	emulate PSAMP_UNWIND=fp framed in_handler
 	assert_share '^[^[].*;main;in_handler;.*handler;work' 60 100
+	emulate PSAMP_UNWIND=fp framed in_library
+	assert_share '^[^[].*;main;in_library;[^;]*(memchr|libc)[^;]*$' 50 100
 	emulate PSAMP_UNWIND=fp framed in_threads
-	assert_share '^[^[].*;thread_body;leaves;with_locals;' 60 100
+	assert_share '^[^[].*;thread_body;leaves;with_locals;calls_leaf;leaf' 60 100
 }
 
 @test "deep stacks, large and realigned frames and coroutines are whole" {

@@ -4,7 +4,7 @@
 
 enum { MS = 200 };
 
-static volatile sig_atomic_t is_done;
+static volatile sig_atomic_t is_in_leaf;
 
 /* It calls nothing, so its return address never leaves the link register. */
 FRAME static void leaf(void)
@@ -34,21 +34,24 @@ FRAME static void leaves(void)
 
 FRAME static void handler(int number)
 {
+	if (number != SIGALRM || !is_in_leaf)
+		return;
 	work(MS);
-	is_done = number;
+	is_in_leaf = false;
 }
 
 FRAME static void interrupted_leaf(void)
 {
-	while (!is_done) {
+	for (is_in_leaf = true; is_in_leaf;) {
 	}
 }
 
 FRAME static void in_handler(void)
 {
 	signal(SIGALRM, handler);
-	ualarm(20000, 0);
+	ualarm(5000, 5000);
 	interrupted_leaf();
+	ualarm(0, 0);
 }
 
 FRAME static void *thread_body(void *unused)
@@ -78,6 +81,14 @@ FRAME static void system_calls(void)
 	static char buffer[1 << 20];
 	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 2 * MS)
 		REQUIRE(syscall(SYS_getrandom, buffer, sizeof buffer, 0) > 0);
+}
+
+FRAME static void in_library(void)
+{
+	static char zeros[1 << 20];
+	void *volatile place = zeros;
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 2 * MS)
+		REQUIRE(!memchr(place, 1, sizeof zeros));
 }
 
 FRAME static void allocates(void)
@@ -144,4 +155,4 @@ FRAME static void signs_addresses(void)
 #endif
 
 SCENARIOS(SCENARIO(leaves), SCENARIO(in_handler), SCENARIO(in_threads), SCENARIO(in_child),
-	  SCENARIO(system_calls), SCENARIO(allocates), OWN_SCENARIOS)
+	  SCENARIO(system_calls), SCENARIO(in_library), SCENARIO(allocates), OWN_SCENARIOS)
