@@ -38,13 +38,31 @@ static uint64_t word_at(uint64_t address)
 	return task_read_memory(address, &word, sizeof word) ? word : 0;
 }
 
+static bool uses_cfi(void)
+{
+	return process.settings.unwind != UNWIND_FP && cfi_is_available();
+}
+
+/* Without CFI, any of libc's frames near the top of the stack passes for the thread's start. */
+static void walk(struct search *search, const struct registers *registers)
+{
+	struct stack *stack = search->stack;
+	unwind_onward(registers, &search->memory, &trail, stack);
+	bool is_credible = uses_cfi();
+	for (size_t i = 0; i < stack->depth && !is_credible; i++) {
+		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
+		is_credible = !module || !module->starts_threads;
+	}
+	stack->complete &= is_credible;
+}
+
 /* Goes on from the stuck frame, as if its return address lay at slot. */
 static void walk_on(struct search *search, uint64_t slot, uint64_t fp)
 {
 	struct registers caller = {.pc = word_at(slot), .sp = slot + 8, .fp = fp};
 	search->stack->depth = search->depth;
 	trail.count = search->count;
-	unwind_onward(&caller, &search->memory, &trail, search->stack);
+	walk(search, &caller);
 }
 
 static struct branch call_at(struct search *search, uint64_t slot)
@@ -217,9 +235,8 @@ static bool pass_stuck_frame(struct search *search)
 	const struct module *module = modules_find(&search->view, address, false);
 	if (!module || search->stuck.fp != UNKNOWN_FP)
 		return false;
-	union rule rule = process.settings.unwind != UNWIND_FP && cfi_is_available()
-				  ? rule_cache_get(module, address, frame_in(module, address))
-				  : (union rule){.kind = RULE_NO_CFI};
+	union rule rule = uses_cfi() ? rule_cache_get(module, address, frame_in(module, address))
+				     : (union rule){.kind = RULE_NO_CFI};
 	if (rule.bits == usual.bits
 		    ? pass_frame_with_fp(search, module)
 		    : rule.kind == RULE_NO_CFI && process.settings.unwind != UNWIND_DWARF &&
@@ -258,7 +275,7 @@ void unwind_from_outside(const struct task_position *position, uint64_t stack_to
 	task_forget_memory();
 	trail.count = stack->depth = 0;
 	stack->has_generated_code = false;
-	unwind_onward(&registers, &search.memory, &trail, stack);
+	walk(&search, &registers);
 	for (int i = 0; i < MOST_BARE_FRAMES && !stack->complete && trail.count; i++)
 		if (!pass_stuck_frame(&search))
 			break;
