@@ -76,7 +76,10 @@ void ledger_enter(struct ledger *ledger, const struct sighting *sighting);
 /* Writes the wait in progress, as far as it has come. */
 void ledger_write_wait(struct ledger *ledger);
 
-/* Also writes what has found no stack. */
+/* Writes blocked time that has found no stack, apart from kept_ns. */
+void ledger_write_unplaced(struct ledger *ledger, int64_t kept_ns);
+
+/* Writes all that has not been written. */
 void ledger_write_all(struct ledger *ledger);
 
 /* Why waits have no stack at present, for the event's note; NULL if they should have one. */
