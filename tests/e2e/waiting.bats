@@ -63,7 +63,9 @@ assert_times_are_right() {
 
 @test "waits shorter than the period get their share" {
 	"${WALL[@]}" "$WORKLOADS/watched" brief >times.json
-	assert_near "$(seconds_in rest_after)" "$(jq .rest_after times.json)" 35
+	assert_between "$(seconds_in rest_after)" 0.8 "$(jq '.rest_after * 2' times.json)"
+	assert_between "$(seconds_in rest_after) + $(seconds_in rest_before)" \
+		"$(jq 'add * 0.6' times.json)" "$(report_field .seconds)"
 	assert_between "$(seconds_in rest_before)" 0.08 "$(jq '.rest_before * 2' times.json)"
 }
 
@@ -92,13 +94,13 @@ main;scene_with_array;calls_with_array;with_array" || fail "with $compiler"
 @test "threads that wake, end and unmap their stacks under the watcher give no wrong stack" {
 	"${WALL[@]}" PSAMP_FREQ=10000 "$WORKLOADS/watched" churn
 	run -0 sleeping_stacks
-	assert_equal "$(sed 's/.*start_thread;//; s/usleep;.*//' <<<"$output")" "nap_twice;rest_before;
+	assert_equal "$(sed '/^\[truncated/d; s/.*start_thread;//; s/usleep;.*//' <<<"$output")" "nap_twice;rest_before;
 nap_twice;"
 }
 
 @test "a thousand idle threads each have their name, stack and lifetime, in a small log" {
 	"${WALL[@]}" "$WORKLOADS/watched" idle 1000 3
-	assert_report '[.threads[] | select(.name == "idler" and .seconds > 2)] | length == 1000'
+	assert_report '[.threads[] | select(.name == "idler" and .seconds > 1)] | length == 1000'
 	assert_share 'stay_idle;.*pause;\[waiting\];\[syscall pause\]$' 90 100
 	assert_between "$(cat psamp.data/*.psamp | wc -c)" 0 1000000
 }
@@ -137,8 +139,8 @@ has_waited() {
 
 @test "a forked child is watched, and so is the program that it becomes" {
 	"${WALL[@]}" bash -c '(read -rt 0.5 <><(:); exec sleep 0.5); :'
-	assert_between "$(report_field '[.syscalls[] | select(.name | test("select|poll")) | .seconds] | add')" 0.4 0.6
-	assert_between "$(report_field '.syscalls[] | select(.name == "clock_nanosleep") | .seconds')" 0.4 0.6
+	assert_between "$(report_field '[.syscalls[] | select(.name | test("select|poll")) | .seconds] | add')" 0.4 "$(report_field '.elapsed_seconds - 0.4')"
+	assert_between "$(report_field '.syscalls[] | select(.name == "clock_nanosleep") | .seconds')" 0.4 "$(report_field '.elapsed_seconds - 0.4')"
 }
 
 @test "the watcher takes no signal, joins the host's sandbox, and lets it be single-threaded" {

@@ -18,7 +18,7 @@
 #endif
 #define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
 
-static const struct timespec pause_time = {0, 60000000};
+static const struct timespec pause_time = {0, 100000000};
 static volatile size_t bytes = 3000;
 
 __attribute__((always_inline)) static inline void block(int really)
@@ -97,7 +97,7 @@ KEEP static void forward(int really)
 KEEP static void in_library(int really)
 {
 	USE(alloca(bytes));
-	if (really && (syscall(SYS_nanosleep, &pause_time, 0, 0, 0, 0, 0) || usleep(60000)))
+	if (really && (syscall(SYS_nanosleep, &pause_time, 0, 0, 0, 0, 0) || usleep(100000)))
 		abort();
 }
 

@@ -136,11 +136,11 @@ static void churn(void)
 static void windows(void)
 {
 	double inside = 0;
-	for (int i = 0; i < 20; i++) {
-		rest_before(30000);
+	for (int i = 0; i < 6; i++) {
+		rest_before(100000);
 		psamp_start();
 		psamp_label(i % 2 ? "odd" : "even");
-		inside += rest_after(i % 2 ? 60000 : 20000);
+		inside += rest_after(i % 2 ? 300000 : 100000);
 		psamp_label(NULL);
 		psamp_stop();
 	}
