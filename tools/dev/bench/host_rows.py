@@ -31,7 +31,7 @@ def added(results: Results, name: str, figure: str) -> list[float]:
 
 
 def spin(depth: int, profiler: p.Profiler) -> Figures:
-    finished = run([*profiler.prefix(997), HELPERS / "spin", str(depth), "1"])
+    finished = run([*profiler.prefix(997), HELPERS / "spin", str(depth), "0.8"])
     own = json.loads(re.findall("{.*}", finished.stdout)[0])
     return {
         "taken": 100 * own["taken"],
@@ -83,7 +83,7 @@ def redis_round(profilers: list[p.Profiler]) -> Figures:
 def redis() -> Iterator[Line]:
     again = p.Profiler("bare again: the noise", p.BARE.prefix, p.BARE.samples)
     profilers = [one for one in (p.BARE, again, p.PSAMP, p.PERF_DWARF, p.GPERFTOOLS) if one.present]
-    results = interleave({"all": partial(redis_round, profilers)}, 11)["all"]
+    results = interleave({"all": partial(redis_round, profilers)}, 9)["all"]
     for name, values in results.items():
         unit = "requests/s" if name == p.BARE.name else "% of bare"
         target = ("at least", 99) if name == p.PSAMP.name else None

@@ -20,7 +20,7 @@ while time.process_time() < float(sys.argv[1]):
 """
 
 
-def python(prefix: list[str], seconds: float = 5) -> Finished:
+def python(prefix: list[str], seconds: float = 4) -> Finished:
     return run([*prefix, "/usr/bin/python3", "-c", PYTHON_WORK, str(seconds)])
 
 
@@ -58,7 +58,7 @@ def redis_server(prefix: list[str]) -> Iterator[Path]:
                 os.killpg(server.pid, signal.SIGKILL)
 
 
-def redis(prefix: list[str], seconds: float = 5) -> None:
+def redis(prefix: list[str], seconds: float = 4) -> None:
     with redis_server(prefix) as socket:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
