@@ -67,7 +67,8 @@ uint64_t alloc_weigh(size_t size)
 		sampler->stride = sampler->rest = 0;
 		return 0;
 	}
-	uint64_t stride = process.settings.period ?: MIN(LEAST_STRIDE + picks++, MOST_STRIDE);
+	uint64_t grown = LEAST_STRIDE + picks++;
+	uint64_t stride = process.settings.period ?: MIN(grown, MOST_STRIDE);
 	sampler->exact_from = process.settings.period ? ABSURD_SIZE : stride;
 	return size < ABSURD_SIZE ? byte_sampler_weigh(sampler, size, stride) : 0;
 }

@@ -64,6 +64,10 @@ size_t profile_run_count(const struct profile *profile)
 static double sample_variance(const struct profile *profile, double weight, bool was_timed)
 {
 	double period = (double)profile->period;
+	/* Without a period, allocations are sampled in strides that grow to this. */
+	const double longest_stride = 512 << 10;
+	if (profile->unit == LOG_UNIT_BYTES && period == 1)
+		return weight * fmin(weight, longest_stride);
 	if (profile->unit != LOG_UNIT_NS)
 		return weight * fmax(period - 1, 0);
 	/* On a busy machine a CPU timer can be many ticks late, and one stack gets them all. */

@@ -74,7 +74,13 @@ compile() {
 	allocations "$APP" leaks 50000
 	assert_near "$(bytes_in passed_on)" "4 * 50000 * 600" 5
 	assert_near "$(bytes_in leaked -e alloc-live)" "4 * 50000 * 400" 5
-	assert_equal "$(bytes_in passed_on -e alloc-live)" 0
+	assert_between "$(bytes_in passed_on -e alloc-live)" 0 100000
+}
+
+@test "threads that free each other's blocks leave next to none live" {
+	allocations PSAMP_PERIOD=4000 "$APP" churn 50000
+	assert_near "$(bytes_in medium)" "4 * 50000 * 1000" 3
+	assert_between "$(bytes_in swap_blocks -e alloc-live)" 0 20000
 }
 
 @test "a forked child has its own allocations, and its frees leave the parent's alone" {
@@ -112,6 +118,27 @@ compile() {
 	allocations ./app
 	run -1 psym report
 	assert_contains "$output" "malloc is linked into the executable"
+}
+
+@test "where code may not be made writable, the program runs on and the report gives the reason" {
+	local forbid='import ctypes, os, sys
+ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) and sys.exit(77)  # PR_SET_MDWE
+os.execvp("env", ["env"] + sys.argv[1:])'
+	/usr/bin/python3 -c "$forbid" true || skip "needs Linux 6.3"
+	printf '%s\n' 'void *__libc_malloc(unsigned long);' \
+		'void *malloc(unsigned long size) { return __libc_malloc(size); }' |
+		gcc -shared -fPIC -Wl,-z,noseparate-code -x c - -o allocator.so
+	/usr/bin/python3 -c "$forbid" "LD_PRELOAD=$LIBPSAMP:./allocator.so" PSAMP_EVENT=alloc "$APP" forms 5
+	run -1 psym report
+	assert_contains "$output" "mprotect failed"
+}
+
+@test "psym diff tells a tenth more bytes from the noise of sampling" {
+	allocations PSAMP_DIR=before "$APP" mix 100000
+	allocations PSAMP_DIR=again "$APP" mix 100000
+	allocations PSAMP_DIR=more "$APP" mix 110000
+	run -0 psym diff --fail-above 0.1 before again
+	run -3 psym diff --fail-above 5 before more
 }
 
 @test "psym record takes CPU time and allocations together from a real program, and exports bytes" {

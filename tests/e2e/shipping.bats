@@ -61,6 +61,7 @@ completions() {
 	assert_contains "$(dpkg-deb -f "${packages[-1]}" Depends)" libdw1
 	dpkg-deb -x "${packages[-1]}" root
 	[ -f root/usr/share/man/man1/psym-record.1.gz ]
+	[ -f root/usr/include/psamp.h ]
 	[ -f root/usr/share/bash-completion/completions/psym ]
 	assert_profiles root/usr/bin/psym
 }
@@ -71,6 +72,7 @@ completions() {
 	project_make dist
 	cp -r "$BUILD/dist" dist
 	assert_between "$(du -sk dist | cut -f 1)" 100 4096
+	[ -f dist/psamp.h ]
 	zgrep -q 'Permission is hereby granted' dist/licences/libunwind8.gz
 
 	mkdir -p image/{app,lib64,out,psamp}
@@ -86,4 +88,7 @@ completions() {
 	assert_contains "$output" add_up_order
 	assert_report '.samples > 30 and .complete_stacks >= 0.97' out
 	assert_share '__libc_start_main;main;serve_customer;add_up_order' 85 100 out
+
+	contained image dist /psamp/psym record -o /out -e alloc /app/getconf GNU_LIBC_VERSION
+	assert_report '.bytes > 0 and .complete_stacks == 1' out
 }

@@ -1,6 +1,6 @@
 // build: -std=c++17 -fno-builtin -ldl
 /*
- * usage: allocator_calls forms|mix|leaks|fork|failures|hoard COUNT
+ * usage: allocator_calls forms|mix|leaks|churn|fork|failures|hoard COUNT
  *        allocator_calls plugin COUNT LIBRARY
  *
  * Allocates known amounts, each from a function of its own, with COUNT calls of each.
@@ -62,7 +62,9 @@ FORMS(DEFINE)
 #define ONCE(name, size)                                                                           \
 	extern "C" __attribute__((noinline)) void *name(void)                                      \
 	{                                                                                          \
-		return block = malloc(size);                                                       \
+		void *result = malloc(size);                                                       \
+		block = result;                                                                    \
+		return result;                                                                     \
 	}
 ONCE(tiny, 24)
 ONCE(medium, 1000)
@@ -107,6 +109,30 @@ static void leaks(void)
 	}
 }
 
+/* Blocks change hands all the time, and addresses come round again at once. */
+extern "C" void *swap_blocks(void *unused)
+{
+	static void *slots[4096];
+	unsigned seed = gettid();
+	for (long i = 0; i < count; i++) {
+		void **slot = &slots[rand_r(&seed) % 4096];
+		void *old = __atomic_exchange_n(slot, medium(), __ATOMIC_ACQ_REL);
+		free(old && i % 2 ? realloc(old, 2000) : old);
+	}
+	for (void *&slot : slots)
+		free(__atomic_exchange_n(&slot, nullptr, __ATOMIC_ACQ_REL));
+	return unused;
+}
+
+static void churn(void)
+{
+	pthread_t threads[4];
+	for (pthread_t &thread : threads)
+		pthread_create(&thread, nullptr, swap_blocks, nullptr);
+	for (pthread_t thread : threads)
+		pthread_join(thread, nullptr);
+}
+
 SITE(in_child, block = p = malloc(100))
 
 static void forks(void)
@@ -149,6 +175,8 @@ int main(int argc, char **argv)
 		mix(nullptr);
 	} else if (!strcmp(argv[1], "leaks")) {
 		leaks();
+	} else if (!strcmp(argv[1], "churn")) {
+		churn();
 	} else if (!strcmp(argv[1], "fork")) {
 		forks();
 	} else if (!strcmp(argv[1], "failures")) {

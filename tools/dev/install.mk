@@ -27,7 +27,7 @@ $(MANUAL)/completion: $(BUILD)/write-manual tools/dev/manual/completion.bash
 install: all
 	install -D -t "$(ROOTED)/bin" $(BUILD)/psym
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libpsamp.so
-	$(if $(wildcard preload/abi/psamp.h),install -D -m 644 -t "$(ROOTED)/include" preload/abi/psamp.h)
+	install -D -m 644 -t "$(ROOTED)/include" preload/abi/psamp.h
 	install -D -m 644 -t "$(ROOTED)/share/man/man1" $(MANUAL)/*.1
 	install -D -m 644 -t "$(ROOTED)/share/man/man7" $(MANUAL)/*.7
 	install -D -m 644 $(MANUAL)/completion "$(ROOTED)/share/bash-completion/completions/psym"

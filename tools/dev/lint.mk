@@ -29,6 +29,8 @@ lint-python:
 lint-tidy: $(TIDY_STAMPS)
 	@echo clang-tidy
 
+$(BUILD)/lint/%.cc.ok: TIDY_FLAGS += -std=gnu++17 -fsized-deallocation
+
 $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; false; }
