@@ -3,8 +3,9 @@
  *        regions text LABEL
  *
  * Each round spends thread CPU time in inside() and in outside(). Either both have a label of their
- * name, or only inside() is recorded. With THREADS, that many others spin in bystander() meanwhile.
- * Prints what the calls of psamp.h returned, and the seconds in inside(). Valid as C and as C++.
+ * name, or only inside() is recorded. With THREADS, that many others spin in bystander(), and after
+ * the first inside() in late_bystander(). Prints what the calls of psamp.h returned, and the
+ * seconds in inside(). Valid as C and as C++.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -37,17 +38,26 @@ static double cpu_us(void)
 BURNER(inside, 1000003)
 BURNER(outside, 2000003)
 
+static volatile int is_late;
+
+__attribute__((noinline)) static void late_bystander(void)
+{
+	while (is_late) {
+	}
+}
+
 static void *bystander(void *unused)
 {
-	for (volatile unsigned long count = 1; count;)
-		count = count + 1;
+	while (!is_late) {
+	}
+	late_bystander();
 	return unused;
 }
 
 int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[1], "text"))
-		return !psamp_label(argv[2]) || inside(50000) < 0;
+		return !psamp_label(argv[2]) || inside(200000) < 0;
 	if (argc < 5)
 		return 2;
 	pthread_t thread;
@@ -64,6 +74,7 @@ int main(int argc, char **argv)
 		label[0] = 0;
 		inside_us += inside(strtod(argv[3], NULL));
 		answer &= labels ? psamp_label("outside") : psamp_stop();
+		is_late = 1;
 		outside(strtod(argv[4], NULL));
 	}
 	answer &= psamp_label(NULL);
