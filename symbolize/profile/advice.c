@@ -23,8 +23,7 @@ char *engine_reason(const struct profile_process *process)
 	case LOG_REASON_LOCKED_MEMORY:
 		return xstrdup("the limit on locked memory allowed no further perf event");
 	default:
-		return process->engine == LOG_ENGINE_TIMER ? xstrdup("the log gives no reason")
-							   : NULL;
+		return NULL;
 	}
 }
 
@@ -45,7 +44,7 @@ static void explain_engine(struct profile *profile)
 	bool said[UINT8_MAX + 1] = {0}, any_timer = false;
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
-		if (said[process->header.engine_reason])
+		if (process->lacks_event || said[process->header.engine_reason])
 			continue;
 		AUTO_FREE char *reason = engine_reason(process);
 		if (!reason)

@@ -4,9 +4,6 @@
 
 #include "base/near.h"
 
-#define ALLOC "alloc"
-#define ALLOC_LIVE "alloc-live"
-
 enum { LISTED_EVENTS = 16 };
 
 /* Looks only at the log's opening records, so as not to read it twice. */
@@ -42,13 +39,13 @@ void events_choose(struct builder *builder)
 	if (!name)
 		name = unavailable ? unavailable : "cpu";
 	profile->event = intern(&profile->strings, name);
-	builder->only_live = !strcmp(name, ALLOC_LIVE);
-	builder->logged_event = intern(&profile->strings, builder->only_live ? ALLOC : name);
+	builder->only_live = !strcmp(name, EVENT_ALLOC_LIVE);
+	builder->logged_event = intern(&profile->strings, builder->only_live ? EVENT_ALLOC : name);
 }
 
 unsigned events_hidden_values(const struct builder *builder)
 {
-	return !strcmp(builder->logged_event, ALLOC);
+	return !strcmp(builder->logged_event, EVENT_ALLOC);
 }
 
 static void adopt(struct builder *builder, const struct log_event *record)
@@ -131,7 +128,7 @@ static struct error *never_recorded(const struct profile *profile)
 		const char *name = profile->events.at[i].name;
 		AUTO_FREE char *start = list;
 		list = xformat("%s%s%s%s", start, i ? ", " : "", name,
-			       strcmp(name, ALLOC) ? "" : ", " ALLOC_LIVE);
+			       strcmp(name, EVENT_ALLOC) ? "" : ", " EVENT_ALLOC_LIVE);
 		near_offer(&near, name);
 	}
 	AUTO_FREE char *otherwise = xformat("%s; psym record -e chooses what is recorded", list);
@@ -156,6 +153,18 @@ static struct error *status_text(const struct profile_event *event)
 				 event->note);
 }
 
+static void mention_left_out(struct profile *profile)
+{
+	size_t lacking = 0;
+	for (size_t i = 0; i < profile->processes.count; i++)
+		lacking += profile->processes.at[i].lacks_event;
+	if (lacking)
+		notices_warn(&profile->notices, "event-differs",
+			     error_with_remedy("one event is shown at a time; -e chooses it",
+					       "%zu of %zu processes did not record %s", lacking,
+					       profile->processes.count, profile->event));
+}
+
 struct error *events_check(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
@@ -167,6 +176,7 @@ struct error *events_check(struct builder *builder)
 	const struct profile_event *chosen = &profile->events.at[index];
 	if (chosen->status == LOG_EVENT_UNAVAILABLE)
 		return status_text(chosen);
+	mention_left_out(profile);
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct profile_event *event = &profile->events.at[i];
 		if (event->status == LOG_EVENT_DEGRADED)

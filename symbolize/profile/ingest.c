@@ -209,8 +209,10 @@ static void cut_total_to_image(struct ingest *ingest, struct logged_event *event
 static void finish(struct ingest *ingest, const char *damage)
 {
 	struct profile *profile = ingest->profile;
+	bool tried_event = false;
 	for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
 		struct logged_event *event = &ingest->events[i];
+		tried_event |= event->name == ingest->builder->logged_event;
 		cut_total_to_image(ingest, event);
 		if (event->name)
 			events_sum(ingest->builder, event);
@@ -219,6 +221,7 @@ static void finish(struct ingest *ingest, const char *damage)
 		if (event->is_chosen)
 			ingest->image->exact_total += event->exact_total;
 	}
+	ingest->process->lacks_event = ingest->image->has_any_event && !tried_event;
 	profile->duration_ns = MAX(profile->duration_ns, ingest->process->end_ns);
 	ingest->process->damage = intern(&profile->strings, damage);
 	if (damage)

@@ -16,6 +16,11 @@
 
 #define PROFILE_NONE UINT32_MAX
 
+/* The events that a reader treats specially. The last is not recorded, but derived from alloc. */
+#define EVENT_WALL "wall"
+#define EVENT_ALLOC "alloc"
+#define EVENT_ALLOC_LIVE "alloc-live"
+
 struct name_cache;
 
 /* One executed image. */
@@ -34,6 +39,7 @@ struct profile_process {
 	uint64_t weight;     /* of its samples in this profile */
 	uint64_t run;	     /* header.run, or the run that it joined */
 	uint64_t rotated_ns; /* how much of its start has rotated out of the log */
+	bool lacks_event;    /* it was told to record other events only */
 };
 
 /* A thread under one name and one psamp_label(). */

@@ -61,15 +61,19 @@ size_t profile_run_count(const struct profile *profile)
 }
 
 /* Of one sample, were it drawn at random. An event that records every occurrence has none. */
-static double sample_variance(const struct profile *profile, double weight, bool was_timed)
+static double sample_variance(const struct profile *profile, double weight, bool is_unattributed)
 {
 	double period = (double)profile->period;
 	/* Without a period, allocations are sampled in strides that grow to this. */
 	const double longest_stride = 512 << 10;
 	if (profile->unit == LOG_UNIT_BYTES && period == 1)
 		return weight * fmin(weight, longest_stride);
+	/* A counter that aims at a frequency changes its period, and each sample weighs its own. */
+	if (profile->unit == LOG_UNIT_COUNT && !is_unattributed)
+		period = fmax(period, weight);
 	if (profile->unit != LOG_UNIT_NS)
 		return weight * fmax(period - 1, 0);
+	bool was_timed = is_unattributed || !profile_is_cpu_time(profile);
 	/* On a busy machine a CPU timer can be many ticks late, and one stack gets them all. */
 	return weight * (was_timed ? fmin(weight, fmax(period, coarsest_grain_ns)) : weight);
 }
@@ -135,8 +139,7 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		previous_thread = sample->thread;
 		walk.run = reading_in_run(readings, run_of[thread->process], 0);
 		walk.weight = (double)sample->weight;
-		walk.variance =
-			sample_variance(profile, walk.weight, !is_cpu_time || thread->tid == 0);
+		walk.variance = sample_variance(profile, walk.weight, thread->tid == 0);
 		walk.draw = profile->unit == LOG_UNIT_BYTES ? RANDOM : PERIODIC;
 		if (thread->tid == 0) {
 			missed += walk.weight;

@@ -21,8 +21,16 @@ load ../support/common
 	assert_contains "$output" "such as 500ms"
 	run -2 psym report --from 2s --to 1s
 	assert_contains "$output" "--to must be later than --from"
-	run -2 psym report --callers malloc
-	assert_contains "$output" "--focus"
+}
+
+@test "--callers takes its function as an operand too, before or after the recording" {
+	write_logs psamp.data <<<$'log\nsample stack=main;parse;scan\nsample stack=main;emit count=9'
+	expected=$(psym report --callers --focus scan)
+	assert_equal "$(psym report --callers scan)" "$expected"
+	assert_equal "$(psym report --callers scan psamp.data)" "$expected"
+	assert_equal "$(psym report psamp.data --callers scan)" "$expected"
+	run -1 psym report --callees scam
+	assert_contains "$output" "did you mean scan?"
 }
 
 @test "colour appears only on a terminal, where lines keep to its width" {

@@ -148,3 +148,23 @@ assert_diff() {
 	assert_contains "$output" "empty has no samples"
 	assert_diff '.whole.verdict == "more" and .whole.percent == null' empty a
 }
+
+@test "recordings whose first events differ are compared by one that both have" {
+	made a 1 500 300 200
+	write_logs b <<-END
+		log run=2
+		event name=page-faults unit=1 period=1
+		event id=1 name=cpu
+		sample stack=main;hot count=500 event=1
+	END
+	assert_diff '.event == "cpu" and f("hot").self.change == 0' a b
+	assert_diff '.event == "cpu" and f("hot").self.change == 0' b a
+}
+
+@test "one heavy sample of a counter whose period has grown is within noise" {
+	local start=$'event name=page-faults unit=1 period=1\nsample stack=main;grow count=100 weight=1'
+	local bulk='sample stack=main;fill count=30 weight=100'
+	write_logs a <<<"log"$'\n'"$start"$'\n'"$bulk"$'\nsample stack=main;fill weight=100'
+	write_logs b <<<"log run=2"$'\n'"$start"$'\n'"$bulk"$'\nsample stack=main;grow weight=100'
+	assert_diff 'f("grow").self | .change == 100 and .verdict == "noise"' a b
+}

@@ -252,6 +252,8 @@ compile() {
 		jq -r '[.parameters[] | "\(.name) \(.place)"] | join(", ")')" \
 		"a %si, ratio null, b %dx, c %cx, d %r8, e %r9, last stack+8"
 	[[ $(psym probe --vars malloc) =~ bytes\ +size_t\ +%di ]]
+	assert_equal "$(psym probe --vars malloc@libc)" "$(psym probe --vars malloc)"
+	assert_equal "$(psym probe --vars "many@$CALLS")" "$(psym probe --vars many -e "$CALLS")"
 	run -1 psym probe --vars vanished "$CALLS"
 	assert_contains "$output" "only inlined"
 	run -1 psym probe --vars hiden "$CALLS"

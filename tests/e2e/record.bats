@@ -113,6 +113,7 @@ sys.exit(os.waitpid(child, 0)[1] != 0)' "$PSYM" record /usr/bin/python3 count.py
 @test "a bad or mistyped setting stops psym before the command starts" {
 	assert_refused 2 "--freq cannot be '0'" "$PSYM" record -F 0
 	assert_refused 2 "did you mean timer?" "$PSYM" record --engine timmer
+	assert_refused 2 "did you mean page-faults?" "$PSYM" record -e cpu,pagefaults
 	assert_refused 2 "'free p=%zz' is no probe" "$PSYM" record --probe malloc --probe 'free p=%zz'
 	assert_refused 2 "PSAMP_DELAY cannot be 'soon'" env PSAMP_DELAY=soon "$PSYM" record
 	assert_refused 2 "did you mean PSAMP_FREQ?" env PSAMP_FREQUENCY=99 "$PSYM" record

@@ -230,8 +230,28 @@ squeezed() {
 		free token=9
 		sample stack=main;leak weight=20 values=1
 	EOF
-	assert_report '.bytes == 1320 and .values == []'
+	assert_report '.bytes == 1320 and .live_bytes == 320 and .values == []'
 	assert_report '.bytes == 320 and [.functions[].name] == ["cache", "leak", "main"]' -e alloc-live
+	assert_report '.bytes == 1000 and .live_bytes == 0' --focus scratch
+	[[ $(psym report) =~ Still\ live\ at\ the\ end:\ 320\ B.\ +300\ B\ +93.8%\ +cache ]]
+}
+
+@test "merging warns of processes that recorded another event, and ignores their engine" {
+	write_logs a <<<$'log\nsample stack=main count=200'
+	write_logs b <<<$'log run=2 engine=2\nevent name=alloc unit=2 values=token\nsample stack=main values=1'
+	assert_report '[.notices[].message] == ["1 of 2 processes did not record cpu"]' a b
+	assert_contains "$(psym report a b)" "Hz, perf engine"
+}
+
+@test "--syscalls takes the first event that is time" {
+	write_logs psamp.data <<-EOF
+		log
+		event name=page-faults unit=1 period=1
+		event id=1 name=cpu
+		sample stack=main;read event=1 activity=1 syscall=0
+	EOF
+	assert_report '.event == "cpu" and .syscalls[0].name == "read"' --syscalls
+	run -1 psym report --syscalls -e page-faults
 }
 
 @test "hostile names stay text in the report, its JSON, the dump and folded stacks" {

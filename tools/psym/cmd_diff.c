@@ -47,19 +47,49 @@ static char **split_sides(const struct arguments *arguments, struct diff *diff)
 	return paths;
 }
 
-static struct profile *load_side(char *const *paths, const struct profile_options *options)
+/* The first event that both recorded, to be freed; NULL if there is none. */
+static char *common_event(const struct profile *before, const struct profile *after)
 {
-	struct profile *profile = load_profile(paths, options);
+	for (size_t i = 0; i < before->events.count; i++) {
+		for (size_t j = 0; j < after->events.count; j++) {
+			const struct profile_event *a = &before->events.at[i],
+						   *b = &after->events.at[j];
+			if (!strcmp(a->name, b->name) && a->status != LOG_EVENT_UNAVAILABLE &&
+			    b->status != LOG_EVENT_UNAVAILABLE)
+				return xstrdup(a->name);
+		}
+	}
+	return NULL;
+}
+
+static void load_sides(const struct diff *diff, struct profile_options options,
+		       struct profile *sides[SIDES])
+{
+	for (enum side side = BEFORE; side < SIDES; side++)
+		sides[side] = load_profile_quietly(diff->paths[side], &options);
+	if (!strcmp(sides[BEFORE]->event, sides[AFTER]->event))
+		return;
+	AUTO_FREE char *event = common_event(sides[BEFORE], sides[AFTER]);
+	options.event = event;
+	for (enum side side = BEFORE; event && side < SIDES; side++) {
+		profile_free(sides[side]);
+		sides[side] = load_profile_quietly(diff->paths[side], &options);
+	}
+}
+
+static void check_side(struct profile *profile, const char *path,
+		       const struct profile_options *options)
+{
+	print_notices(&profile->notices);
 	if (profile->run_count > 1 && (options->from_ns || options->to_ns || options->last_ns))
 		fail(error_with_remedy("leave the warm-up out when recording, with PSAMP_DELAY",
 				       "a range of time would cut each of %u runs differently",
 				       profile->run_count));
 	if (!profile->total_weight && fail_above >= 0)
 		fail(error_with_remedy("check the recording and the filters with psym report",
-				       "%s has no samples, so the gate cannot judge", paths[0]));
+				       "%s has no samples, so the gate cannot judge", path));
 	if (graph_path)
 		profile_assess(profile); /* the page shows its warnings */
-	return profile;
 }
 
 static int run_diff(const struct arguments *arguments)
@@ -67,11 +97,13 @@ static int run_diff(const struct arguments *arguments)
 	struct diff diff = {.fail_above = fail_above};
 	AUTO_FREE char **paths = split_sides(arguments, &diff);
 	graph_writer *write_graph = graph_path ? writer_for(graph_path) : NULL;
-	struct profile *before = load_side(paths, &arguments->options);
-	struct profile *after = load_side(diff.paths[AFTER], &arguments->options);
+	struct profile *sides[SIDES];
+	load_sides(&diff, arguments->options, sides);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		check_side(sides[side], *diff.paths[side], &arguments->options);
 	struct comparison *comparison;
-	check(comparison_new(before, after, drift < 0 ? DRIFT_LIMIT_AUTO : drift / 100,
-			     &comparison));
+	check(comparison_new(sides[BEFORE], sides[AFTER],
+			     drift < 0 ? DRIFT_LIMIT_AUTO : drift / 100, &comparison));
 	diff.comparison = comparison;
 	if (fail_above >= 0)
 		diff.regressions = find_regressions(comparison, fail_above / 100);
@@ -88,8 +120,8 @@ static int run_diff(const struct arguments *arguments)
 
 	vector_free(&diff.regressions.found);
 	comparison_free(comparison);
-	profile_free(before);
-	profile_free(after);
+	profile_free(sides[BEFORE]);
+	profile_free(sides[AFTER]);
 	return diff.regressions.found.count ? EXIT_REGRESSION : EXIT_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 /* psym probe: the functions and parameters that PSAMP_PROBE can name. */
+#include <glob.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +16,18 @@
 static const char *functions_of, *vars_of, *exe, *for_recorder;
 static bool as_json;
 
+/* "libz" finds libz.so.1. To be freed; NULL if the folder has no such library. */
+static char *find_library(const char *folder, const char *name)
+{
+	AUTO_FREE char *pattern = xformat("%s/%s{,.so.[0-9]*,.so}", folder, name);
+	glob_t found;
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return NULL;
+	char *path = xstrdup(found.gl_pathv[0]);
+	globfree(&found);
+	return path;
+}
+
 /* A bare name may also be a program on PATH or a library of the system. */
 static char *find_file(const char *name)
 {
@@ -23,10 +36,8 @@ static char *find_file(const char *name)
 	if (strchr(name, '/') || !access(name, F_OK))
 		return xstrdup(name);
 	char *path = find_on_path(name);
-	for (size_t i = 0; !path && i < COUNT_OF(folders); i++) {
-		AUTO_FREE char *candidate = xformat("%s/%s", folders[i], name);
-		path = access(candidate, F_OK) ? NULL : xstrdup(candidate);
-	}
+	for (size_t i = 0; !path && i < COUNT_OF(folders); i++)
+		path = find_library(folders[i], name);
 	return path ?: xstrdup(name);
 }
 
@@ -156,14 +167,27 @@ static void answer_recorder(struct probe_file *file)
 	fwrite(&answer, sizeof answer, 1, stdout);
 }
 
+/* NULL if neither a flag nor an operand names one. */
+static const char *chosen_file(const struct arguments *arguments)
+{
+	if (arguments->operand_count + !!functions_of + !!exe > 1)
+		usage_error("name one file");
+	return functions_of ?: exe ?: *arguments->operands;
+}
+
 static int run_probe(const struct arguments *arguments)
 {
 	if (!functions_of && !vars_of && !for_recorder)
 		usage_error(
 			"give --functions FILE or --vars FUNCTION; psym record --probe records");
-	if (arguments->operand_count + !!functions_of + !!exe > 1)
-		usage_error("name one file");
-	AUTO_FREE char *path = find_file(functions_of ?: exe ?: *arguments->operands ?: "libc.so.6");
+	const char *name = chosen_file(arguments),
+		   *at = vars_of && !name ? strchr(vars_of, '@') : NULL;
+	AUTO_FREE char *function = at ? xstrndup(vars_of, (size_t)(at - vars_of)) : NULL;
+	if (at) {
+		vars_of = function;
+		name = at + 1;
+	}
+	AUTO_FREE char *path = find_file(name ?: "libc.so.6");
 	struct probe_file *file;
 	check(probe_file_open(path, &arguments->options.search, &file));
 	if (!probe_file_convention(file))
@@ -188,6 +212,7 @@ const struct command probe_command = {
 		   "values, each a parameter's name, $argN or a register.\n",
 	.examples = "psym probe --functions ./app\n"
 		    "psym probe --vars parse_line ./app\n"
+		    "psym probe --vars malloc@libc\n"
 		    "psym record --probe 'malloc bytes' -- ./app\n"
 		    "psym record --probe 'write fd=$arg1:s32 size=%dx' -- ./app\n",
 	.flags =
@@ -197,6 +222,7 @@ const struct command probe_command = {
 			{"vars", 'V', FLAG_STRING, &vars_of, "FUNCTION",
 			 "list the function's parameters, and where each is"},
 			{"exe", 'x', FLAG_STRING, &exe, "FILE", "another way to name the file"},
+			{"file", 'e', FLAG_STRING, &exe, "FILE", "the same"},
 			{"json", 0, FLAG_SWITCH, &as_json, NULL,
 			 "print one JSON object per function"},
 			{"for-recorder", 0, FLAG_STRING, &for_recorder, "PROBE",

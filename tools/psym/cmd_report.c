@@ -12,7 +12,7 @@ static struct report_settings settings = {
 static const struct flag flags[] = {
 	{"json", 0, FLAG_SWITCH, &settings.json, NULL, "write JSON, with every function"},
 	{"callers", 0, FLAG_SWITCH, &settings.callers, NULL,
-	 "who calls the --focus function, or the hottest ones"},
+	 "who calls the function named, or the hottest ones"},
 	{"callees", 0, FLAG_SWITCH, &settings.callees, NULL, "what they call"},
 	{"syscalls", 0, FLAG_SWITCH, &settings.syscalls, NULL,
 	 "time by system call and calling stack"},
@@ -27,14 +27,48 @@ static const struct flag flags[] = {
 	{0},
 };
 
-static void check_settings(const struct arguments *arguments)
+/* In `psym report --callers malloc`, the operand that names no file is the function. */
+static void take_function_operand(struct arguments *arguments)
 {
-	if (strcmp(settings.sort, "self") != 0 && strcmp(settings.sort, "total") != 0)
-		usage_error("--sort takes self or total, not '%s'", settings.sort);
-	const char *first = arguments->operands[0];
-	if ((settings.callers || settings.callees) && !is_listed(arguments->options.focus) &&
-	    first && access(first, F_OK))
-		usage_error("there is no recording '%s'; a function is named with --focus", first);
+	static const char *focus[2];
+	if (!(settings.callers || settings.callees) || is_listed(arguments->options.focus))
+		return;
+	char **operand = arguments->operands, **end = operand + arguments->operand_count;
+	while (operand < end && !access(*operand, F_OK))
+		operand++;
+	if (operand == end)
+		return;
+	focus[0] = *operand;
+	arguments->options.focus = focus;
+	memmove(operand, operand + 1, (size_t)(end - operand) * sizeof *operand);
+	arguments->operand_count--;
+}
+
+/* To be freed; NULL if no event is measured in time. */
+static char *first_timed_event(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.at[i];
+		if (event->unit == LOG_UNIT_NS && event->status != LOG_EVENT_UNAVAILABLE)
+			return xstrdup(event->name);
+	}
+	return NULL;
+}
+
+static struct profile *load(const struct arguments *arguments)
+{
+	struct profile_options options = arguments->options;
+	struct profile *profile = load_profile_quietly(arguments->operands, &options);
+	if (!settings.syscalls || profile->unit == LOG_UNIT_NS)
+		return profile;
+	AUTO_FREE char *event = options.event ? NULL : first_timed_event(profile);
+	if (!event)
+		fail(error_with_remedy("use -e cpu or -e wall, when recording and here",
+				       "--syscalls shows time, and %s is not time",
+				       profile->event));
+	profile_free(profile);
+	options.event = event;
+	return load_profile_quietly(arguments->operands, &options);
 }
 
 /* As with a probe: the question is then who called it. */
@@ -55,6 +89,7 @@ static void print_tables(const struct report *report)
 		print_modules(report);
 		print_hottest_path(report);
 	}
+	print_live(report);
 	print_values(report);
 	print_groups(report);
 }
@@ -78,16 +113,14 @@ static void print_text(const struct report *report)
 		print_next_steps(report);
 }
 
-static int run_report(const struct arguments *arguments)
+static int run_report(const struct arguments *given)
 {
-	check_settings(arguments);
-	struct profile_options options = arguments->options;
-	options.totals_only = true;
-	struct profile *profile = load_profile_quietly(arguments->operands, &options);
-	if (settings.syscalls && profile->unit != LOG_UNIT_NS)
-		fail(error_with_remedy("use -e cpu or -e wall, when recording and here",
-				       "--syscalls shows time, and %s is not time",
-				       profile->event));
+	if (strcmp(settings.sort, "self") != 0 && strcmp(settings.sort, "total") != 0)
+		usage_error("--sort takes self or total, not '%s'", settings.sort);
+	struct arguments arguments = *given;
+	arguments.options.totals_only = true;
+	take_function_operand(&arguments);
+	struct profile *profile = load(&arguments);
 	AUTO_FREE struct totals *totals = profile_function_totals(profile);
 	size_t count = profile->functions.count;
 	AUTO_FREE uint32_t *order = strcmp(settings.sort, "total")
@@ -96,7 +129,7 @@ static int run_report(const struct arguments *arguments)
 	struct report report = {
 		.out = output_open(settings.output),
 		.settings = &settings,
-		.arguments = arguments,
+		.arguments = &arguments,
 		.profile = profile,
 		.quality = profile_assess(profile),
 		.totals = totals,
@@ -121,7 +154,7 @@ const struct command report_command = {
 		"A function's self time is spent in its own code, its system time in the kernel\n"
 		"on its behalf, and its total also in all that it calls.\n",
 	.examples = "psym report\n"
-		    "psym report --focus malloc --callers\n"
+		    "psym report --callers malloc\n"
 		    "psym report --comm nginx --from 10s --to 20s\n"
 		    "psym report --syscalls\n"
 		    "psym report --json replica-1 replica-2 | jq '.functions[:5]'\n",

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "abi/counters.h"
 #include "abi/probes.h"
 #include "base/near.h"
 #include "psym/terminal.h"
@@ -81,6 +82,25 @@ size_t make_setting_flags(struct flag flags[MAX_SETTINGS])
 	return i;
 }
 
+/* For the first name in the list that is no event. To be freed. */
+static char *event_remedy(const struct setting *setting, const char *list, const char *otherwise)
+{
+	static const char *const others[] = {"cpu", EVENT_WALL, EVENT_ALLOC};
+	const char *item;
+	for (size_t length; event_list_next(&list, &item, &length);) {
+		AUTO_FREE char *name = xstrndup(item, length);
+		if (setting_parse(setting, name, &(struct settings){0}))
+			continue;
+		struct near_matches near = {.word = name};
+		for (size_t i = 0; i < COUNT_OF(others); i++)
+			near_offer(&near, others[i]);
+		for (const struct counter *counter = counter_table; *counter->name; counter++)
+			near_offer(&near, counter->name);
+		return near_remedy(&near, otherwise);
+	}
+	return xstrdup(otherwise);
+}
+
 static struct error *bad_value(const struct setting *setting, const char *given_as,
 			       const char *value)
 {
@@ -89,7 +109,9 @@ static struct error *bad_value(const struct setting *setting, const char *given_
 	for (char *rest = choices, *choice; *choices && (choice = strsep(&rest, ","));)
 		near_offer(&near, choice);
 	AUTO_FREE char *otherwise = xformat("use %s", setting->expected);
-	AUTO_FREE char *remedy = near_remedy(&near, otherwise);
+	AUTO_FREE char *remedy = strcmp(setting->name, "PSAMP_EVENT")
+					 ? near_remedy(&near, otherwise)
+					 : event_remedy(setting, value, otherwise);
 	return error_with_remedy(remedy, "%s cannot be '%s'", given_as, value);
 }
 

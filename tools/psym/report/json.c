@@ -200,6 +200,7 @@ void print_json(const struct report *report)
 	json_functions(json, report);
 	json_syscalls(json, report);
 	json_values(json, report);
+	json_live(json, report);
 	if (report->settings->callers)
 		json_calls(json, report, true);
 	if (report->settings->callees)

@@ -89,9 +89,9 @@ void print_next_steps(const struct report *report)
 	if (percent(quality->sampled - quality->by_activity[LOG_IN_USER], quality->sampled) >= 10)
 		suggest(&table, command_line(report, "psym report --syscalls", NULL, event),
 			"system calls by stack");
-	if (!strcmp(report->profile->event, "alloc"))
-		suggest(&table, command_line(report, "psym report", NULL, "alloc-live"),
-			"what was never freed");
+	if (!strcmp(report->profile->event, EVENT_ALLOC))
+		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_LIVE),
+			"what was never freed, in full");
 	suggest(&table, command_line(report, "psym export -o flame.html", NULL, event),
 		"a flame graph");
 	table_print(&table);

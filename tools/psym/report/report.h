@@ -96,6 +96,10 @@ void json_calls(struct json *json, const struct report *report, bool callers);
 void print_syscalls(const struct report *report, bool with_stacks);
 void json_syscalls(struct json *json, const struct report *report);
 
+/* live.c */
+void print_live(const struct report *report);
+void json_live(struct json *json, const struct report *report);
+
 /* values.c */
 void print_values(const struct report *report);
 void json_values(struct json *json, const struct report *report);

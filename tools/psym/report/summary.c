@@ -111,12 +111,15 @@ static void print_total(const struct report *report)
 
 static const char *engines(const struct profile *profile)
 {
-	size_t timers = 0;
-	for (size_t i = 0; i < profile->processes.count; i++)
-		timers += profile->processes.at[i].engine == LOG_ENGINE_TIMER;
-	if (!timers)
+	bool has_perf = false, has_timer = false;
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct profile_process *process = &profile->processes.at[i];
+		has_perf |= !process->lacks_event && process->engine == LOG_ENGINE_PERF;
+		has_timer |= !process->lacks_event && process->engine == LOG_ENGINE_TIMER;
+	}
+	if (!has_timer)
 		return "perf engine";
-	return timers == profile->processes.count ? "timer engine" : "perf and timer engines";
+	return has_perf ? "perf and timer engines" : "timer engine";
 }
 
 static void print_sampling(const struct report *report)

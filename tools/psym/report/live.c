@@ -1,0 +1,54 @@
+/* Of the allocations in a report, those that were never freed. */
+#include <string.h>
+
+#include "psym/options.h"
+#include "psym/report/report.h"
+
+enum { STANDARD_FUNCTIONS = 5 };
+
+/* NULL for any other event, and if the recording can no longer be read. */
+static struct profile *load_live(const struct report *report)
+{
+	if (strcmp(report->profile->event, EVENT_ALLOC) != 0)
+		return NULL;
+	struct profile_options options = report->arguments->options;
+	options.event = EVENT_ALLOC_LIVE;
+	options.progress = NULL;
+	struct profile *live;
+	error_free(profile_load(recording_paths(report->arguments->operands), &options, &live));
+	return live;
+}
+
+void print_live(const struct report *report)
+{
+	struct profile *live = load_live(report);
+	if (!live)
+		return;
+	print_heading(report, "Still live at the end: %s",
+		      amount(live->unit, live->total_weight).text);
+	AUTO_FREE struct totals *totals = profile_function_totals(live);
+	AUTO_FREE uint32_t *order = totals_order(totals, live->functions.count, false);
+	size_t limit = side_limit(report, STANDARD_FUNCTIONS), rows = 0;
+	struct table table = report_table(report);
+	table_column(&table, "", COLUMN_NUMBER);
+	table_column(&table, "", COLUMN_NAME);
+	table_column(&table, "", COLUMN_ASIDE);
+	for (size_t i = 0; i < live->functions.count && totals[order[i]].self; i++) {
+		if (rows++ >= limit)
+			continue;
+		weight_cell(&table, live, totals[order[i]].self);
+		table_cell(&table, "%s", live->functions.at[order[i]].name);
+		table_cell(&table, "%s", function_place(live, order[i]));
+	}
+	table_print(&table);
+	print_omitted(report, rows > limit ? rows - limit : 0);
+	profile_free(live);
+}
+
+void json_live(struct json *json, const struct report *report)
+{
+	struct profile *live = load_live(report);
+	if (live)
+		json_weight(json, live, "live_", live->total_weight);
+	profile_free(live);
+}
