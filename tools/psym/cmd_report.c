@@ -71,6 +71,17 @@ static struct profile *load(const struct arguments *arguments)
 	return load_profile_quietly(arguments->operands, &options);
 }
 
+/* NULL if the recording can no longer be read. */
+static struct profile *load_live(const struct arguments *arguments)
+{
+	struct profile_options options = arguments->options;
+	options.event = EVENT_ALLOC_LIVE;
+	struct profile *live;
+	error_free(profile_load(recording_paths(arguments->operands), &options, &live));
+	progress_end();
+	return live;
+}
+
 /* As with a probe: the question is then who called it. */
 static bool all_in_one_function(const struct report *report)
 {
@@ -121,6 +132,7 @@ static int run_report(const struct arguments *given)
 	arguments.options.totals_only = true;
 	take_function_operand(&arguments);
 	struct profile *profile = load(&arguments);
+	struct profile *live = strcmp(profile->event, EVENT_ALLOC) ? NULL : load_live(&arguments);
 	AUTO_FREE struct totals *totals = profile_function_totals(profile);
 	size_t count = profile->functions.count;
 	AUTO_FREE uint32_t *order = strcmp(settings.sort, "total")
@@ -131,6 +143,7 @@ static int run_report(const struct arguments *given)
 		.settings = &settings,
 		.arguments = &arguments,
 		.profile = profile,
+		.live = live,
 		.quality = profile_assess(profile),
 		.totals = totals,
 		.order = order,
@@ -140,6 +153,7 @@ static int run_report(const struct arguments *given)
 	else
 		print_text(&report);
 	output_close(report.out);
+	profile_free(live);
 	profile_free(profile);
 	return EXIT_SUCCESS;
 }

@@ -22,6 +22,8 @@ static void json_times(struct json *json, const struct report *report)
 	json_seconds(json, "cpu_seconds", cpu_ns);
 	json_weight(json, profile, "", profile->total_weight);
 	json_weight(json, profile, "unattributed_", quality->unattributed);
+	if (report->live)
+		json_weight(json, profile, "live_", report->live->total_weight);
 	if (profile->unit != LOG_UNIT_NS) {
 		json_null(json, "seconds");
 		json_null(json, "user_seconds");
@@ -200,7 +202,6 @@ void print_json(const struct report *report)
 	json_functions(json, report);
 	json_syscalls(json, report);
 	json_values(json, report);
-	json_live(json, report);
 	if (report->settings->callers)
 		json_calls(json, report, true);
 	if (report->settings->callees)

@@ -1,27 +1,11 @@
 /* Of the allocations in a report, those that were never freed. */
-#include <string.h>
-
-#include "psym/options.h"
 #include "psym/report/report.h"
 
 enum { STANDARD_FUNCTIONS = 5 };
 
-/* NULL for any other event, and if the recording can no longer be read. */
-static struct profile *load_live(const struct report *report)
-{
-	if (strcmp(report->profile->event, EVENT_ALLOC) != 0)
-		return NULL;
-	struct profile_options options = report->arguments->options;
-	options.event = EVENT_ALLOC_LIVE;
-	options.progress = NULL;
-	struct profile *live;
-	error_free(profile_load(recording_paths(report->arguments->operands), &options, &live));
-	return live;
-}
-
 void print_live(const struct report *report)
 {
-	struct profile *live = load_live(report);
+	const struct profile *live = report->live;
 	if (!live)
 		return;
 	print_heading(report, "Still live at the end: %s",
@@ -42,13 +26,4 @@ void print_live(const struct report *report)
 	}
 	table_print(&table);
 	print_omitted(report, rows > limit ? rows - limit : 0);
-	profile_free(live);
-}
-
-void json_live(struct json *json, const struct report *report)
-{
-	struct profile *live = load_live(report);
-	if (live)
-		json_weight(json, live, "live_", live->total_weight);
-	profile_free(live);
 }

@@ -22,6 +22,7 @@ struct report {
 	const struct report_settings *settings;
 	const struct arguments *arguments;
 	const struct profile *profile;
+	const struct profile *live; /* of its allocations, those never freed; else NULL */
 	struct quality quality;
 	struct totals *totals; /* by function */
 	uint32_t *order;       /* all functions, in the order of --sort */
@@ -98,7 +99,6 @@ void json_syscalls(struct json *json, const struct report *report);
 
 /* live.c */
 void print_live(const struct report *report);
-void json_live(struct json *json, const struct report *report);
 
 /* values.c */
 void print_values(const struct report *report);
