@@ -182,3 +182,15 @@ char *shortened_text(const char *raw, size_t columns)
 	AUTO_FREE char *joined = xformat("%.*s...%s", (int)(cut - raw), raw, tail);
 	return escaped_text(joined);
 }
+
+char *shell_quoted(const char *raw)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+.,/:=@%";
+	if (*raw && !raw[strspn(raw, plain)])
+		return xstrdup(raw);
+	AUTO_FREE char *inside = xcalloc(strlen(raw) + 1, strlen("'\\''"));
+	for (char *end = inside; *raw; raw++)
+		end = *raw == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, raw, 1);
+	return xformat("'%s'", inside);
+}

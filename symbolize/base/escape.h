@@ -27,3 +27,6 @@ size_t text_width(const char *raw);
 
 /* As escaped_text, with "..." for the middle if it would take more than `columns` (at least 8). */
 char *shortened_text(const char *raw, size_t columns);
+
+/* As one word for a shell, in quotes only if it needs them. To be freed. */
+char *shell_quoted(const char *raw);

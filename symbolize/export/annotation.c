@@ -11,11 +11,6 @@ struct builder {
 	struct intmap region_by_start;
 };
 
-static const struct profile_frame *frame_of(const struct builder *builder, uint32_t node)
-{
-	return &builder->profile->frames.at[builder->profile->nodes.at[node].frame];
-}
-
 /* Generated code has only the line of its definition, which is not where the time went. */
 static struct source_place place_of(struct builder *builder, const struct profile_frame *frame)
 {
@@ -50,7 +45,7 @@ static void sum_lines(struct builder *builder)
 	struct intmap indexes = {0};
 	for (size_t i = 0; i < builder->nodes.count; i++) {
 		struct source_place place =
-			place_of(builder, frame_of(builder, builder->nodes.at[i]));
+			place_of(builder, node_frame(builder->profile, builder->nodes.at[i]));
 		uint32_t *index = intmap_slot(&indexes, pair_key(place.source, place.line));
 		if (*index == INTMAP_NONE) {
 			*index = (uint32_t)annotation->lines.count;
@@ -70,7 +65,7 @@ static void sum_lines(struct builder *builder)
 static const char *host_of(const struct builder *builder, uint32_t node)
 {
 	const struct profile_node *nodes = builder->profile->nodes.at;
-	while (frame_of(builder, node)->inlined && nodes[node].parent != PROFILE_NONE)
+	while (node_frame(builder->profile, node)->inlined && nodes[node].parent != PROFILE_NONE)
 		node = nodes[node].parent;
 	const struct profile_function *host = node_function(builder->profile, node);
 	return host == builder->annotation->function ? NULL : host->name;
@@ -78,7 +73,7 @@ static const char *host_of(const struct builder *builder, uint32_t node)
 
 static uint32_t region_of(struct builder *builder, uint32_t node)
 {
-	const struct profile_frame *frame = frame_of(builder, node);
+	const struct profile_frame *frame = node_frame(builder->profile, node);
 	uint32_t *index = intmap_slot(&builder->region_by_start, frame->code_start);
 	if (*index == INTMAP_NONE) {
 		*index = (uint32_t)builder->annotation->regions.count;
@@ -126,7 +121,7 @@ static void find_regions(struct builder *builder)
 	for (size_t i = 0; i < builder->nodes.count; i++) {
 		uint32_t node = builder->nodes.at[i], index = region_of(builder, node);
 		builder->group_of_node[node] = index;
-		const struct profile_frame *frame = frame_of(builder, node);
+		const struct profile_frame *frame = node_frame(builder->profile, node);
 		uint32_t *mark = intmap_slot(&listed, frame->address);
 		if (*mark == index)
 			continue;
@@ -150,7 +145,8 @@ static void sum_instructions(struct builder *builder)
 		first[i + 1] = first[i] + regions[i].instructions.count;
 	for (size_t i = 0; i < builder->nodes.count; i++) {
 		uint32_t node = builder->nodes.at[i], index = region_of(builder, node);
-		size_t row = region_find(&regions[index], frame_of(builder, node)->address);
+		size_t row =
+			region_find(&regions[index], node_frame(builder->profile, node)->address);
 		builder->group_of_node[node] = (uint32_t)(first[index] + row);
 	}
 	AUTO_FREE struct totals *costs = sum_groups(builder, first[region_count]);
@@ -190,7 +186,7 @@ struct annotation *annotation_new(const struct profile *profile, uint32_t functi
 	struct builder builder = {annotation, profile, .group_of_node = groups};
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		groups[i] = PROFILE_NONE;
-		if (frame_of(&builder, i)->function == function)
+		if (node_frame(profile, i)->function == function)
 			*vector_add(&builder.nodes) = i;
 	}
 	if (builder.nodes.count)

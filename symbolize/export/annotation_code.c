@@ -3,8 +3,7 @@
 
 #include "export/annotation_parts.h"
 
-/* The profile knows only sampled addresses, so all instructions and their targets are named anew.
- */
+/* The profile knows only sampled addresses, so instructions and targets are named anew. */
 struct names {
 	VECTOR(uint64_t) addresses;
 	struct resolved_address *answers;

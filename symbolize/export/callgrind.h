@@ -1,5 +1,4 @@
-/* Callgrind's format, for KCachegrind and callgrind_annotate, with costs by instruction and line.
- */
+/* For KCachegrind and callgrind_annotate, with costs by instruction and line. */
 #pragma once
 #include <stdio.h>
 

@@ -29,8 +29,7 @@ static void write_empty_array(struct json *json, const char *key)
 	json_end_array(json);
 }
 
-/* The viewer tells tracks apart by id, but ours repeat: after exec, a renaming, or in containers.
- */
+/* The viewer tells tracks apart by id, but ours repeat: after exec or renaming, in containers. */
 static char *unique_id(struct intmap *uses, uint32_t id)
 {
 	uint32_t *earlier = intmap_slot(uses, id);

@@ -120,21 +120,16 @@ static uint32_t function_id(struct writer *writer, const struct profile_frame *f
 	return *id;
 }
 
-static const struct profile_frame *frame_of(const struct profile *profile, uint32_t node)
-{
-	return &profile->frames.at[profile->nodes.at[node].frame];
-}
-
 static uint32_t inlined_into(const struct profile *profile, uint32_t node)
 {
-	return frame_of(profile, node)->inlined ? profile->nodes.at[node].parent : PROFILE_NONE;
+	return node_frame(profile, node)->inlined ? profile->nodes.at[node].parent : PROFILE_NONE;
 }
 
 static void write_location(struct writer *writer, uint32_t id, uint32_t leaf)
 {
 	const struct profile *profile = writer->profile;
 	uint32_t module = node_function(profile, leaf)->module;
-	uint64_t address = frame_of(profile, leaf)->address;
+	uint64_t address = node_frame(profile, leaf)->address;
 	message_uint(&writer->item, LOCATION_ID, id);
 	if (module != PROFILE_NONE) {
 		uint64_t place = mapping_place(writer, module);
@@ -143,9 +138,9 @@ static void write_location(struct writer *writer, uint32_t id, uint32_t leaf)
 	}
 	message_uint(&writer->item, LOCATION_ADDRESS, address);
 	for (uint32_t node = leaf; node != PROFILE_NONE; node = inlined_into(profile, node)) {
-		uint32_t function = function_id(writer, frame_of(profile, node));
+		uint32_t function = function_id(writer, node_frame(profile, node));
 		message_uint(&writer->part, LINE_FUNCTION, function);
-		message_uint(&writer->part, LINE_NUMBER, frame_of(profile, node)->line);
+		message_uint(&writer->part, LINE_NUMBER, node_frame(profile, node)->line);
 		message_nest(&writer->item, LOCATION_LINE, &writer->part);
 	}
 	message_nest(&writer->top, TOP_LOCATION, &writer->item);
@@ -159,7 +154,7 @@ static void write_locations(struct writer *writer)
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		const struct profile_node *node = &profile->nodes.at[i];
 		ends_chain[i] = node->self_weight || node->self_count;
-		if (node->parent != PROFILE_NONE && !frame_of(profile, i)->inlined)
+		if (node->parent != PROFILE_NONE && !node_frame(profile, i)->inlined)
 			ends_chain[node->parent] = true;
 	}
 	struct intmap ids = {0};
@@ -213,7 +208,7 @@ static void write_sum(struct writer *writer, const struct sum *sum)
 	for (uint32_t i = sum->node; i != PROFILE_NONE; i = profile->nodes.at[i].parent) {
 		if (starts_location)
 			message_varint(&writer->part, writer->location_of_node[i]);
-		starts_location = !frame_of(profile, i)->inlined;
+		starts_location = !node_frame(profile, i)->inlined;
 	}
 	message_nest(&writer->item, SAMPLE_LOCATIONS, &writer->part);
 	/* Unattributed time has weight and no samples. */

@@ -1,5 +1,4 @@
-/* Cuts a log into segments and records, through a small buffer. It knows nothing of their bodies.
- */
+/* Cuts a log into segments and records, through a small buffer, without reading their bodies. */
 #pragma once
 #include "log/file.h"
 

@@ -84,7 +84,7 @@ static bool used_unwinder(const struct profile *profile, enum log_unwinder unwin
 static const char *stack_remedy(const struct profile *profile, const struct findings *findings,
 				const struct profile_function *last)
 {
-	if (findings->stops_at_no_frame && !strcmp(profile->event, "wall"))
+	if (findings->stops_at_no_frame && profile_is_wall_time(profile))
 		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
 	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
 		return "record with libunwind at hand, or compile with -fno-omit-frame-pointer";

@@ -57,11 +57,6 @@ static void finish(struct call_tree *tree, struct intmap *edges)
 	}
 }
 
-static uint32_t function_at(const struct profile *profile, uint32_t node)
-{
-	return profile->frames.at[profile->nodes.at[node].frame].function;
-}
-
 struct call_tree call_tree_callers(const struct profile *profile, uint32_t function, size_t depth)
 {
 	struct call_tree tree = {0};
@@ -73,12 +68,13 @@ struct call_tree call_tree_callers(const struct profile *profile, uint32_t funct
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		uint32_t node = nodes[i].parent, call = 0;
 		is_inside[i] = node != PROFILE_NONE && is_inside[node];
-		if (is_inside[i] || function_at(profile, i) != function)
+		if (is_inside[i] || node_frame(profile, i)->function != function)
 			continue;
 		is_inside[i] = true;
 		for (size_t level = 0; level < depth && node != PROFILE_NONE;
 		     node = nodes[node].parent) {
-			uint32_t caller = child(&tree, &edges, call, function_at(profile, node));
+			uint32_t caller =
+				child(&tree, &edges, call, node_frame(profile, node)->function);
 			level += caller != call;
 			call = caller;
 		}
@@ -98,10 +94,10 @@ struct call_tree call_tree_callees(const struct profile *profile, uint32_t funct
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		const struct profile_node *node = &profile->nodes.at[i];
 		uint32_t call = node->parent == PROFILE_NONE ? above_roots : calls[node->parent];
-		if (function_at(profile, i) == function)
+		if (node_frame(profile, i)->function == function)
 			call = 0;
 		else if (call != PROFILE_NONE)
-			call = child(&tree, &edges, call, function_at(profile, i));
+			call = child(&tree, &edges, call, node_frame(profile, i)->function);
 		calls[i] = call;
 		if (call != PROFILE_NONE)
 			tree.at[call].weight += node->self_weight;

@@ -39,6 +39,5 @@ void comparison_free(struct comparison *comparison);
 struct change change_of_part(const struct comparison *comparison, const struct change *whole,
 			     double before, double after);
 
-/* The indexes of changes: real ones before those within noise, each kind by falling size. To be
- * freed. */
+/* Indexes, to be freed: real changes before those within noise, each kind by falling size. */
 uint32_t *changes_order(const struct change *changes, size_t count);

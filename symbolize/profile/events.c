@@ -43,7 +43,8 @@ void events_choose(struct builder *builder)
 	builder->logged_event = intern(&profile->strings, builder->only_live ? EVENT_ALLOC : name);
 }
 
-unsigned events_hidden_values(const struct builder *builder)
+/* How many of a sample's first values are for the reader alone: an allocation's token. */
+static unsigned hidden_values(const struct builder *builder)
 {
 	return !strcmp(builder->logged_event, EVENT_ALLOC);
 }
@@ -54,7 +55,7 @@ static void adopt(struct builder *builder, const struct log_event *record)
 	profile->unit = record->unit;
 	profile->period = record->period;
 	profile->value_names.count = 0;
-	for (uint32_t i = events_hidden_values(builder); i < record->value_count; i++)
+	for (uint32_t i = hidden_values(builder); i < record->value_count; i++)
 		*vector_add(&profile->value_names) =
 			intern(&profile->strings, record->value_names[i]);
 }
@@ -62,7 +63,7 @@ static void adopt(struct builder *builder, const struct log_event *record)
 static bool has_same_values(const struct builder *builder, const struct log_event *record)
 {
 	const struct profile *profile = builder->profile;
-	size_t hidden = record->value_count ? events_hidden_values(builder) : 0;
+	size_t hidden = record->value_count ? hidden_values(builder) : 0;
 	if (record->value_count - hidden != profile->value_names.count)
 		return false;
 	for (size_t i = 0; i < profile->value_names.count; i++)

@@ -23,6 +23,3 @@ void events_sum(struct builder *builder, const struct logged_event *event);
 
 /* After all logs: an error if the chosen event was never recorded, and notices about the rest. */
 struct error *events_check(struct builder *builder);
-
-/* How many of a sample's first values are for the reader alone: an allocation's token. */
-unsigned events_hidden_values(const struct builder *builder);

@@ -249,7 +249,7 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		.image = &builder->images[log],
 		.process = &profile->processes.at[builder->images[log].process],
 		.stacks = {.builder = builder, .log = log, .reader = reader},
-		.is_wall = !strcmp(profile->event, "wall"),
+		.is_wall = !strcmp(profile->event, EVENT_WALL),
 		.threads = {.builder = builder,
 			    .process = builder->images[log].process,
 			    .first = (uint32_t)profile->threads.count},

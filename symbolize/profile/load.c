@@ -9,7 +9,12 @@
 
 bool profile_is_cpu_time(const struct profile *profile)
 {
-	return profile->unit == LOG_UNIT_NS && strcmp(profile->event, "wall") != 0;
+	return profile->unit == LOG_UNIT_NS && !profile_is_wall_time(profile);
+}
+
+bool profile_is_wall_time(const struct profile *profile)
+{
+	return profile->unit == LOG_UNIT_NS && !strcmp(profile->event, EVENT_WALL);
 }
 
 bool builder_admit_weight(struct builder *builder, uint64_t weight)

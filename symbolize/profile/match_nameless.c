@@ -65,8 +65,7 @@ void match_nameless(const struct profile *const profiles[SIDES], const uint32_t 
 		       a->code.size)
 			first++;
 		const struct candidate *b = find_same(new, first, a->code);
-		/* A twin that was never sampled could be the true match, so all code is searched.
-		 */
+		/* All code is searched, as a twin without samples could be the true match. */
 		if (!b || partner[BEFORE][a->function] != PROFILE_NONE ||
 		    partner[AFTER][b->function] != PROFILE_NONE ||
 		    !code_is_unique(a->code, old->segment) ||

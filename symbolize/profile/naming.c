@@ -30,8 +30,7 @@ static struct unnamed_site *sorted_sites(const struct builder *builder, size_t *
 	return sites;
 }
 
-/* Only its file tells a static function from another of its name. Other mangled names are unique.
- */
+/* Only its file tells a static function from a namesake. Other mangled names are unique. */
 static const char *place_of(const struct source_frame *frame)
 {
 	bool is_unique = frame->mangled && strncmp(frame->mangled, "_ZL", strlen("_ZL")) != 0 &&

@@ -149,8 +149,9 @@ struct profile {
 	struct string_pool strings;
 };
 
-/* Whether weights are CPU time. */
+/* Weights in time are one or the other. */
 bool profile_is_cpu_time(const struct profile *profile);
+bool profile_is_wall_time(const struct profile *profile);
 
 /*
  * What to load. All zero means the first event of the latest run, unfiltered. Each list ends in
@@ -190,8 +191,13 @@ void profile_free(struct profile *profile);
 struct name_cache *name_cache_new(void);
 void name_cache_free(struct name_cache *names);
 
+static inline const struct profile_frame *node_frame(const struct profile *profile, uint32_t node)
+{
+	return &profile->frames.at[profile->nodes.at[node].frame];
+}
+
 static inline const struct profile_function *node_function(const struct profile *profile,
 							   uint32_t node)
 {
-	return &profile->functions.at[profile->frames.at[profile->nodes.at[node].frame].function];
+	return &profile->functions.at[node_frame(profile, node)->function];
 }

@@ -52,7 +52,7 @@ static double larger_share(struct unnamed unnamed)
 static bool counts_as_frame(const struct profile *profile, uint32_t node)
 {
 	return node_function(profile, node)->kind != FUNCTION_PSEUDO &&
-	       !profile->frames.at[profile->nodes.at[node].frame].inlined;
+	       !node_frame(profile, node)->inlined;
 }
 
 static void measure_names(const struct profile *profile, const uint64_t *totals,

@@ -184,9 +184,7 @@ struct readings take_readings(const struct profile *profile, const struct matchi
 	AUTO_FREE uint32_t *run_of = number_runs(profile, &readings.runs);
 	AUTO_FREE uint32_t *function_of = xcalloc(profile->nodes.count, sizeof *function_of);
 	for (size_t i = 0; i < profile->nodes.count; i++)
-		function_of[i] =
-			matching->index[side]
-				       [profile->frames.at[profile->nodes.at[i].frame].function];
+		function_of[i] = matching->index[side][node_frame(profile, i)->function];
 	readings.by_run = xcalloc(readings.runs * readings.items, sizeof *readings.by_run);
 	double missed = count_samples(&readings, profile, run_of, function_of);
 	add_chance(&readings, profile, missed);

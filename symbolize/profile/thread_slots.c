@@ -35,8 +35,7 @@ static uint32_t index_of(struct thread_slots *threads, const struct profile_thre
 uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot)
 {
 	struct thread_slot *found = &threads->slots.at[slot];
-	/* Also if it is filtered out: the error for a filter that matches nothing lists them all.
-	 */
+	/* Even if filtered out: the error for a filter that matches nothing lists them all. */
 	if (found->index == PROFILE_NONE)
 		found->index = index_of(threads, &found->thread);
 	return found->passes ? found->index : PROFILE_NONE;

@@ -10,7 +10,7 @@ bool is_pseudo(const struct profile_function *function, const char *name)
 bool node_is_generated(const struct profile *profile, uint32_t node)
 {
 	return node_function(profile, node)->module == PROFILE_NONE &&
-	       profile->frames.at[profile->nodes.at[node].frame].address;
+	       node_frame(profile, node)->address;
 }
 
 enum log_activity node_activity(const struct profile *profile, uint32_t node)
@@ -114,7 +114,7 @@ struct totals *profile_function_totals(const struct profile *profile)
 {
 	AUTO_FREE uint32_t *functions = xcalloc(profile->nodes.count, sizeof *functions);
 	for (size_t i = 0; i < profile->nodes.count; i++)
-		functions[i] = profile->frames.at[profile->nodes.at[i].frame].function;
+		functions[i] = node_frame(profile, i)->function;
 	return profile_group_totals(profile, functions, profile->functions.count);
 }
 

@@ -66,8 +66,7 @@ char *folder_of(const char *path)
 path_list places_for_name(const struct places *places, const char *referrer, const char *name)
 {
 	path_list paths = {0};
-	/* The entries of .build-id are often links, and a relative name counts from their target.
-	 */
+	/* Entries of .build-id are often links, and a relative name counts from the target. */
 	AUTO_FREE char *real = realpath(referrer, NULL);
 	AUTO_FREE char *folder = folder_of(real ? real : referrer);
 	if (*name != '/')

@@ -1,28 +1,12 @@
-#include <inttypes.h>
-
-#include "base/json.h"
-#include "profile/units.h"
 #include "psym/annotate_views.h"
-
-static void write_weight(struct json *json, const struct annotation *annotation, const char *kind,
-			 uint64_t weight)
-{
-	AUTO_FREE char *key = xformat("%s_%s", kind, unit_name(annotation->profile->unit));
-	json_double(json, key, unit_value(annotation->profile->unit, weight));
-}
+#include "psym/json_units.h"
 
 static void write_cost(struct json *json, const struct annotation *annotation,
 		       const struct totals *cost)
 {
-	write_weight(json, annotation, "self", cost->self);
-	write_weight(json, annotation, "total", cost->total);
+	json_weight(json, annotation->profile, "self_", cost->self);
+	json_weight(json, annotation->profile, "total_", cost->total);
 	json_uint(json, "samples", cost->total_count);
-}
-
-static void write_address(struct json *json, const char *key, uint64_t address)
-{
-	AUTO_FREE char *text = xformat("0x%" PRIx64, address);
-	json_string(json, key, text);
 }
 
 static void write_place(struct json *json, const struct annotation *annotation,
@@ -57,7 +41,7 @@ static void write_region(struct json *json, const struct annotation *annotation,
 	for (size_t i = 0; i < region->instructions.count; i++) {
 		const struct annotated_instruction *instruction = &region->instructions.at[i];
 		json_begin_object(json, NULL);
-		write_address(json, "address", instruction->address);
+		json_address(json, "address", instruction->address);
 		write_place(json, annotation, instruction->place);
 		write_cost(json, annotation, &instruction->cost);
 		json_string(json, "text", instruction->text);

@@ -2,6 +2,7 @@
 
 #include "profile/lookup.h"
 #include "psym/annotate_views.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/terminal.h"
 

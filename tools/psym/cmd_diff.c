@@ -3,6 +3,7 @@
 #include "export/flamegraph.h"
 #include "profile/quality.h"
 #include "psym/diff_output.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/output.h"
 #include "psym/terminal.h"

@@ -7,6 +7,7 @@
 #include "profile/recording.h"
 #include "profile/runs.h"
 #include "psym/dump_line.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/terminal.h"
 

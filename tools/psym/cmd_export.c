@@ -13,6 +13,7 @@
 #include "export/speedscope.h"
 #include "profile/quality.h"
 #include "profile/units.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/output.h"
 #include "psym/terminal.h"

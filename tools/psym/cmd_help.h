@@ -1,4 +1,4 @@
-/* The list of commands. */
+/* The list of commands, and what --help prints. */
 #pragma once
 #include <stdio.h>
 
@@ -8,3 +8,4 @@
 const struct command *find_command(const char *name);
 
 void print_overview(FILE *out);
+void print_command_help(const struct command *command);

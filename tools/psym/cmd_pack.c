@@ -4,6 +4,7 @@
 
 #include "profile/packing.h"
 #include "profile/units.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/output.h"
 #include "psym/terminal.h"
@@ -17,11 +18,9 @@ static int run_pack(const struct arguments *arguments)
 	bool is_piped = !strcmp(output_path, "-");
 	if (is_piped && isatty(STDOUT_FILENO))
 		usage_error("a pack is not text: redirect the output, or name a file with -o");
-	static const char *const default_paths[] = {DEFAULT_RECORDING, NULL};
-	const char *const *paths =
-		arguments->operand_count ? (const char *const *)arguments->operands : default_paths;
 	struct recording recording;
-	check(recording_open(paths, &arguments->options, &recording));
+	check(recording_open(recording_paths(arguments->operands), &arguments->options,
+			     &recording));
 
 	FILE *out = output_open(output_path);
 	struct pack_summary summary;

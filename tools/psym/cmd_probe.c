@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/near.h"
+#include "psym/json_units.h"
 #include "psym/options.h"
 #include "psym/program.h"
 #include "psym/table.h"
@@ -43,10 +44,9 @@ static char *find_file(const char *name)
 
 static void json_function(struct json *json, const struct probe_function *function)
 {
-	AUTO_FREE char *address = xformat("0x%" PRIx64, function->elf_addr);
 	json_string(json, "name", function->name);
 	json_string(json, "symbol", function->symbol);
-	json_string(json, "address", address);
+	json_address(json, "address", function->elf_addr);
 	json_bool(json, "ifunc", function->is_ifunc);
 }
 

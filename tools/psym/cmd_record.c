@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/escape.h"
 #include "psym/child.h"
 #include "psym/finished_run.h"
 #include "psym/options.h"
@@ -7,8 +8,6 @@
 #include "psym/runtime_flags.h"
 #include "psym/setting_flags.h"
 #include "psym/terminal.h"
-
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:=@%"
 
 static bool leaves_runtimes_alone, is_quiet;
 
@@ -31,13 +30,9 @@ static char *folder_argument(const char *folder)
 {
 	if (!strcmp(folder, DEFAULT_RECORDING))
 		return xstrdup("");
-	const char *guard = *folder == '-' ? "./" : "";
-	if (!folder[strspn(folder, PLAIN_CHARACTERS)])
-		return xformat(" %s%s", guard, folder);
-	AUTO_FREE char *inside = xcalloc(strlen(folder) + 1, strlen("'\\''"));
-	for (char *end = inside; *folder; folder++)
-		end = *folder == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, folder, 1);
-	return xformat(" '%s%s'", guard, inside);
+	AUTO_FREE char *path = xformat("%s%s", *folder == '-' ? "./" : "", folder);
+	AUTO_FREE char *word = shell_quoted(path);
+	return xformat(" %s", word);
 }
 
 static void print_closing_line(const struct finished_run *run, const char *folder)

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/output.h"
 #include "psym/report/report.h"

@@ -1,11 +1,11 @@
-/* psym stat: totals for a command and its descendants. Most come from getrusage, and need no perf.
- */
+/* psym stat: totals for a process tree. Most come from getrusage, and need no perf events. */
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "abi/settings.h"
+#include "base/clock.h"
 #include "base/near.h"
 #include "psym/child.h"
 #include "psym/options.h"
@@ -44,13 +44,6 @@ static void add_events(tallies *list, const char *names)
 		    !tallies_find(list, counter.name))
 			tallies_add_event(list, &counter);
 	}
-}
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 static uint64_t ns_between(struct timeval from, struct timeval to)
@@ -106,10 +99,10 @@ static int run_stat(const struct arguments *arguments)
 	prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 	struct rusage before;
 	getrusage(RUSAGE_CHILDREN, &before);
-	uint64_t start_ns = now_ns();
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	struct child_end end = child_run(arguments->operands);
 	struct statistics statistics = {arguments->operands, end.status,
-					.elapsed_ns = now_ns() - start_ns};
+					.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns};
 	statistics.left_processes = has_running_children();
 	add_usage(&statistics, &before, &end);
 	tallies_read(&events);

@@ -1,13 +1,14 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
+#include "psym/load.h"
 #include "psym/options.h"
 #include "psym/screen.h"
 #include "psym/terminal.h"
 #include "psym/top_table.h"
 
-#define SECOND_NS UINT64_C(1000000000)
 #define USUAL_WINDOW_NS (5 * SECOND_NS)
 
 /* However long the logs grow, watching takes no more than a tenth of a CPU. */
@@ -24,13 +25,6 @@ struct top {
 
 static struct top_view view = {.limit = 20};
 static uint64_t interval_ns = SECOND_NS, count;
-
-static uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
 
 static void unload(struct top *top)
 {
@@ -128,10 +122,8 @@ static void watch(struct top *top)
 
 static int run_top(const struct arguments *arguments)
 {
-	static const char *const usual_paths[] = {DEFAULT_RECORDING, NULL};
 	struct top top = {
-		.paths = arguments->operand_count ? (const char *const *)arguments->operands
-						  : usual_paths,
+		.paths = recording_paths(arguments->operands),
 		.options = arguments->options,
 	};
 	top.options.totals_only = true;

@@ -1,5 +1,5 @@
-/* Loading, for commands. options.h declares it. */
-#include "psym/options.h"
+#include "psym/load.h"
+
 #include "psym/terminal.h"
 
 const char *const *recording_paths(char *const *paths)

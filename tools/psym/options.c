@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/near.h"
+#include "psym/cmd_help.h"
 #include "psym/shared_flags.h"
 #include "psym/terminal.h"
 

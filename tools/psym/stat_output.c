@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "profile/units.h"
+#include "psym/json_units.h"
 #include "psym/table.h"
 
 static void add_row(struct table *table, const char *value, const char *name, const char *aside)
@@ -104,11 +105,10 @@ void print_statistics_json(FILE *out, const struct statistics *statistics)
 	json_end_array(&json);
 	json_int(&json, "exit_status",
 		 WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
-	json_double(&json, "elapsed_seconds", unit_value(LOG_UNIT_NS, statistics->elapsed_ns));
-	json_double(&json, "seconds",
-		    unit_value(LOG_UNIT_NS, statistics->user_ns + statistics->system_ns));
-	json_double(&json, "user_seconds", unit_value(LOG_UNIT_NS, statistics->user_ns));
-	json_double(&json, "system_seconds", unit_value(LOG_UNIT_NS, statistics->system_ns));
+	json_seconds(&json, "elapsed_seconds", statistics->elapsed_ns);
+	json_seconds(&json, "seconds", statistics->user_ns + statistics->system_ns);
+	json_seconds(&json, "user_seconds", statistics->user_ns);
+	json_seconds(&json, "system_seconds", statistics->system_ns);
 	json_uint(&json, "peak_memory_bytes", statistics->peak_memory_bytes);
 	json_bool(&json, "left_processes", statistics->left_processes);
 	json_begin_array(&json, "events");

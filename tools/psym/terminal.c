@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/memory.h"
 
@@ -92,9 +93,7 @@ void progress(const char *stage, uint64_t done, uint64_t total)
 {
 	if (!is_capable_terminal(stderr))
 		return;
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	uint64_t now_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	uint64_t now_ms = clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000;
 	if (!progress_due_ms)
 		progress_due_ms = now_ms + PROGRESS_DELAY_MS;
 	if (now_ms < progress_due_ms)

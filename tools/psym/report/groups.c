@@ -74,16 +74,11 @@ static struct groups gather(const struct profile *profile, enum grouping groupin
 	return groups;
 }
 
-static bool is_wall(const struct profile *profile)
-{
-	return profile->unit == LOG_UNIT_NS && !profile_is_cpu_time(profile);
-}
-
 static void add_row(struct table *table, const struct profile *profile, const struct group *group,
 		    enum grouping grouping)
 {
 	weight_cell(table, profile, group->weight);
-	if (is_wall(profile)) {
+	if (profile_is_wall_time(profile)) {
 		const uint64_t *by = group->by_activity;
 		table_cell(table, "%s",
 			   amount(LOG_UNIT_NS, by[LOG_IN_USER] + by[LOG_IN_SYSTEM]).text);
@@ -104,7 +99,7 @@ static void print_table(const struct report *report, const struct groups *groups
 			enum grouping grouping, size_t limit)
 {
 	static const char *const headings[] = {"Processes", "Threads", "Labels"};
-	bool wall = is_wall(report->profile);
+	bool wall = profile_is_wall_time(report->profile);
 	limit = with_last_row(limit, groups->count);
 	print_heading(report, "%s", headings[grouping]);
 	struct table table = report_table(report);
@@ -127,7 +122,8 @@ static void print_table(const struct report *report, const struct groups *groups
 static size_t print_grouping(const struct report *report, enum grouping grouping, size_t dull)
 {
 	const struct profile *profile = report->profile;
-	size_t limit = side_limit(report, is_wall(profile) ? WALL_THREAD_ROWS : STANDARD_ROWS);
+	size_t limit = side_limit(report,
+				  profile_is_wall_time(profile) ? WALL_THREAD_ROWS : STANDARD_ROWS);
 	struct groups groups = gather(profile, grouping, false);
 	size_t members = groups.count;
 	if (members > limit) {

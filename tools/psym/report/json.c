@@ -6,11 +6,6 @@
 #include "profile/shortfalls.h"
 #include "psym/report/report.h"
 
-static void json_seconds(struct json *json, const char *key, uint64_t ns)
-{
-	json_double(json, key, unit_value(LOG_UNIT_NS, ns));
-}
-
 static void json_times(struct json *json, const struct report *report)
 {
 	const struct profile *profile = report->profile;
@@ -117,7 +112,7 @@ static void json_thread(struct json *json, const struct profile *profile,
 		json_seconds(json, "user_seconds", thread->by_activity[LOG_IN_USER]);
 		json_seconds(json, "system_seconds", thread->by_activity[LOG_IN_SYSTEM]);
 	}
-	if (profile->unit == LOG_UNIT_NS && !profile_is_cpu_time(profile)) {
+	if (profile_is_wall_time(profile)) {
 		json_seconds(json, "runnable_seconds", thread->by_activity[LOG_RUNNABLE]);
 		json_seconds(json, "blocked_seconds", thread->by_activity[LOG_BLOCKED]);
 	}
@@ -131,7 +126,7 @@ static void json_totals(struct json *json, const struct profile *profile,
 	json_weight(json, profile, "total_", totals->total);
 	if (profile->unit == LOG_UNIT_NS)
 		json_seconds(json, "system_seconds", totals->system);
-	if (profile->unit == LOG_UNIT_NS && !profile_is_cpu_time(profile))
+	if (profile_is_wall_time(profile))
 		json_seconds(json, "waiting_seconds", totals->waiting);
 	json_uint(json, "self_samples", totals->self_count);
 	json_uint(json, "total_samples", totals->total_count);

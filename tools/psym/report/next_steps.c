@@ -9,18 +9,9 @@ enum { LONGEST_SUGGESTED_NAME = 40 };
 
 static void append(char **command, const char *word)
 {
-	static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				       "0123456789_-+./:@,";
-	bool is_plain = *word && !word[strspn(word, harmless)];
-	size_t length = strlen(*command);
-	*command = xrealloc(*command, length + 4 * strlen(word) + sizeof " ''", 1);
-	char *end = stpcpy(*command + length, is_plain ? " " : " '");
-	for (; *word; word++) {
-		if (*word == '\'')
-			end = stpcpy(end, "'\\'");
-		*end++ = *word;
-	}
-	stpcpy(end, is_plain ? "" : "'");
+	AUTO_FREE char *start = *command;
+	AUTO_FREE char *quoted = shell_quoted(word);
+	*command = xformat("%s %s", start, quoted);
 }
 
 static char *command_line(const struct report *report, const char *start, const char *name,

@@ -87,17 +87,6 @@ void print_omitted(const struct report *report, size_t count)
 			style(report->out, STYLE_PLAIN));
 }
 
-void json_weight(struct json *json, const struct profile *profile, const char *prefix,
-		 uint64_t weight)
-{
-	char key[64];
-	snprintf(key, sizeof key, "%s%s", prefix, unit_name(profile->unit));
-	if (profile->unit == LOG_UNIT_NS)
-		json_double(json, key, unit_value(profile->unit, weight));
-	else
-		json_uint(json, key, weight);
-}
-
 void json_function_name(struct json *json, const struct profile *profile, uint32_t index)
 {
 	const struct profile_function *function = &profile->functions.at[index];

@@ -1,11 +1,11 @@
 /* The parts of psym report. Each print_ function writes nothing if it has nothing to say. */
 #pragma once
-#include "base/json.h"
 #include "profile/call_tree.h"
 #include "profile/quality.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 #include "psym/command.h"
+#include "psym/json_units.h"
 #include "psym/table.h"
 
 #define NOT_SET UINT64_MAX
@@ -65,10 +65,6 @@ void weight_cell(struct table *table, const struct profile *profile, uint64_t we
 
 /* Says how many rows --limit left out. */
 void print_omitted(const struct report *report, size_t count);
-
-/* The key is prefix and then the profile's unit, as in "self_seconds". */
-void json_weight(struct json *json, const struct profile *profile, const char *prefix,
-		 uint64_t weight);
 
 /* The members "name" and "module". */
 void json_function_name(struct json *json, const struct profile *profile, uint32_t function);

@@ -35,8 +35,8 @@ static void add_weights(struct table *table, const struct report *report,
 	const uint64_t *by_activity = report->quality.by_activity;
 	bool has_waiting = by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED];
 	weight_cell(table, profile, totals->self);
-	if (by_activity[LOG_IN_SYSTEM] &&
-	    has_waiting) /* four percentages leave no room for names */
+	/* Four percentages would leave no room for names. */
+	if (by_activity[LOG_IN_SYSTEM] && has_waiting)
 		table_cell(table, "%s",
 			   totals->system ? amount(profile->unit, totals->system).text : "");
 	else if (by_activity[LOG_IN_SYSTEM])
