@@ -88,6 +88,26 @@ static struct error *choose_processes(struct builder *builder)
 					: filter_no_process(&builder->recording, builder->options);
 }
 
+/* As when a folder is named beside its pack. */
+static void warn_of_copies(struct profile *profile)
+{
+	struct intmap firsts = {0};
+	for (uint32_t i = 0; i < profile->processes.count; i++) {
+		const struct profile_process *process = &profile->processes.at[i];
+		uint32_t *first = intmap_slot(&firsts, image_key(&process->header));
+		if (*first == INTMAP_NONE) {
+			*first = i;
+			continue;
+		}
+		notices_warn(&profile->notices, "counted-twice",
+			     error_with_remedy("name each recording once: the folder or its pack",
+					       "%s is counted twice: it is the same log as %s",
+					       process->log_path,
+					       profile->processes.at[*first].log_path));
+	}
+	intmap_free(&firsts);
+}
+
 static bool filters_threads(const struct profile_options *options)
 {
 	return is_listed(options->tids) || is_listed(options->threads) ||
@@ -135,6 +155,7 @@ static struct error *read_logs(struct builder *builder)
 	struct error *error = choose_processes(builder);
 	if (error)
 		return error;
+	warn_of_copies(builder->profile);
 	events_choose(builder);
 	set_filters(builder);
 	builder->symbolizer = symbolizer_new(&builder->recording.search);

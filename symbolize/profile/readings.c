@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/runs.h"
 #include "profile/sample_order.h"
 
 /* The slowest kernel tick: how well a long wait, or time that no sample covers, is known. */
@@ -27,10 +28,7 @@ struct walk {
 /* A recording that is given twice, or beside its pack, must not pass for a run twice as long. */
 static uint64_t run_key(struct intmap *copies, const struct profile_process *process)
 {
-	const struct log_header *header = &process->header;
-	uint64_t image =
-		hash_mix(hash_mix(hash_mix(1, header->run), header->start_ns), header->pid);
-	uint32_t *copy = intmap_slot(copies, hash_mix(image, header->pid_namespace));
+	uint32_t *copy = intmap_slot(copies, image_key(&process->header));
 	*copy = *copy == INTMAP_NONE ? 0 : *copy + 1;
 	return hash_mix(hash_mix(1, process->run), *copy);
 }

@@ -28,6 +28,11 @@ static uint64_t process_key(uint64_t run, const struct log_header *header, uint3
 	return hash_mix(hash_mix(hash_mix(1, run), header->pid_namespace), pid);
 }
 
+uint64_t image_key(const struct log_header *header)
+{
+	return hash_mix(process_key(header->run, header, header->pid), header->start_ns);
+}
+
 static bool same_boot(const struct log_header *a, const struct log_header *b)
 {
 	int64_t a_boot = (int64_t)(a->start_realtime_ns - a->start_ns);

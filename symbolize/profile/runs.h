@@ -15,3 +15,6 @@ struct comm {
 
 /* header->comm with a terminator. */
 struct comm log_comm(const struct log_header *header);
+
+/* Equal for copies of one log. */
+uint64_t image_key(const struct log_header *header);

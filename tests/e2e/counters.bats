@@ -103,7 +103,7 @@ weight_of() {
 @test "an unknown event, a bad raw code and a ninth counter are refused" {
 	for events in cycels r r01g2 r11112222333344445 r1,r2,r3,r4,r5,r6,r7,r8,r9; do
 		run -2 psym record -e "$events" -- true
-		assert_contains "$output" "psym list"
+		assert_contains "$output" "did you mean cycles?"
 	done
 }
 

@@ -156,3 +156,10 @@ kept_totals() {
 	assert_report 'all(.processes[]; .damage == null) and any(.notices[]; .code == "rotated")' \
 		"$ROOT/tests/data/version1"
 }
+
+@test "a recording that is named beside its pack gets a warning" {
+	write_logs psamp.data <<<$'log\nsample stack=main count=200'
+	psym pack -o same.pack
+	assert_report '.samples == 400 and [.notices[].code] == ["counted-twice"]' psamp.data same.pack
+	assert_report '.notices == []' same.pack
+}
