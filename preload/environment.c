@@ -35,20 +35,30 @@ static bool same_name(const char *a, const char *b)
 	return false;
 }
 
-/* Returns the end of the copy, past its NULL. */
+static bool is_changed(const char *variable, char *const changes[])
+{
+	while (*changes && !same_name(variable, *changes))
+		changes++;
+	return *changes;
+}
+
+/*
+ * Returns the end of the copy, past its NULL. The last variable stays one of the host's: a program
+ * that sets its title may overwrite everything from argv[0] to the end of that.
+ */
 static char **copy_changed(char *const variables[], char *const changes[], char *copy[])
 {
-	size_t count = environment_count(variables);
-	memcpy(copy, variables, count * sizeof *copy);
-	for (; *changes; changes++) {
-		size_t at = 0;
-		while (at < count && !same_name(copy[at], *changes))
-			at++;
-		copy[at] = *changes;
-		count += at == count;
-	}
-	copy[count] = NULL;
-	return copy + count + 1;
+	char **end = copy;
+	for (; variables && *variables; variables++)
+		if (!is_changed(*variables, changes))
+			*end++ = *variables;
+	char *last = end > copy ? *--end : NULL;
+	while (*changes)
+		*end++ = *changes++;
+	if (last)
+		*end++ = last;
+	*end++ = NULL;
+	return end;
 }
 
 /* The kernel puts the auxiliary vector after the environment, and some programs look for it there.
