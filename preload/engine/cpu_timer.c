@@ -32,16 +32,23 @@ uint64_t cpu_tick_ns(void)
 	return tick_ns;
 }
 
-bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t interval_ns)
+static bool create(struct cpu_timer *timer, int tid)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
 				 .sigev_signo = SAMPLE_SIGNAL,
 				 .sigev_value.sival_int = TIMER_MARK,
 				 ._sigev_un._tid = tid};
+	if (sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) < 0)
+		return false;
+	/* Programs disarm and delete timers that they have not created yet, whose id is 0. */
+	return timer->id || sys(SYS_timer_delete, 0) < 0 ||
+	       sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) == 0;
+}
+
+bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t interval_ns)
+{
 	struct itimerspec times = {ns_timespec(interval_ns), ns_timespec(first_ns)};
-	if (!timer->exists)
-		timer->exists =
-			sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) == 0;
+	timer->exists = timer->exists || create(timer, tid);
 	timer->interval_ns = interval_ns;
 	return timer->exists && sys(SYS_timer_settime, timer->id, 0, &times) == 0;
 }

@@ -91,8 +91,19 @@ static int set_sample_action(const struct sigaction *action, struct sigaction *o
 
 /*
  * An alternate stack may have no room for a second signal frame, so a handler that runs there
- * blocks samples. Any other handler is sampled, whatever its mask says.
+ * blocks samples. Any other is sampled, unless it singles the signal out, and no stand-in would
+ * keep the host's own away.
  */
+static bool must_invert(const struct sigaction *action)
+{
+	uint64_t mask = *mask_bits(&action->sa_mask);
+	if (!is_handler(action))
+		return false;
+	if (action->sa_flags & SA_ONSTACK)
+		return !(mask & SAMPLE_BIT);
+	return mask & SAMPLE_BIT && mask & STAND_IN_BIT;
+}
+
 int host_action_set(int number, const struct sigaction *action, struct sigaction *old,
 		    sigaction_function *change)
 {
@@ -104,8 +115,7 @@ int host_action_set(int number, const struct sigaction *action, struct sigaction
 	void *was_inverted = inverted[number], *now_inverted = NULL;
 	if (action) {
 		real = *action;
-		if (is_handler(action) &&
-		    !(real.sa_flags & SA_ONSTACK) != !(*mask_bits(&real.sa_mask) & SAMPLE_BIT)) {
+		if (must_invert(action)) {
 			*mask_bits(&real.sa_mask) ^= SAMPLE_BIT;
 			now_inverted = real.sa_handler;
 		}

@@ -1,12 +1,31 @@
 #include "engine/sample_signal.h"
 #include "engine/threads.h"
 #include "sample/process.h"
+#include "sample/text.h"
 
 size_t least_altstack_bytes;
 
 static bool is_usable(const stack_t *stack)
 {
 	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= least_altstack_bytes;
+}
+
+/* Threads may share a stack for a crash handler, but their samples would overwrite each other. */
+static bool may_take_samples_on_hosts(struct thread *thread)
+{
+	static struct thread *_Atomic users[256];
+	const stack_t *stack = &thread->host.altstack;
+	if (!is_usable(stack))
+		return false;
+	struct thread *_Atomic *slot =
+		&users[hash_mix(0, (uint64_t)stack->ss_sp) % COUNT_OF(users)];
+	struct thread *user = *slot;
+	do
+		if (user && user != thread && user->started &&
+		    user->host.altstack.ss_sp == stack->ss_sp)
+			return false;
+	while (!atomic_compare_exchange_weak(slot, &user, thread));
+	return true;
 }
 
 static void install_ours(struct thread *thread)
@@ -24,7 +43,7 @@ void host_view_begin(struct thread *thread, uint64_t *real_mask)
 {
 	stack_t ours = thread_signal_stack(thread), *hosts = &thread->host.altstack;
 	*hosts = (stack_t){.ss_flags = SS_DISABLE};
-	if (sys(SYS_sigaltstack, &ours, hosts) == 0 && is_usable(hosts))
+	if (sys(SYS_sigaltstack, &ours, hosts) == 0 && may_take_samples_on_hosts(thread))
 		sys(SYS_sigaltstack, hosts, NULL);
 	if (*real_mask & SAMPLE_BIT)
 		host_view_believe(&thread->host, true, *real_mask);
@@ -56,7 +75,7 @@ static long swap_altstack(struct thread *thread, const stack_t *stack, stack_t *
 	    !process_is_ours())
 		return result;
 	sys(SYS_sigaltstack, NULL, &thread->host.altstack);
-	if (!is_usable(&thread->host.altstack))
+	if (!may_take_samples_on_hosts(thread))
 		install_ours(thread);
 	return 0;
 }
@@ -83,9 +102,13 @@ static size_t room_below(const stack_t *stack, const char *sp)
 	return room < stack->ss_size ? room : 0;
 }
 
-size_t host_view_altstack_room(struct thread *thread)
+size_t host_view_altstack_room_at(struct thread *thread, const void *sp)
 {
 	stack_t ours = thread_signal_stack(thread);
-	const char *sp = __builtin_frame_address(0);
 	return room_below(&ours, sp) + room_below(&thread->host.altstack, sp);
+}
+
+size_t host_view_altstack_room(struct thread *thread)
+{
+	return host_view_altstack_room_at(thread, __builtin_frame_address(0));
 }

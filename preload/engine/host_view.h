@@ -51,6 +51,7 @@ void host_view_resume(void);
 
 /* The bytes left on the alternate stack on which the caller runs; 0 if it runs on none. */
 size_t host_view_altstack_room(struct thread *thread);
+size_t host_view_altstack_room_at(struct thread *thread, const void *sp);
 
 /* The least alternate stack on which a sample can be taken. Set at start-up. */
 extern size_t least_altstack_bytes;

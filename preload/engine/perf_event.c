@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "engine/sample_signal.h"
 #include "sample/private_fds.h"
 #include "sample/process.h"
+#include "sample/sandbox.h"
 
 bool perf_may_signal;
 
@@ -35,8 +37,16 @@ static long open_and_map(void *argument)
 	return result;
 }
 
+/* A filter may have been installed without our hooks, and perf_event_open is on most deny lists. */
+static void beware_of_unseen_filter(void)
+{
+	if (!process.inherited_filter && !sandbox_is_active && sys(SYS_prctl, PR_GET_SECCOMP) > 0)
+		sandbox_forbid(SYS_perf_event_open);
+}
+
 long perf_map(struct perf_request *request, struct perf_mapping *mapping)
 {
+	beware_of_unseen_filter();
 	/* A signal raised inside a system call would cut it short. */
 	request->attr.exclude_kernel = request->attr.exclude_hv = 1;
 	request->attr.size = sizeof request->attr;

@@ -173,12 +173,17 @@ void recorder_after_fork(void)
 		call_as(thread, restart_in_child, NULL);
 }
 
+struct ending {
+	enum log_state state;
+	bool is_certain;
+};
+
 static void finish(struct recorder_call *call)
 {
-	enum log_state state = *(const enum log_state *)call->argument;
+	const struct ending *ending = call->argument;
 	struct rusage usage = {0};
 	engines_stop_thread(call->thread);
-	if (state == LOG_EXITED)
+	if (ending->is_certain)
 		engines_stop_all(call->thread);
 	else
 		threads_visit(call->thread, engines_flush_thread);
@@ -189,7 +194,7 @@ static void finish(struct recorder_call *call)
 		return;
 	if (log_is_open()) {
 		sys(SYS_getrusage, RUSAGE_SELF, &usage);
-		log_header.state = state;
+		log_header.state = ending->state;
 		log_header.system_cpu_ns = timeval_ns(usage.ru_stime);
 		log_header.children_cpu_ns = children_cpu_ns() - children_at_start_ns;
 		window_account(clock_ns(CLOCK_MONOTONIC));
@@ -200,14 +205,19 @@ static void finish(struct recorder_call *call)
 
 void recorder_before_exit(void)
 {
-	recorder_call(finish, &(enum log_state){LOG_EXITED});
+	recorder_call(finish, &(struct ending){LOG_EXITED, true});
+}
+
+bool recorder_before_likely_exit(void)
+{
+	return recorder_call(finish, &(struct ending){LOG_EXITED, false});
 }
 
 bool recorder_before_exec(void)
 {
 	if (!recorder_is_on)
 		return false;
-	bool is_ours = recorder_call(finish, &(enum log_state){LOG_EXECED});
+	bool is_ours = recorder_call(finish, &(struct ending){LOG_EXECED, false});
 	if (is_ours)
 		host_action_before_exec();
 	if (current_thread && host_view_blocks(&current_thread->host, mask_change(SIG_BLOCK, 0)))
@@ -229,10 +239,15 @@ static void go_on(struct recorder_call *call)
 	engines_start_thread(call->thread);
 }
 
+void recorder_go_on(void)
+{
+	recorder_call(go_on, NULL);
+}
+
 void recorder_after_exec(bool was_prepared)
 {
 	if (!was_prepared)
 		return;
 	host_action_after_exec();
-	recorder_call(go_on, NULL);
+	recorder_go_on();
 }

@@ -24,6 +24,17 @@ HOOK void _Exit(int status)
 	_exit(status);
 }
 
+/* The parent ends inside libc, unless the fork fails. */
+HOOK int daemon(int keeps_folder, int keeps_streams)
+{
+	long parent = sys(SYS_getpid);
+	bool was_prepared = recorder_before_likely_exit();
+	int result = NEXT(daemon)(keeps_folder, keeps_streams);
+	if (was_prepared && sys(SYS_getpid) == parent)
+		recorder_go_on();
+	return result;
+}
+
 /* Runs call with envp, or with a copy that keeps us from starting where seccomp would kill us. */
 #define EXEC(envp, call)                                                                           \
 	({                                                                                         \

@@ -73,6 +73,11 @@ FUNCTION(arch_call_on_stack, "stp x29, x30, [sp, -16]!\n"
 			     ".cfi_restore x30\n"
 			     "ret\n");
 
+uint64_t arch_context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.sp;
+}
+
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values)
 {
 	memcpy(registers->other, values, PC * sizeof *values);

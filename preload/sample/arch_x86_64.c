@@ -90,6 +90,11 @@ __attribute__((hot)) void arch_registers_from_context(struct registers *register
 	name_registers(registers, context->uc_mcontext.gregs[REG_RIP]);
 }
 
+uint64_t arch_context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RSP];
+}
+
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values)
 {
 	static const uint8_t order[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP,

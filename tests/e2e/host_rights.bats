@@ -57,3 +57,7 @@ load ../support/scenario
 @test "the recorder stays off in a program whose filter would kill it" {
 	unharmed host_rights execs_under_filter
 }
+
+@test "a filter that we did not see being installed is not tried with perf_event_open" {
+	unharmed host_rights filters_past_the_hooks ";work" 70
+}

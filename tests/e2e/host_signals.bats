@@ -48,3 +48,19 @@ load ../support/scenario
 	unharmed host_signals state_survives_exec
 	assert_report '.processes | length == 2'
 }
+
+@test "deleting a timer that was never created does not hit ours" {
+	unharmed host_signals deletes_missing_timer
+}
+
+@test "a handler that blocks SIGURG holds the host's back" {
+	unharmed host_signals handler_holds_urgent
+}
+
+@test "sampling goes on once the host has read its SIGURG from a signalfd" {
+	unharmed host_signals woken_through_signalfd
+}
+
+@test "sigpause lets SIGURG in" {
+	unharmed host_signals pauses_for_urgent
+}

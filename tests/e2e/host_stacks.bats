@@ -82,3 +82,19 @@ load ../support/scenario
 	assert_share '^[^[].*;main;calls_leaf;leaf' 70 100
 	assert_share ';main;leaf' 0 0
 }
+
+@test "a context that blocks every signal is sampled" {
+	unharmed host_stacks fiber_blocks_everything
+}
+
+@test "a sample that a handler has held back cuts no wait short" {
+	unharmed host_stacks waits_on_altstack
+}
+
+@test "threads that share an alternate stack take their samples apart" {
+	unharmed host_stacks shared_altstack
+}
+
+@test "a preempted green thread takes no signal stack to its next thread" {
+	unharmed host_stacks fiber_changes_thread
+}

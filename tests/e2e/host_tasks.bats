@@ -67,3 +67,13 @@ load ../support/scenario
 @test "a process may exit while its threads are being sampled" {
 	unharmed host_tasks exits_while_threads_run
 }
+
+@test "the parent that daemon ends is not taken for killed" {
+	unharmed host_tasks becomes_daemon
+	run psym report
+	[[ $output == *"2 processes,"* ]]
+}
+
+@test "a program may overwrite its environment with a title" {
+	unharmed host_tasks sets_title
+}

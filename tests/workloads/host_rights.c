@@ -1,5 +1,6 @@
 /* Programs that give up rights, and then work for long enough that their log has to grow. */
 #include "scenario.h"
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/filter.h>
@@ -60,6 +61,8 @@ static void stays_single_threaded(void)
 	work(100);
 }
 
+static int (*call_prctl)(int, ...) = prctl;
+
 /* The listed calls get one action and all others the other. */
 static void install(unsigned listed, unsigned others, const int *numbers, bool all_threads)
 {
@@ -76,13 +79,22 @@ static void install(unsigned listed, unsigned others, const int *numbers, bool a
 	REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	REQUIRE(all_threads ? !syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
 				       SECCOMP_FILTER_FLAG_TSYNC, &program)
-			    : !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+			    : !call_prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
 }
 
 static void kills_for_perf(void)
 {
 	install(SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW, (int[]){SYS_perf_event_open, END},
 		true);
+	work_here_and_in_child();
+}
+
+/* As a foreign function interface does. */
+static void filters_past_the_hooks(void)
+{
+	call_prctl = dlsym(dlopen("libc.so.6", RTLD_NOW), "prctl");
+	install(SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW, (int[]){SYS_perf_event_open, END},
+		false);
 	work_here_and_in_child();
 }
 
@@ -130,5 +142,5 @@ static void execs_under_filter(void)
 
 SCENARIOS(SCENARIO(becomes_nobody), SCENARIO(borrows_nobody), SCENARIO(enters_empty_root),
 	  SCENARIO(forbids_files), SCENARIO(stays_single_threaded), SCENARIO(kills_for_perf),
-	  SCENARIO(traps_on_opening), SCENARIO(allows_few_calls), SCENARIO(allows_no_signals),
-	  SCENARIO(strict_mode), SCENARIO(execs_under_filter))
+	  SCENARIO(filters_past_the_hooks), SCENARIO(traps_on_opening), SCENARIO(allows_few_calls),
+	  SCENARIO(allows_no_signals), SCENARIO(strict_mode), SCENARIO(execs_under_filter))

@@ -129,6 +129,18 @@ static void signalfd_gets_urgent(void)
 	REQUIRE(read(fd, &info, sizeof info) < 0);
 }
 
+static void woken_through_signalfd(void)
+{
+	sigset_t urgent = only(SIGURG);
+	struct signalfd_siginfo info;
+	int fd = signalfd(-1, &urgent, 0);
+	REQUIRE(!sigprocmask(SIG_BLOCK, &urgent, NULL));
+	for (int i = 0; i < 4; i++) {
+		REQUIRE(!kill(getpid(), SIGURG) && read(fd, &info, sizeof info) > 0);
+		work(40);
+	}
+}
+
 static void *send_soon(void *target)
 {
 	usleep(20000);
@@ -154,6 +166,15 @@ static void temporary_masks(void)
 		REQUIRE(result < 0 && errno == EINTR && handled == i + 1 && is_blocked(SIGURG));
 		REQUIRE(i % 2 || !pthread_join(sender, NULL));
 	}
+}
+
+static void pauses_for_urgent(void)
+{
+	pthread_t self = pthread_self(), sender;
+	signal(SIGURG, count);
+	REQUIRE(!sighold(SIGURG) && !pthread_create(&sender, NULL, send_soon, &self));
+	REQUIRE(sigpause(SIGURG) < 0 && errno == EINTR && handled == 1 && is_blocked(SIGURG));
+	work(100);
 }
 
 static void *spin(void *unused)
@@ -188,6 +209,26 @@ static void own_profiler(void)
 		work(10);
 }
 
+static void deletes_missing_timer(void)
+{
+	static timer_t never_created;
+	REQUIRE(timer_delete(never_created) < 0 && errno == EINVAL);
+	work(100);
+}
+
+static void raise_urgent(int number)
+{
+	REQUIRE(number && !raise(SIGURG) && !handled);
+}
+
+static void handler_holds_urgent(void)
+{
+	struct sigaction action = {.sa_handler = raise_urgent, .sa_mask = only(SIGURG)};
+	signal(SIGURG, count);
+	REQUIRE(!sigaction(SIGUSR1, &action, NULL) && !raise(SIGUSR1) && handled == 1);
+	work(100);
+}
+
 static void sleeps_are_whole(void)
 {
 	for (int i = 0; i < 150; i++) {
@@ -215,5 +256,7 @@ static void state_survives_exec(void)
 
 SCENARIOS(SCENARIO(own_handler), SCENARIO(actions_read_back), SCENARIO(blocked_until_unblocked),
 	  SCENARIO(old_ways_to_block), SCENARIO(sigwait_loop), SCENARIO(signalfd_gets_urgent),
-	  SCENARIO(temporary_masks), SCENARIO(none_swallowed), SCENARIO(own_profiler),
-	  SCENARIO(sleeps_are_whole), SCENARIO(state_survives_exec), SCENARIO(check_after_exec))
+	  SCENARIO(woken_through_signalfd), SCENARIO(pauses_for_urgent), SCENARIO(temporary_masks),
+	  SCENARIO(none_swallowed), SCENARIO(own_profiler), SCENARIO(deletes_missing_timer),
+	  SCENARIO(handler_holds_urgent), SCENARIO(sleeps_are_whole), SCENARIO(state_survives_exec),
+	  SCENARIO(check_after_exec))

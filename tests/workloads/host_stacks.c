@@ -3,6 +3,7 @@
 #include "scenario.h"
 #include <alloca.h>
 #include <limits.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -151,6 +152,102 @@ static void small_fiber(void)
 		swapcontext(&scheduler, &fiber);
 }
 
+static void start_fiber(void (*body)(void), bool blocks_everything)
+{
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){.ss_sp = guarded(64 << 10), .ss_size = 64 << 10};
+	fiber.uc_link = &scheduler;
+	if (blocks_everything)
+		sigfillset(&fiber.uc_sigmask);
+	makecontext(&fiber, body, 0);
+	swapcontext(&scheduler, &fiber);
+}
+
+FRAME static void work_and_wait(void)
+{
+	work(100);
+	REQUIRE(!ppoll(NULL, 0, &(struct timespec){0, 1000000}, &(sigset_t){0}));
+}
+
+static void fiber_blocks_everything(void)
+{
+	start_fiber(work_and_wait, true);
+}
+
+static void waiting_handler(int number)
+{
+	(void)number;
+	work_and_wait();
+}
+
+static void waits_on_altstack(void)
+{
+	stack_t stack = {.ss_sp = guarded(64 << 10), .ss_size = 64 << 10};
+	struct sigaction action = {.sa_handler = waiting_handler, .sa_flags = SA_ONSTACK};
+	REQUIRE(!sigaltstack(&stack, NULL) && !sigaction(SIGUSR1, &action, NULL) &&
+		!raise(SIGUSR1));
+	work(200);
+}
+
+/* Where the kernel would put a signal's frame, which the hooks may not show. */
+static void *volatile real_altstack;
+
+static void note_altstack(int number, siginfo_t *info, void *context)
+{
+	(void)number, (void)info;
+	real_altstack = ((ucontext_t *)context)->uc_stack.ss_sp;
+}
+
+static void *ask_for_altstack(void)
+{
+	struct sigaction action = {.sa_sigaction = note_altstack, .sa_flags = SA_SIGINFO};
+	REQUIRE(!sigaction(SIGUSR2, &action, NULL) && !raise(SIGUSR2));
+	return real_altstack;
+}
+
+static void *share_altstack(void *stack)
+{
+	stack_t got;
+	REQUIRE(!sigaltstack(stack, NULL) && !sigaltstack(NULL, &got));
+	REQUIRE(got.ss_sp == ((stack_t *)stack)->ss_sp && ask_for_altstack() != got.ss_sp);
+	work(100);
+	return NULL;
+}
+
+static void shared_altstack(void)
+{
+	stack_t stack = {.ss_sp = guarded(64 << 10), .ss_size = 64 << 10};
+	REQUIRE(!sigaltstack(&stack, NULL) && ask_for_altstack() == stack.ss_sp);
+	in_thread(share_altstack, &stack);
+	in_thread(share_altstack, &stack);
+}
+
+static void preempt(int number)
+{
+	(void)number;
+	swapcontext(&fiber, &scheduler);
+}
+
+FRAME static void preempted_body(void)
+{
+	REQUIRE(signal(SIGUSR1, preempt) != SIG_ERR && !raise(SIGUSR1));
+	work(100);
+}
+
+static void *resume_fiber(void *unused)
+{
+	void *before = ask_for_altstack();
+	swapcontext(&scheduler, &fiber);
+	REQUIRE(ask_for_altstack() == before);
+	return unused;
+}
+
+static void fiber_changes_thread(void)
+{
+	start_fiber(preempted_body, false);
+	in_thread(resume_fiber, NULL);
+}
+
 FRAME static void *nearly_full(void *unused)
 {
 	pthread_attr_t attributes;
@@ -210,4 +307,5 @@ FRAME static void generated_code(void)
 SCENARIOS(SCENARIO(deep), SCENARIO(too_deep), SCENARIO(shallow_then_large),
 	  SCENARIO(realigned_frame), SCENARIO(work_in_handler), SCENARIO(tight_altstack),
 	  SCENARIO(jump_keeps_mask), SCENARIO(unusable_altstack), SCENARIO(small_fiber),
-	  SCENARIO(full_thread_stack), X86_SCENARIOS)
+	  SCENARIO(fiber_blocks_everything), SCENARIO(waits_on_altstack), SCENARIO(shared_altstack),
+	  SCENARIO(fiber_changes_thread), SCENARIO(full_thread_stack), X86_SCENARIOS)

@@ -232,6 +232,23 @@ static void exits_while_threads_run(void)
 	work(200);
 }
 
+static void becomes_daemon(void)
+{
+	work(50);
+	REQUIRE(!daemon(1, 1));
+	work(100);
+}
+
+static void sets_title(void)
+{
+	char **last = environ;
+	while (last[1])
+		last++;
+	REQUIRE(*last > *scenario_arguments);
+	memset(*scenario_arguments, 0, *last + strlen(*last) - *scenario_arguments);
+	work(100);
+}
+
 static void killed(void)
 {
 	work(atof(scenario_arguments[2]));
@@ -243,4 +260,5 @@ SCENARIOS(SCENARIO(c11_thread), SCENARIO(timer_thread), SCENARIO(aio_thread),
 	  SCENARIO(descriptors_unseen), SCENARIO(no_descriptors_left), SCENARIO(every_fork),
 	  SCENARIO(vfork_child_changes_signals), SCENARIO(just_work), SCENARIO(spawn_elsewhere),
 	  SCENARIO(main_exits_first), SCENARIO(work_at_exit), SCENARIO(ends_quickly),
-	  SCENARIO(exits_while_threads_run), SCENARIO(killed))
+	  SCENARIO(exits_while_threads_run), SCENARIO(becomes_daemon), SCENARIO(sets_title),
+	  SCENARIO(killed))
