@@ -101,10 +101,13 @@ weight_of() {
 }
 
 @test "an unknown event, a bad raw code and a ninth counter are refused" {
-	for events in cycels r r01g2 r11112222333344445 r1,r2,r3,r4,r5,r6,r7,r8,r9; do
+	run -2 psym record -e cycels -- true
+	assert_contains "$output" "did you mean cycles?"
+	for events in nonsense r01g2 r11112222333344445 r1,r2,r3,r4,r5,r6,r7,r8,r9; do
 		run -2 psym record -e "$events" -- true
-		assert_contains "$output" "did you mean cycles?"
+		assert_contains "$output" "psym list"
 	done
+	run -2 psym record -e r -- true
 }
 
 @test "hardware events are asked for as perf_event_open(2) numbers them, in user space only" {

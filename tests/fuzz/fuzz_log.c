@@ -47,11 +47,20 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 		out = fopen("/dev/null", "w");
 	AUTO_FREE struct totals *totals = profile_function_totals(profile);
 	AUTO_FREE uint32_t *order = order_by_own_weight(totals, profile->functions.count);
-	struct report report = {out,	&settings, arguments, profile, profile_assess(profile),
-				totals, order};
+	struct report report = {
+		.out = out,
+		.settings = &settings,
+		.arguments = arguments,
+		.profile = profile,
+		.live = profile,
+		.quality = profile_assess(profile),
+		.totals = totals,
+		.order = order,
+	};
 	print_summary(&report);
 	print_report_notices(&report);
 	print_events(&report);
+	print_live(&report);
 	print_functions(&report);
 	print_modules(&report);
 	print_syscalls(&report, true);

@@ -78,7 +78,7 @@ check_events() {
 	run -0 psym export --format firefox
 	assert_equal "$(jq -c '[.threads[] | select(.isMainThread) | [.processName, .pid]]' <<<"$output")" \
 		'[["#first","7"],["second","7.1"]]'
-	run -0 psym export --format firefox --event wall
+	run -0 --separate-stderr psym export --format firefox --event wall
 	assert_equal "$(jq '[.threads[].samples.threadCPUDelta[]] | add' <<<"$output")" 30000000
 }
 
