@@ -37,6 +37,7 @@ enum log_engine_reason {
 	LOG_REASON_REFUSED,	  /* perf_event_open failed and no seccomp filter is in force */
 	LOG_REASON_SECCOMP,	  /* a seccomp filter refuses the call or would kill for it */
 	LOG_REASON_LOCKED_MEMORY, /* the locked-memory limit allows no further event */
+	LOG_REASON_SWITCHES,	  /* a thread switched so often that its event slowed it down */
 };
 
 enum log_unwinder {

@@ -92,9 +92,18 @@ static int64_t due_ns(struct cpu_sampler *cpu, const struct tick *tick, uint64_t
 }
 
 /* Moves the thread from the timer to perf events and on to batches. Returns whether it tried. */
-static bool choose_source(struct thread *thread, bool batch_went_well)
+static bool choose_source(struct thread *thread, uint64_t clock_ns, bool batch_went_well)
 {
 	struct cpu_sampler *cpu = &thread->cpu;
+	bool is_restless = process.settings.engine == ENGINE_AUTO && cpu_perf_is_possible() &&
+			   switch_rate_is_high(&cpu->switch_rate, clock_ns, event.period);
+	if (is_restless && cpu->perf.page) {
+		cpu_perf_give_up(thread);
+		cpu_timer_set(&cpu->timer, thread->log.tid, event.period, event.period);
+		return true;
+	}
+	if (is_restless)
+		return false;
 	if (cpu->perf.page && batch_went_well)
 		return !cpu->perf.ring_size &&
 		       cpu_perf_try_batches(thread, event.period, samples_per_tick(cpu));
@@ -132,7 +141,7 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 		unwind_context(thread, context);
 		charge(thread, now_ns, weight, inherited, &tick);
 	}
-	bool changed = !was_unsampled && choose_source(thread, batch_went_well);
+	bool changed = !was_unsampled && choose_source(thread, tick.clock_ns, batch_went_well);
 	/* Slow work of our own is no debt of the host's code. */
 	if (record_chores(now_ns) || changed)
 		cpu->charged_ns += cpu_timer_read(&cpu->timer, NULL).clock_ns - tick.clock_ns;
@@ -163,8 +172,7 @@ static void thread_start(struct thread *thread)
 	bool at_once = process.settings.engine == ENGINE_PERF || !timers_are_safe;
 	if (at_once && cpu_perf_open(thread, event.period) && !timers_are_safe)
 		return;
-	/* A process's first sample is dear, and one that ends within a period should not pay for
-	 * it. */
+	/* A process's first sample is dear: one that ends within a period is spared it. */
 	cpu->is_unsampled = thread->is_new && (int)thread->log.tid != process.pid;
 	uint64_t interval_ns = MAX(event.period, cpu->perf.page ? LEAST_SYSTEM_INTERVAL_NS : 0);
 	if (!cpu_timer_set(&cpu->timer, thread->log.tid,

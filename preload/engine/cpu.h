@@ -7,11 +7,13 @@
 #pragma once
 #include "engine/batch.h"
 #include "engine/cpu_timer.h"
+#include "engine/switch_rate.h"
 
 struct cpu_sampler {
 	struct cpu_timer timer;
 	struct perf_mapping perf;
 	struct batch_history history;
+	struct switch_rate switch_rate;
 	uint64_t charged_ns;
 	uint64_t surplus;    /* perf samples to skip, because they ran ahead of the clock */
 	unsigned perf_delay; /* ticks until the next try for a perf event */

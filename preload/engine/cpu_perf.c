@@ -90,8 +90,19 @@ void cpu_perf_close(struct thread *thread)
 	perf_unmap(&thread->cpu.perf);
 }
 
+void cpu_perf_give_up(struct thread *thread)
+{
+	cpu_perf_close(thread);
+	if (log_header.engine_reason || !log_lock())
+		return;
+	log_header.engine_reason = LOG_REASON_SWITCHES;
+	log_unlock();
+}
+
 void cpu_perf_after_fork(void)
 {
+	if (log_header.engine_reason == LOG_REASON_SWITCHES)
+		log_header.engine_reason = LOG_REASON_NONE;
 	batch_after_fork();
 	any_thread_had_it = false;
 	if (!is_possible)

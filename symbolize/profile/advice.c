@@ -22,6 +22,9 @@ char *engine_reason(const struct profile_process *process)
 			"a seccomp filter forbids perf_event_open, as Docker's default does");
 	case LOG_REASON_LOCKED_MEMORY:
 		return xstrdup("the limit on locked memory allowed no further perf event");
+	case LOG_REASON_SWITCHES:
+		return xstrdup(
+			"they wait and wake so often that a perf event would slow them down");
 	default:
 		return NULL;
 	}
@@ -34,6 +37,8 @@ static const char *engine_remedy(const struct profile_process *process)
 		return "it samples at the kernel's tick at most, and weighs samples by their time";
 	case LOG_REASON_LOCKED_MEMORY:
 		return "times are right but samples fewer; ulimit -l raises the limit";
+	case LOG_REASON_SWITCHES:
+		return "times are right but samples fewer; PSAMP_ENGINE=perf keeps the full rate";
 	default:
 		return "times are right but samples fewer; psym doctor says how to allow perf events";
 	}

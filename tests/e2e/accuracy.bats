@@ -74,3 +74,12 @@ check_system_time() {
 	record_scenario PSAMP_FREQ=4000 known_costs split
 	assert_between "($(cat psamp.data/*.psamp | wc -c) - 2048) / $(report_field .samples)" 1 16
 }
+
+@test "a thread leaves perf events while it switches often, and comes back" {
+	perf_allowed || skip "perf events are refused here"
+	record_scenario known_costs naps_then_works
+	assert_report '.processes[0].engine_reason | test("wait and wake")'
+	assert_report '.samples > 400' --focus work
+	record_scenario PSAMP_ENGINE=perf known_costs naps_then_works
+	assert_report '.processes[0].engine_reason == null'
+}

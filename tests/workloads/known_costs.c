@@ -114,5 +114,11 @@ static void names_thread(void)
 	in_thread(renamed, "indexer");
 }
 
-SCENARIOS(SCENARIO(split), SCENARIO(in_the_kernel), SCENARIO(phases), SCENARIO(first_then_last),
-	  SCENARIO(names_thread))
+static void naps_then_works(void)
+{
+	FOR_MS(100) usleep(1);
+	work(600);
+}
+
+SCENARIOS(SCENARIO(naps_then_works), SCENARIO(split), SCENARIO(in_the_kernel), SCENARIO(phases),
+	  SCENARIO(first_then_last), SCENARIO(names_thread))

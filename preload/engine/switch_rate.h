@@ -1,0 +1,16 @@
+/*
+ * How often a thread leaves its processor. A perf event's timer is set and cancelled at each
+ * switch, which on a virtual machine can cost as much as a sample. The CPU timer costs nothing
+ * there.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct switch_rate {
+	uint64_t clock_ns, switches; /* at the latest verdict */
+	bool is_high;
+};
+
+/* Call it at the current thread's ticks, with its CPU clock. */
+bool switch_rate_is_high(struct switch_rate *rate, uint64_t clock_ns, uint64_t period_ns);
