@@ -50,6 +50,8 @@ completions() {
 	assert_equal "$(completions doc)" doctor
 	assert_equal "$(completions report --sym)" --symfs
 	assert_equal "$(completions record --engine '')" "auto perf timer"
+	assert_equal "$(completions record -e pa)" page-faults
+	assert_equal "$(completions report --sort t)" total
 	assert_equal "$(completions record --unwind = f)" fp
 	assert_contains "$(completions record -F 99 -- sqlite)" sqlite3
 	assert_equal "$(completions record ls --eng)" ""

@@ -17,7 +17,7 @@ static const struct flag run_flags[] = {
 };
 
 static const struct flag filter_flags[] = {
-	{"event", 'e', FLAG_STRING, &options.event, "NAME",
+	{"event", 'e', FLAG_STRING, &options.event, "EVENT",
 	 "show this event instead of the first one recorded"},
 	{"pid", 0, FLAG_LIST, &options.pids, "PID", "only this process"},
 	{"comm", 0, FLAG_LIST, &options.comms, "NAME", "only processes of this name"},

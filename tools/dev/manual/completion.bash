@@ -18,6 +18,10 @@ _psym_value() {
 		_psym_offer "${_psym_choices[${setting//-/_}]//,/ }"
 	elif [[ $argument == FORMAT ]]; then
 		_psym_offer folded flamegraph pprof speedscope firefox perf-script callgrind
+	elif [[ $1 == --sort ]]; then
+		_psym_offer self total
+	elif [[ $argument == EVENT* ]]; then
+		_psym_offer "$_psym_events"
 	elif [[ $argument != *DIR* && $argument != *FILE* ]]; then
 		compopt +o default 2>/dev/null
 	fi

@@ -1,6 +1,7 @@
 /* The tables that completion.bash, which follows them in the installed file, works from. */
 #include <string.h>
 
+#include "abi/counters.h"
 #include "abi/settings.h"
 #include "dev/manual/manual.h"
 #include "psym/shared_flags.h"
@@ -36,5 +37,8 @@ void write_completion(FILE *out)
 	for (const struct setting *setting = setting_table; setting->name; setting++)
 		if (setting->choices)
 			fprintf(out, "\t[%s]=%s\n", setting->name, setting->choices);
-	fputs(")\n", out);
+	fputs(")\n_psym_events='cpu " EVENT_WALL " " EVENT_ALLOC, out);
+	for (const struct counter *counter = counter_table; *counter->name; counter++)
+		fprintf(out, " %s", counter->name);
+	fputs("'\n", out);
 }

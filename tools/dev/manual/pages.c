@@ -109,8 +109,9 @@ void write_recorder_page(FILE *out)
 	      out);
 	for (const struct setting *setting = setting_table; setting->name; setting++) {
 		fprintf(out, ".TP\n.B %s\n", setting->name);
-		put_roff(out, "%c%s. Use %s.\n", toupper(*setting->meaning), setting->meaning + 1,
-			 setting->expected);
+		put_roff(out, "%c%s.\n", toupper(*setting->meaning), setting->meaning + 1);
+		if (strcmp(setting->name, "PSAMP_DIR") != 0)
+			put_roff(out, "Use %s.\n", setting->expected);
 		if (*setting->fallback)
 			put_roff(out, "The default is %s.\n", setting->fallback);
 	}
