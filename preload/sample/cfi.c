@@ -133,18 +133,21 @@ static bool load_once(void)
 		.access_reg = access_register,
 		.access_fpreg = no_float_register,
 	};
-	if (state == UNTRIED)
-		state = libunwind_load(&library, &accessors) ? LOADED_WELL : MISSING;
+	if (state == UNTRIED) {
+		/* A process at its limit of threads may have room for our helper later. */
+		long error = libunwind_load(&library, &accessors);
+		state = !error ? LOADED_WELL : error == -EAGAIN ? UNTRIED : MISSING;
+	}
 	return state == LOADED_WELL;
 }
 
 bool cfi_is_available(void)
 {
-	if (state == UNTRIED && lock_wait(&lock)) {
-		load_once();
-		lock_release(&lock);
-	}
-	return state != MISSING;
+	if (state != UNTRIED || !lock_wait(&lock))
+		return state != MISSING;
+	bool is_loaded = load_once();
+	lock_release(&lock);
+	return is_loaded;
 }
 
 bool cfi_is_missing(void)
@@ -181,8 +184,9 @@ static bool run_step(struct step *step)
 		return false;
 	if (!load_once() || !libunwind_guarded(step_once, step))
 		step->result = -UNW_EUNSPEC;
+	bool is_final = state != UNTRIED;
 	lock_release(&lock);
-	return true;
+	return is_final;
 }
 
 /* The slot from which value was loaded, 0 if it is still unchanged, or else one that fits no rule.

@@ -141,9 +141,10 @@ static void initialise(void *argument)
 	set_policy(library->space, UNW_CACHE_NONE);
 }
 
-bool libunwind_load(struct libunwind *library, unw_accessors_t *accessors)
+long libunwind_load(struct libunwind *library, unw_accessors_t *accessors)
 {
 	struct set_up set_up = {.library = library, .accessors = accessors};
-	return with_private_fds(load_first_found, &set_up.object) == 0 &&
-	       libunwind_guarded(initialise, &set_up);
+	return with_private_fds(load_first_found, &set_up.object)
+		       ?: libunwind_guarded(initialise, &set_up) ? 0
+								 : -ENOEXEC;
 }

@@ -16,8 +16,8 @@ struct libunwind {
 			    unw_proc_info_t *info, int need_unwind_info, void *argument);
 };
 
-/* Looks beside libpsamp.so, then in the system's library folders. */
-bool libunwind_load(struct libunwind *library, unw_accessors_t *accessors);
+/* Looks beside libpsamp.so, then in the system's library folders. Returns 0 or -errno. */
+long libunwind_load(struct libunwind *library, unw_accessors_t *accessors);
 
 /* Runs job, which calls the library. Returns false if the library tried to abort. */
 bool libunwind_guarded(void (*job)(void *), void *argument);

@@ -77,3 +77,7 @@ load ../support/scenario
 @test "a program may overwrite its environment with a title" {
 	unharmed host_tasks sets_title
 }
+
+@test "stacks are whole again once a process has room for another thread" {
+	unharmed host_tasks at_thread_limit
+}

@@ -1,6 +1,7 @@
 /* The ways to start and end threads and processes. */
 #include "scenario.h"
 #include <aio.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -239,6 +240,25 @@ static void becomes_daemon(void)
 	work(100);
 }
 
+static void *leaves_no_room_at_first(void *unused)
+{
+	struct rlimit limit;
+	REQUIRE(!getrlimit(RLIMIT_NPROC, &limit));
+	/* Past the hooks, as when other processes have used up the allowance. */
+	int (*set_limit)(int, const struct rlimit *) =
+		dlsym(dlopen("libc.so.6", RTLD_NOW), "setrlimit");
+	REQUIRE(!set_limit(RLIMIT_NPROC, &(struct rlimit){0, limit.rlim_max}));
+	work(30);
+	REQUIRE(!set_limit(RLIMIT_NPROC, &limit));
+	work(300);
+	return unused;
+}
+
+static void at_thread_limit(void)
+{
+	in_thread(leaves_no_room_at_first, NULL);
+}
+
 static void sets_title(void)
 {
 	char **last = environ;
@@ -260,5 +280,5 @@ SCENARIOS(SCENARIO(c11_thread), SCENARIO(timer_thread), SCENARIO(aio_thread),
 	  SCENARIO(descriptors_unseen), SCENARIO(no_descriptors_left), SCENARIO(every_fork),
 	  SCENARIO(vfork_child_changes_signals), SCENARIO(just_work), SCENARIO(spawn_elsewhere),
 	  SCENARIO(main_exits_first), SCENARIO(work_at_exit), SCENARIO(ends_quickly),
-	  SCENARIO(exits_while_threads_run), SCENARIO(becomes_daemon), SCENARIO(sets_title),
-	  SCENARIO(killed))
+	  SCENARIO(exits_while_threads_run), SCENARIO(becomes_daemon), SCENARIO(at_thread_limit),
+	  SCENARIO(sets_title), SCENARIO(killed))
