@@ -32,6 +32,7 @@ static void describe_process(void)
 	process.vdso = getauxval(AT_SYSINFO_EHDR);
 	process.loader = _r_debug.r_ldbase;
 	process.entry = getauxval(AT_ENTRY);
+	process.libc_start = (uint64_t)objects_next_function("__libc_start_main");
 	process.main_headers = (const void *)getauxval(AT_PHDR);
 	process.main_header_count = getauxval(AT_PHNUM);
 	process.executable = (const char *)getauxval(AT_EXECFN) ?: "";

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sample/machine_code.h"
 #include "sample/process.h"
 #include "sample/remapped_code.h"
 #include "sample/rule_cache.h"
@@ -9,6 +10,9 @@
 
 /* How far below the top of its stack libc's code for starting a thread may have its frame. */
 enum { START_FRAMES_BYTES = 1024, START_CODE_BYTES = 64 };
+
+/* How far from __libc_start_main the call of main may lie. */
+enum { LIBC_START_BYTES = 512 };
 
 enum { LONGEST_FRAMELESS_LEAF = 1024 };
 
@@ -69,16 +73,36 @@ static bool read_code(struct walk *walk, uint8_t code[ARCH_CODE_BYTES])
 	return true;
 }
 
+/* Go's scheduler keeps a link to the goroutine that it has left, which may be anywhere by now. */
+static bool is_at_go_scheduler(const struct walk *walk)
+{
+	uint64_t pc = walk->registers.pc;
+	return !walk->interrupted && !walk->memory->fetch &&
+	       module_covers(walk->module, pc + CODE_CALL_BYTES - 1, PF_R | PF_X) &&
+	       code_is_go_root((const uint8_t *)pc, false);
+}
+
+/* Without CFI, any other function of libc's ends the chain of frame pointers just as well. */
+static bool is_libc_start(const struct walk *walk)
+{
+	const struct registers *registers = &walk->registers;
+	return !walk->interrupted &&
+	       (registers->sp >= walk->memory->top || walk->module->start == process.loader ||
+		registers->pc - process.libc_start + LIBC_START_BYTES < 2 * LIBC_START_BYTES);
+}
+
 static bool is_at_thread_start(const struct walk *walk)
 {
 	const struct module *module = walk->module;
 	if (module && module->is_go)
-		return !walk->registers.fp;
+		return !walk->registers.fp || is_at_go_scheduler(walk);
 	/* Old toolchains, conda's among them, give _start no CFI. */
 	if (!walk->interrupted && walk->registers.pc - process.entry < START_CODE_BYTES &&
 	    walk->memory->top - walk->registers.sp < START_FRAMES_BYTES)
 		return true;
 	if (arch.libc_keeps_fp && walk->registers.fp)
+		return false;
+	if (module && !walk->uses_cfi && !arch.libc_keeps_fp && !is_libc_start(walk))
 		return false;
 	return module && (module->starts_threads || module->is_ours) &&
 	       !(walk->interrupted && walk->uses_cfi && module->start != process.loader) &&

@@ -76,6 +76,14 @@ load ../support/scenario
 	assert_share '^[^[].*work' 0 0
 }
 
+@test "PSAMP_UNWIND=fp takes only libc's own start for the start of a stack" {
+	needs_x86
+	record_scenario PSAMP_UNWIND=fp framed calls_libc
+	assert_share '^[a-z_]*(clock_gettime|memset|bzero)' 0 0
+	record_scenario PSAMP_UNWIND=fp framed calls_leaf_in_thread
+	assert_share '^[^[].*;calls_leaf;leaf' 70 100
+}
+
 @test "PSAMP_UNWIND=fp finds the caller of a leaf that has no frame" {
 	needs_x86
 	record_scenario PSAMP_UNWIND=fp framed calls_leaf
@@ -97,4 +105,22 @@ load ../support/scenario
 
 @test "a preempted green thread takes no signal stack to its next thread" {
 	unharmed host_stacks fiber_changes_thread
+}
+
+@test "Go's scheduler is not shown under a goroutine that it has left" {
+	needs_x86
+	cat >yield.go <<-'EOF'
+		package main
+		import "C"
+		import "runtime"
+		func main() {
+			for i := 0; i < 1500000; i++ {
+				runtime.Gosched()
+			}
+		}
+	EOF
+	GOCACHE=${GOCACHE:-$WORK/cache} go build yield.go
+	GOMAXPROCS=1 LD_PRELOAD=$LIBPSAMP ./yield
+	assert_share '^runtime.mcall;' 30 100
+	assert_share '.;runtime.mcall;runtime.gosched_m' 0 0
 }

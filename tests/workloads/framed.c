@@ -13,4 +13,22 @@ FRAME static void calls_leaf(void)
 		leaf();
 }
 
-SCENARIOS(SCENARIO(calls_leaf))
+static void *leaf_thread(void *unused)
+{
+	calls_leaf();
+	return unused;
+}
+
+static void calls_leaf_in_thread(void)
+{
+	in_thread(leaf_thread, NULL);
+}
+
+FRAME static void calls_libc(void)
+{
+	static char text[4096];
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 200)
+		explicit_bzero(text, sizeof text);
+}
+
+SCENARIOS(SCENARIO(calls_leaf), SCENARIO(calls_leaf_in_thread), SCENARIO(calls_libc))

@@ -230,7 +230,8 @@ static void preempt(int number)
 
 FRAME static void preempted_body(void)
 {
-	REQUIRE(signal(SIGUSR1, preempt) != SIG_ERR && !raise(SIGUSR1));
+	struct sigaction action = {.sa_handler = preempt};
+	REQUIRE(!sigaction(SIGUSR1, &action, NULL) && !raise(SIGUSR1));
 	work(100);
 }
 
