@@ -22,7 +22,7 @@ void config_read_run(struct run *run)
 /* Programs that set their title write over the environment's strings. */
 static const char *kept(const char *value)
 {
-	static char store[2 * PATH_MAX];
+	LARGE static char store[2 * PATH_MAX];
 	static size_t used;
 	size_t size = strlen(value) + 1;
 	if (size > sizeof store - used)

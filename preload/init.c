@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "config.h"
 #include "engine/event_status.h"
@@ -53,6 +54,15 @@ static void describe_process(void)
 	process.command[sizeof process.command - 1] = 0;
 }
 
+/* Where huge pages are the default, touching one of our tables would cost 2 MB. */
+static void refuse_huge_pages(void)
+{
+	extern char __bss_start[] __attribute__((visibility("hidden"))),
+		_end[] __attribute__((visibility("hidden")));
+	uint64_t start = round_up((uint64_t)__bss_start, process.page_size);
+	sys(SYS_madvise, start, (uint64_t)_end - start, MADV_NOHUGEPAGE);
+}
+
 static void at_exit(void *unused)
 {
 	(void)unused;
@@ -79,6 +89,7 @@ static void start(void)
 	describe_process();
 	objects_start();
 	inherited_filter_probe();
+	refuse_huge_pages();
 	process_begin();
 	process.run = run.id ?: hash_mix(process.random, 0);
 	process.run_start_ns =

@@ -5,7 +5,7 @@ RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_
 	-fno-stack-protector -fno-strict-aliasing -fasynchronous-unwind-tables \
 	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations
 RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
-	-Wl,-Bsymbolic-functions,--as-needed -pthread
+	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name -pthread
 RECORDER_SOURCES := $(wildcard preload/*.c $(addprefix preload/,$(addsuffix /*.c,abi sample engine hooks)))
 RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
 

@@ -23,7 +23,7 @@ struct file_list {
 };
 
 static struct lock lock;
-static struct file_list lists[2];
+LARGE static struct file_list lists[2];
 static atomic_bool was_blind;
 static unsigned turn; /* lists[turn] is the current one */
 

@@ -9,7 +9,7 @@ enum { WORD_BITS = 64 };
 __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 
 static _Atomic uint64_t taken[MAX_THREADS / WORD_BITS];
-static struct thread *_Atomic blocks[MAX_THREADS];
+LARGE static struct thread *_Atomic blocks[MAX_THREADS];
 
 static uint64_t bit_of(size_t index)
 {

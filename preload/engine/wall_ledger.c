@@ -17,8 +17,8 @@ struct event wall_event = {.name = "wall", .unit = LOG_UNIT_NS, .period = UNIT_N
 atomic_size_t ledger_count, ledgers_open;
 const char *_Atomic wall_obstacle;
 
-static struct ledger *_Atomic ledgers[MAX_THREADS];
-static struct stack no_stack;
+LARGE static struct ledger *_Atomic ledgers[MAX_THREADS];
+LARGE static struct stack no_stack;
 const struct stack *const unknown_stack = &no_stack;
 
 struct ledger *ledger_at(size_t id)

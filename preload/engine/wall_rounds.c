@@ -32,9 +32,10 @@ enum {
 	"some waits have no stack, because /proc hides them once a process has changed its user "  \
 	"or made itself undumpable; start the program as that user"
 
-static _Atomic uint64_t due_ns[MAX_THREADS], next_round_ns;
+LARGE static _Atomic uint64_t due_ns[MAX_THREADS];
+static _Atomic uint64_t next_round_ns;
 static atomic_int bell;
-static struct stack stack;
+LARGE static struct stack stack;
 
 static uint64_t period_ns(void)
 {

@@ -9,11 +9,11 @@
 
 enum { MAX_STRAYS = 1024, TID_BITS = 1 << 18 };
 
-static struct thread *strays[MAX_STRAYS];
+LARGE static struct thread *strays[MAX_STRAYS];
 static size_t stray_count;
 
 /* A thread whose id shares a bit with another's is overlooked. */
-static uint8_t known[TID_BITS / 8];
+LARGE static uint8_t known[TID_BITS / 8];
 
 /* Returns whether it was known before. */
 static bool mark_known(unsigned tid)

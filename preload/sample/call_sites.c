@@ -7,7 +7,7 @@
 
 enum { KEPT_SHAPES = 256 };
 
-static uint8_t code[128 << 10];
+LARGE static uint8_t code[128 << 10];
 
 static bool holds(struct function function, uint64_t runtime_addr)
 {

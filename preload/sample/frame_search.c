@@ -100,7 +100,7 @@ static const struct trail_step *outer_instance(const struct search *search)
 static struct {
 	uint64_t slots[LOG_MAX_DEPTH];
 	size_t next, count;
-} chosen;
+} chosen LARGE;
 
 static void choose_trail(const struct search *search)
 {

@@ -25,7 +25,7 @@ struct copy {
 static struct lock lock;
 static bool wanted;
 static uint64_t next_poll_ns;
-static char path[PATH_MAX];
+LARGE static char path[PATH_MAX];
 static struct copy map = {.suffix = SAVED_MAP_SUFFIX}, jitdump = {.suffix = SAVED_JITDUMP_SUFFIX};
 
 static struct copy map_times = {.suffix = SAVED_MAP_TIMES_SUFFIX};

@@ -89,7 +89,7 @@ static void *bind_import(const char *name, bool is_weak)
 
 static long load_first_found(void *object)
 {
-	static char path[PATH_MAX];
+	LARGE static char path[PATH_MAX];
 	const char *own = objects_own_map()->l_name;
 	FORMAT(path, "%s/%.*s%s", *own == '/' ? "" : process.first_cwd, (int)(path_base(own) - own),
 	       own, arch.libunwind);

@@ -86,7 +86,7 @@ static bool read_mapped_path(const struct module *module, char path[PATH_MAX])
 static long find_file(void *argument)
 {
 	/* The module table's lock guards these. */
-	static char mapped[PATH_MAX], path[PATH_MAX], cwd[PATH_MAX];
+	LARGE static char mapped[PATH_MAX], path[PATH_MAX], cwd[PATH_MAX];
 	struct module *module = argument;
 	bool is_main = module->flags & LOG_MODULE_MAIN;
 	const char *name = is_main ? process.executable : module->map->l_name;

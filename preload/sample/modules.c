@@ -10,7 +10,7 @@ enum { SLOTS = 4096, CHUNK = 32 };
 
 static struct lock lock;
 static struct module *chunks[SLOTS / CHUNK];
-static _Atomic uint64_t starts[SLOTS]; /* apart, for a quick search; 0 once unloaded */
+LARGE static _Atomic uint64_t starts[SLOTS]; /* apart, for a quick search; 0 once unloaded */
 static atomic_size_t slot_count;
 static atomic_int unloading, holding_off;
 static _Atomic uint64_t last_unload_ns;

@@ -17,7 +17,7 @@ struct found_object {
 
 static int (*dl_find_object)(uint64_t runtime_addr, struct found_object *found);
 static struct lock copy_lock;
-static struct object copy[MAX_OBJECTS];
+LARGE static struct object copy[MAX_OBJECTS];
 static size_t copy_count;
 static uint64_t copy_fingerprint, fingerprint;
 

@@ -108,7 +108,7 @@ static void end_at_go_scheduler(struct stack *stack)
 void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine,
 			 struct stack *stack)
 {
-	static struct trail trail;
+	LARGE static struct trail trail;
 	struct search search = {
 		.memory = {.top = stack_top, .is_copy = true, .fetch = task_read_memory},
 		.stack = stack,

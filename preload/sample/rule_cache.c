@@ -1,6 +1,8 @@
 #include "sample/rule_cache.h"
 
-_Alignas(64) struct rule_entry rule_buckets[1 << RULE_BUCKET_BITS][2];
+#include "sample/sys.h"
+
+LARGE _Alignas(64) struct rule_entry rule_buckets[1 << RULE_BUCKET_BITS][2];
 
 static void store(struct rule_entry *entry, struct rule_entry value)
 {

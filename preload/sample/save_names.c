@@ -16,7 +16,7 @@ enum { MOST_PER_FILE = 128 << 20, MOST_PER_PROCESS = 512 << 20, NAME_SIZE = SAVE
 
 static struct lock lock;
 static atomic_bool any_pending;
-static struct cut_elf cut;
+LARGE static struct cut_elf cut;
 static uint64_t saved_bytes;
 
 /* A file appears under its name only when it is whole. */

@@ -5,6 +5,7 @@
 #include "abi/varint.h"
 #include "sample/definitions.h"
 #include "sample/log.h"
+#include "sample/sys.h"
 #include "sample/text.h"
 
 /*
@@ -13,8 +14,8 @@
  */
 enum { BUCKET_BITS = 15, WAYS = 4, NODE_MASK = LOG_MAX_NODES - 1, FRAMES_PER_RECORD = 128 };
 
-static _Alignas(32) uint64_t buckets[1 << BUCKET_BITS][WAYS];
-static uint64_t paths[LOG_MAX_DEPTH]; /* paths[i] is the hash of frames i and outwards */
+LARGE static _Alignas(32) uint64_t buckets[1 << BUCKET_BITS][WAYS];
+LARGE static uint64_t paths[LOG_MAX_DEPTH]; /* paths[i] is the hash of frames i and outwards */
 static uint32_t epoch, next_node;
 
 static uint64_t *bucket_of(uint64_t path)

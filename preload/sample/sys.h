@@ -22,6 +22,9 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For large zeroed variables: kept apart, they leave the small ones to share a few pages. */
+#define LARGE __attribute__((section(".bss.large")))
+
 /* No page is smaller. */
 enum { SMALL_PAGE = 4096 };
 

@@ -17,8 +17,8 @@ struct kept_file {
 
 static struct kept_file positions[KEPT_FILES], delays[KEPT_FILES], memory;
 static uint64_t page_addrs[KEPT_PAGES];
-static uint8_t pages[KEPT_PAGES][SMALL_PAGE];
-static char text[8 << 10];
+LARGE static uint8_t pages[KEPT_PAGES][SMALL_PAGE];
+LARGE static char text[8 << 10];
 static int own_tid;
 
 static void drop(struct kept_file *file)
