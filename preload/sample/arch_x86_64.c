@@ -85,6 +85,7 @@ __attribute__((hot)) void arch_registers_from_context(struct registers *register
 	static const uint8_t slots[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
 					REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
 					REG_R12, REG_R13, REG_R14, REG_R15};
+#pragma GCC unroll 16
 	for (int i = 0; i < RIP; i++)
 		registers->other[i] = context->uc_mcontext.gregs[slots[i]];
 	name_registers(registers, context->uc_mcontext.gregs[REG_RIP]);

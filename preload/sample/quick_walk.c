@@ -2,6 +2,7 @@
 
 #include "sample/process.h"
 #include "sample/rule_cache.h"
+#include "sample/sys.h"
 #include "sample/unwind.h"
 
 #define INLINE __attribute__((always_inline)) static inline
@@ -55,6 +56,14 @@ INLINE uint64_t locate(struct locator *at, uint64_t pc, bool back, struct module
 	return at->code.size ? at->code.first_frame + (address - at->code.start) : 0;
 }
 
+__attribute__((cold, noinline)) static union rule learn(uint64_t frame)
+{
+	const struct module *module = modules_by_id(frame_module_id(frame));
+	if (!module || process.settings.unwind == UNWIND_FP || !cfi_is_available())
+		return (union rule){.kind = RULE_UNKNOWN};
+	return rule_cache_get(module, module->start + frame_offset(frame), frame);
+}
+
 INLINE bool read_slot(const struct stack_memory *memory, uint64_t sp, int slot, uint64_t *value)
 {
 	return stack_memory_read_quickly(memory, sp + 8 * (int64_t)slot, value);
@@ -80,12 +89,15 @@ INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo
 	if (known->pc != step.pc || sp_of(memo, *left - 1) != step.sp ||
 	    (known->fp && known->fp != step.fp))
 		return false;
+	/* All places lie between this sp and the root's, so one check covers them. */
+	if (memo->root_sp - memory->start > memory->size || step.sp < memory->start)
+		return false;
 	*frames++ = known->frame;
-	for (uint64_t root_sp = memo->root_sp, value; known-- > memo->frames;) {
+	for (uint64_t root_sp = memo->root_sp; known-- > memo->frames;) {
 		uint64_t sp = root_sp - known->below_root;
-		if (!read_slot(memory, sp, known->return_slot, &value) || value != known->pc ||
-		    (known->fp && known->fp_slot &&
-		     (!read_slot(memory, sp, known->fp_slot, &value) || value != known->fp))) {
+		if (stack_memory_word(memory, sp - known->pc_below) != known->pc ||
+		    (known->fp_below &&
+		     stack_memory_word(memory, sp - known->fp_below) != known->fp)) {
 			*left = known - memo->frames;
 			return false;
 		}
@@ -94,28 +106,34 @@ INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo
 	return true;
 }
 
-/* Puts steps first to end - 1 on top of the kept outermost frames, whose innermost is step end. */
-INLINE void remember(struct stack *stack, size_t kept, const struct step *steps, size_t first,
-		     size_t end)
+/* Notes where callee keeps its caller's registers. Fails unless that is within its own frame. */
+INLINE bool link_to_callee(struct memo_frame *caller, uint64_t sp, const struct step *callee)
+{
+	uint64_t pc_below = -8 * (int64_t)callee->rule.return_slot;
+	uint64_t fp_below = caller->fp ? -8 * (int64_t)callee->rule.fp_slot : 0;
+	caller->pc_below = pc_below;
+	caller->fp_below = fp_below;
+	return MAX(pc_below, fp_below) <= MIN(sp - callee->sp, UINT16_MAX);
+}
+
+/* Puts steps first to end - 1 on top of the kept outermost frames, whose innermost is at sp. */
+INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, const struct step *steps,
+		     size_t first, size_t end)
 {
 	struct walk_memo *memo = &stack->memo;
-	if (kept) {
-		/* It has a new callee, which keeps its registers elsewhere. */
-		memo->frames[kept - 1].return_slot = steps[end - 1].rule.return_slot;
-		memo->frames[kept - 1].fp_slot = steps[end - 1].rule.fp_slot;
-	}
-	for (size_t i = end; i-- > first && kept < MEMO_FRAMES; kept++) {
-		union rule own = steps[i].rule, callee = steps[i - 1].rule;
-		bool needs_fp = own.kind == RULE_FROM_FP ||
-				(kept && !own.fp_slot && memo->frames[kept - 1].fp);
-		if (memo->root_sp - steps[i].sp > UINT32_MAX)
+	for (size_t i = end; i-- > first && kept < MEMO_FRAMES; sp = steps[i].sp) {
+		struct memo_frame *caller = kept ? &memo->frames[kept - 1] : NULL;
+		union rule rule = steps[i].rule;
+		if ((caller && !link_to_callee(caller, sp, &steps[i])) ||
+		    memo->root_sp - steps[i].sp > UINT32_MAX)
 			break;
-		memo->frames[kept] = (struct memo_frame){steps[i].pc,
-							 stack->frames[i],
-							 needs_fp ? steps[i].fp : 0,
-							 memo->root_sp - steps[i].sp,
-							 callee.return_slot,
-							 callee.fp_slot};
+		bool needs_fp =
+			rule.kind == RULE_FROM_FP || (caller && caller->fp && !rule.fp_slot);
+		memo->frames[kept++] =
+			(struct memo_frame){.pc = steps[i].pc,
+					    .frame = stack->frames[i],
+					    .fp = needs_fp ? steps[i].fp : 0,
+					    .below_root = memo->root_sp - steps[i].sp};
 	}
 	memo->count = kept;
 }
@@ -148,6 +166,8 @@ INLINE bool walk(const struct registers *registers, const struct stack_memory *m
 		if (!frame || depth == MEMO_FRAMES || step.pc == process.context_root)
 			return false;
 		step.rule = rule_cache_peek(frame);
+		if (__builtin_expect(step.rule.kind == RULE_UNKNOWN, 0))
+			step.rule = learn(frame);
 		stack->frames[depth] = frame;
 		steps[depth++] = step;
 		if (!at.is_permanent)
@@ -163,7 +183,7 @@ INLINE bool walk(const struct registers *registers, const struct stack_memory *m
 	}
 	stack->depth = depth + left;
 	stack->extent = memo->root_sp - registers->sp;
-	remember(stack, left, steps, first_lasting, depth);
+	remember(stack, left, step.sp, steps, first_lasting, depth);
 	return true;
 }
 

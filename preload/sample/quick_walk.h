@@ -1,6 +1,6 @@
 /*
- * The common case of unwinding, in one tight loop: a known stack, and only frames whose plain rules
- * are cached. Most of a stack is as it was at the previous sample. Once the walk meets a frame that
+ * The common case of unwinding, in one tight loop: a known stack, and only frames with plain
+ * rules. Most of a stack is as it was at the previous sample. Once the walk meets a frame that
  * it remembers, it compares the remaining return addresses where they lay, which needs no rule.
  */
 #pragma once
@@ -16,13 +16,14 @@ struct walk_memo {
 	struct code_range {
 		uint64_t start, size, first_frame;
 	} modules[MEMO_MODULES];
+	/* Outermost first. */
 	struct memo_frame {
 		uint64_t pc; /* the return address, as it lay on the stack */
 		uint64_t frame;
-		uint64_t fp;		      /* 0 unless the walk from here on depends on it */
-		uint32_t below_root;	      /* root_sp less this frame's sp */
-		int16_t return_slot, fp_slot; /* where its callee kept them, as in union rule */
-	} frames[MEMO_FRAMES];		      /* outermost first */
+		uint64_t fp;		     /* 0 unless the walk from here on depends on it */
+		uint32_t below_root;	     /* root_sp less this frame's sp */
+		uint16_t pc_below, fp_below; /* how far below that sp its callee saved them, or 0 */
+	} frames[MEMO_FRAMES];
 };
 
 struct stack;

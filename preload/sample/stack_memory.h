@@ -30,13 +30,19 @@ void stack_memory_copy(struct stack_memory *memory, const struct stack_bounds *b
 
 bool stack_memory_read_slowly(struct stack_memory *memory, uint64_t address, uint64_t *value);
 
+/* The caller knows that the address is aligned and needs no check. */
+static inline uint64_t stack_memory_word(const struct stack_memory *memory, uint64_t address)
+{
+	return *(const uint64_t *)(memory->base + ((address + memory->shift) & memory->mask));
+}
+
 /* Reads only where no check is needed. */
 static inline bool stack_memory_read_quickly(const struct stack_memory *memory, uint64_t address,
 					     uint64_t *value)
 {
 	if (__builtin_expect(address - memory->start >= memory->size || address & 7, 0))
 		return false;
-	*value = *(const uint64_t *)(memory->base + ((address + memory->shift) & memory->mask));
+	*value = stack_memory_word(memory, address);
 	return true;
 }
 

@@ -55,7 +55,7 @@ __attribute__((noinline)) static void compare(const uint8_t *plan)
 	bounds.top = (uint64_t)__libc_stack_end;
 	arch_registers_from_context(&registers, &context);
 	stack_memory_live(&memory, &bounds, registers.sp);
-	if (quick_walk(&registers, &memory, 0, &stack))
+	if ((stack.complete = quick_walk(&registers, &memory, 0, &stack)))
 		quick_walks++;
 	else
 		unwind(&registers, &memory, 0, &stack);

@@ -1,7 +1,7 @@
 /*
  * Linked with the recorder's objects and preloaded into a real program, this stops it on a timer
- * and walks each stack with both unwinders, twice. It ends by printing, as JSON, medians and means
- * of the second half of the run, when their caches of rules have filled.
+ * and walks each stack with both unwinders, once and then again. It ends by printing, as JSON,
+ * medians and means of the second half of the run, when their caches of rules have filled.
  */
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -13,7 +13,7 @@
 
 #include "sample/unwind.h"
 
-enum { MAX_STOPS = 8192, HANDLER_FRAMES = 2 };
+enum { MAX_STOPS = 8192, HANDLER_FRAMES = 2, REPEATS = 32 };
 enum { PSAMP_FIRST, PSAMP_AGAIN, LIBUNWIND_FIRST, LIBUNWIND_AGAIN, FRAMES, FIGURES };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*)
@@ -49,15 +49,19 @@ static void on_timer(int signal_number, siginfo_t *signal_info, void *context)
 	long ours = 0, theirs = 0;
 	if (stops == MAX_STOPS)
 		return;
+	now_ns();
 	/* They take turns at going first, and so at finding the stack out of the cache. */
 	for (size_t turn = 0; turn < 4; turn++) {
 		size_t figure = (turn + 2 * stops) % 4;
-		long begin = now_ns();
-		if (figure < LIBUNWIND_FIRST)
-			ours = walk_with_psamp(context);
-		else
-			theirs = unw_backtrace(frames, LOG_MAX_DEPTH) - HANDLER_FRAMES;
-		figures[figure][stops] = now_ns() - begin;
+		long repeats = figure == PSAMP_AGAIN || figure == LIBUNWIND_AGAIN ? REPEATS : 1;
+		long before = now_ns(), begin = now_ns();
+		for (long i = 0; i < repeats; i++)
+			if (figure < LIBUNWIND_FIRST)
+				ours = walk_with_psamp(context);
+			else
+				theirs = unw_backtrace(frames, LOG_MAX_DEPTH) - HANDLER_FRAMES;
+		/* Less the time that reading the clock takes. */
+		figures[figure][stops] = (now_ns() - begin - (begin - before)) / repeats;
 	}
 	equal_depths += ours == theirs;
 	figures[FRAMES][stops++] = ours;
