@@ -87,17 +87,18 @@ void events_define(struct builder *builder, struct logged_event *event,
 	if (!profile->sample_count)
 		adopt(builder, record);
 	event->is_chosen = event->unit == profile->unit && has_same_values(builder, record);
-	if (!event->is_chosen)
-		notices_warn(&profile->notices, "event-differs",
-			     error_with_remedy("read the recordings one at a time",
-					       "a process is left out: its %s has another unit or "
-					       "other values",
-					       event->name));
 }
 
 void events_sum(struct builder *builder, const struct logged_event *event)
 {
 	struct profile *profile = builder->profile;
+	/* Not when it is defined: a probe has no values in a process that lacks its function. */
+	if (event->name == builder->logged_event && event->has_unread_samples)
+		notices_warn(&profile->notices, "event-differs",
+			     error_with_remedy("read the recordings one at a time",
+					       "a process is left out: its %s has another unit or "
+					       "other values",
+					       event->name));
 	uint32_t *index = intmap_slot(&builder->event_by_name, (uintptr_t)event->name);
 	if (*index == INTMAP_NONE) {
 		*index = (uint32_t)profile->events.count;
@@ -140,8 +141,9 @@ static struct error *never_recorded(const struct profile *profile)
 static struct error *status_text(const struct profile_event *event)
 {
 	bool is_probe = !strncmp(event->name, "probe:", strlen("probe:"));
-	const char *remedy = is_probe ? "psym probe lists the functions and parameters of a file"
-				      : "psym list shows which events work on a machine, and why";
+	const char *remedy =
+		is_probe ? "psym probe shows what a file offers, and psym list whether probes work"
+			 : "psym list shows which events work on a machine, and why";
 	const char *colon = *event->note ? ": " : "";
 	if (event->status == LOG_EVENT_DEGRADED)
 		return error_with_remedy(remedy, "%s was not recorded as asked%s%s", event->name,

@@ -9,6 +9,7 @@ struct logged_event {
 	enum log_unit unit;
 	enum log_event_status status;
 	bool is_chosen;
+	bool has_unread_samples; /* some came while it was not chosen */
 	uint64_t sample_count, weight, exact_total;
 };
 

@@ -109,6 +109,7 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	struct logged_event *event = &ingest->events[record->event];
 	event->sample_count++;
 	event->weight += record->weight;
+	event->has_unread_samples |= !event->is_chosen;
 	if (!event->is_chosen)
 		return;
 	ingest->image->sampled += record->weight;

@@ -243,6 +243,19 @@ squeezed() {
 	assert_contains "$(psym report a b)" "Hz, perf engine"
 }
 
+@test "a probe with other values leaves a process out, with a warning only if it had calls" {
+	write_logs a <<-EOF
+		log
+		event name=probe:f unit=1 period=1 values=size
+		sample stack=main;f values=7
+		log pid=101 parent=100 start_ms=5
+		event name=probe:f unit=1 period=1
+	EOF
+	assert_report '.count == 1 and .notices == []' a
+	write_logs b <<<$'log run=2 start_ms=9\nevent name=probe:f unit=1 period=1\nsample stack=main;f'
+	assert_report '.count == 1 and [.notices[].code] == ["event-differs"]' a b
+}
+
 @test "--syscalls takes the first event that is time" {
 	write_logs psamp.data <<-EOF
 		log
