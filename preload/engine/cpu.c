@@ -12,6 +12,8 @@
 enum {
 	AT_NEXT_TICK_NS = 20000,
 	LEAST_SYSTEM_INTERVAL_NS = 3 * NS_PER_MS,
+	/* A machine's first event waits some 10 ms for the kernel: spare short processes. */
+	LEAST_AGE_FOR_PERF_NS = 12 * NS_PER_MS,
 	PERF_RETRY_TICKS = 500,
 	DEBT_INTERVALS = 4, /* how much debt may wait for a tick in the kernel */
 };
@@ -97,12 +99,14 @@ static bool choose_source(struct thread *thread, uint64_t clock_ns, bool batch_w
 	struct cpu_sampler *cpu = &thread->cpu;
 	bool is_restless = process.settings.engine == ENGINE_AUTO && cpu_perf_is_possible() &&
 			   switch_rate_is_high(&cpu->switch_rate, clock_ns, event.period);
-	if (is_restless && cpu->perf.page) {
+	if (is_restless) {
+		bool had_event = cpu->perf.page;
 		cpu_perf_give_up(thread);
-		cpu_timer_set(&cpu->timer, thread->log.tid, event.period, event.period);
-		return true;
+		if (had_event)
+			cpu_timer_set(&cpu->timer, thread->log.tid, event.period, event.period);
+		return had_event;
 	}
-	if (is_restless)
+	if (!cpu->perf.page && clock_ns < LEAST_AGE_FOR_PERF_NS)
 		return false;
 	if (cpu->perf.page && batch_went_well)
 		return !cpu->perf.ring_size &&

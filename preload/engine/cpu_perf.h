@@ -15,7 +15,7 @@ bool cpu_perf_try_batches(struct thread *thread, uint64_t period_ns, uint64_t pe
 
 void cpu_perf_close(struct thread *thread);
 
-/* Closes it because the thread switches too often, and has the header say so. */
+/* Does without one because the thread switches too often, and has the header say so. */
 void cpu_perf_give_up(struct thread *thread);
 
 void cpu_perf_after_fork(void);
