@@ -147,8 +147,10 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 	}
 	bool changed = !was_unsampled && choose_source(thread, tick.clock_ns, batch_went_well);
 	/* Slow work of our own is no debt of the host's code. */
-	if (record_chores(now_ns) || changed)
+	if (record_chores(now_ns) || changed) {
+		threads_trim_work_stack(thread);
 		cpu->charged_ns += cpu_timer_read(&cpu->timer, NULL).clock_ns - tick.clock_ns;
+	}
 }
 
 static void on_signal(struct thread *thread, const siginfo_t *info, const ucontext_t *context,

@@ -1,7 +1,9 @@
 #include "engine/threads.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
+#include "sample/process.h"
 #include "sample/sys.h"
 
 enum { WORD_BITS = 64 };
@@ -101,6 +103,16 @@ void threads_visit(struct thread *own, void (*visit)(struct thread *thread))
 		if (thread != own)
 			lock_release(&thread->lock);
 	}
+}
+
+void threads_trim_work_stack(struct thread *thread)
+{
+	enum { OWN_CALLS_BYTES = 2048 };
+	uint64_t start = (uint64_t)thread - WORK_STACK_BYTES;
+	uint64_t end =
+		((uint64_t)__builtin_frame_address(0) - OWN_CALLS_BYTES) & -process.page_size;
+	if (end > start)
+		sys(SYS_madvise, start, end - start, MADV_DONTNEED);
 }
 
 void threads_keep_only(struct thread *survivor)

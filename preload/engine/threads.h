@@ -49,6 +49,9 @@ struct thread *threads_next(size_t *index);
  */
 void threads_visit(struct thread *own, void (*visit)(struct thread *thread));
 
+/* Gives back the pages of the work stack below the caller, who runs on it. */
+void threads_trim_work_stack(struct thread *thread);
+
 /* In the child of a fork, frees the blocks of all other threads. */
 void threads_keep_only(struct thread *survivor);
 

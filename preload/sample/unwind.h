@@ -10,9 +10,9 @@ struct stack {
 	size_t depth;
 	bool complete; /* it reaches the start of its thread or coroutine */
 	bool has_generated_code;
-	uint64_t extent;		/* how far above the sp the walk ended */
-	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
+	uint64_t extent; /* how far above the sp the walk ended */
 	struct walk_memo memo;
+	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
 };
 
 /* The frames that a walk has passed, ours included. */
