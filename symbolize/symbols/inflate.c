@@ -3,7 +3,6 @@
 #include <libdeflate.h>
 #include <lzma.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -11,7 +10,6 @@
 enum {
 	MAX_RATIO = 1032, /* the most that zlib can reach; real sections reach about 10 */
 	SMALL_SIZE = 16 << 20,
-	HUGE_PAGE_SIZE = 2 << 20,
 	MAX_XZ_SIZE = 256 << 20,
 };
 
@@ -20,14 +18,7 @@ static void *allocate_output(struct byte_span input, uint64_t size)
 {
 	if (!size || (size > SMALL_SIZE && size / MAX_RATIO > input.size))
 		return NULL;
-	if (size < HUGE_PAGE_SIZE)
-		return malloc(size);
-	/* Faulting small pages in costs as much as inflating them. */
-	void *output;
-	if (posix_memalign(&output, HUGE_PAGE_SIZE, size))
-		return NULL;
-	madvise(output, size, MADV_HUGEPAGE);
-	return output;
+	return malloc(size);
 }
 
 void *inflate_zlib(struct byte_span input, uint64_t size)
