@@ -10,8 +10,13 @@
 /* A frame of this walk, until it is known how far from the root it lies. */
 struct step {
 	uint64_t pc, sp, fp;
-	union rule rule;
+	uint64_t rule; /* its bits: with bit fields in it, a step would not stay in registers */
 };
+
+INLINE union rule rule_of(const struct step *step)
+{
+	return (union rule){.bits = step->rule};
+}
 
 /* What finds the module of each frame in turn. */
 struct locator {
@@ -109,8 +114,8 @@ INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo
 /* Notes where callee keeps its caller's registers. Fails unless that is within its own frame. */
 INLINE bool link_to_callee(struct memo_frame *caller, uint64_t sp, const struct step *callee)
 {
-	uint64_t pc_below = -8 * (int64_t)callee->rule.return_slot;
-	uint64_t fp_below = caller->fp ? -8 * (int64_t)callee->rule.fp_slot : 0;
+	uint64_t pc_below = -8 * (int64_t)rule_of(callee).return_slot;
+	uint64_t fp_below = caller->fp ? -8 * (int64_t)rule_of(callee).fp_slot : 0;
 	caller->pc_below = pc_below;
 	caller->fp_below = fp_below;
 	return MAX(pc_below, fp_below) <= MIN(sp - callee->sp, UINT16_MAX);
@@ -123,7 +128,7 @@ INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, const struct
 	struct walk_memo *memo = &stack->memo;
 	for (size_t i = end; i-- > first && kept < MEMO_FRAMES; sp = steps[i].sp) {
 		struct memo_frame *caller = kept ? &memo->frames[kept - 1] : NULL;
-		union rule rule = steps[i].rule;
+		union rule rule = rule_of(&steps[i]);
 		if ((caller && !link_to_callee(caller, sp, &steps[i])) ||
 		    memo->root_sp - steps[i].sp > UINT32_MAX)
 			break;
@@ -142,7 +147,7 @@ INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, const struct
 INLINE bool advance(const struct stack_memory *memory, struct step *step, uint64_t link,
 		    bool is_leaf)
 {
-	union rule rule = step->rule;
+	union rule rule = rule_of(step);
 	uint64_t sp = step->sp, cfa = (rule.kind == RULE_FROM_SP ? sp : step->fp) + rule.cfa_offset;
 	if (cfa < sp + !is_leaf)
 		return false;
@@ -165,19 +170,20 @@ INLINE bool walk(const struct registers *registers, const struct stack_memory *m
 		uint64_t frame = locate(&at, step.pc, depth, view, memo);
 		if (!frame || depth == MEMO_FRAMES || step.pc == process.context_root)
 			return false;
-		step.rule = rule_cache_peek(frame);
-		if (__builtin_expect(step.rule.kind == RULE_UNKNOWN, 0))
-			step.rule = learn(frame);
+		union rule rule = rule_cache_peek(frame);
+		if (__builtin_expect(rule.kind == RULE_UNKNOWN, 0))
+			rule = learn(frame);
+		step.rule = rule.bits;
 		stack->frames[depth] = frame;
 		steps[depth++] = step;
 		if (!at.is_permanent)
 			first_lasting = depth;
-		if (step.rule.kind == RULE_OUTERMOST) {
+		if (rule.kind == RULE_OUTERMOST) {
 			memo->root_sp = step.sp;
 			left = 0;
 			break;
 		}
-		if ((step.rule.kind != RULE_FROM_SP && step.rule.kind != RULE_FROM_FP) ||
+		if ((rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_FP) ||
 		    !advance(memory, &step, registers->link, depth == 1))
 			return false;
 	}
