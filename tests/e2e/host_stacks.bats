@@ -35,11 +35,11 @@ load ../support/scenario
 }
 
 @test "an alternate stack with room for one signal does not overflow, however the handler is left" {
-	unharmed host_stacks tight_altstack
+	unharmed host_stacks tight_altstack ";work" 10
 }
 
 @test "sampling goes on after a jump out of a handler" {
-	unharmed host_stacks jump_keeps_mask
+	unharmed host_stacks jump_keeps_mask ";work" 10
 }
 
 @test "an alternate stack too small for any signal is not used" {
