@@ -61,7 +61,7 @@ static const char *path_of(const struct link_map *map)
 {
 	struct module_view view = {0};
 	const struct module *program =
-		map == _r_debug.r_map ? modules_find(&view, (uint64_t)map->l_ld, true) : NULL;
+		map == program_map() ? modules_find(&view, (uint64_t)map->l_ld, true) : NULL;
 	modules_close_view(&view);
 	return program ? program->path : map->l_name;
 }
@@ -105,7 +105,7 @@ static void note_obstacle(struct probe *probe, const struct link_map *map, const
 		return;
 	probe->has_obstacle = true;
 	probe_degrade(probe, text);
-	if (map == _r_debug.r_map)
+	if (map == program_map())
 		event_complain(&probe->event);
 }
 

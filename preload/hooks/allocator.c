@@ -136,7 +136,7 @@ void allocator_hooks_install(void)
 		return;
 #define CHOOSE(name, kind, size) choose(&bindings[AT_##name], #name, hook_##name);
 	FUNCTIONS(CHOOSE)
-	if (bindings[AT_malloc].definer == _r_debug.r_map) {
+	if (bindings[AT_malloc].definer == program_map()) {
 		alloc_set_unavailable(
 			"malloc is linked into the executable, where its calls cannot be "
 			"intercepted; link the allocator as a shared library");

@@ -19,7 +19,7 @@ struct target {
 
 bool binding_find(struct binding *binding)
 {
-	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+	for (const struct link_map *map = program_map(); map; map = map->l_next) {
 		if (!(binding->symbol = elf_symbol(map->l_ld, map->l_addr, binding->name)))
 			continue;
 		binding->definer = map;
@@ -117,7 +117,7 @@ static long rebind_object(const struct link_map *map, const struct binding *bind
 long rebind(const struct binding *bindings, size_t count)
 {
 	long error = 0;
-	for (const struct link_map *map = _r_debug.r_map; map && !error; map = map->l_next)
+	for (const struct link_map *map = program_map(); map && !error; map = map->l_next)
 		error = rebind_object(map, bindings, count);
 	return error;
 }
