@@ -27,6 +27,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../support/perf_filter.h"
+
 #include "abi/psamp.h"
 
 #define KEEP __attribute__((noipa))
@@ -173,12 +175,7 @@ static void change_user_unseen(void)
 
 static void *add_filter(void *flags)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
+	struct sock_filter rules[] = PERF_FILTER(SECCOMP_RET_KILL_PROCESS);
 	struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
 	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
 	CHECK(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter));
