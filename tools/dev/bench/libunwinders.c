@@ -42,6 +42,12 @@ static long walk_with_psamp(const ucontext_t *context)
 	return (long)stack.depth;
 }
 
+/* A periodic timer could be due again before the handler ends, and would hold the program still. */
+static void stop_again_in(long microseconds)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
+
 static void on_timer(int signal_number, siginfo_t *signal_info, void *context)
 {
 	(void)signal_number, (void)signal_info;
@@ -65,6 +71,7 @@ static void on_timer(int signal_number, siginfo_t *signal_info, void *context)
 	}
 	equal_depths += ours == theirs;
 	figures[FRAMES][stops++] = ours;
+	stop_again_in(1000);
 }
 
 static int ascending(const void *left, const void *right)
@@ -77,14 +84,14 @@ __attribute__((constructor)) static void start(void)
 {
 	struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
 	sigaction(SIGALRM, &action, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 50000}}, NULL);
+	stop_again_in(50000);
 }
 
 __attribute__((destructor)) static void finish(void)
 {
 	static const char *const names[] = {"psamp first", "psamp again", "libunwind first",
 					    "libunwind again", "frames"};
-	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+	signal(SIGALRM, SIG_IGN);
 	fprintf(stderr, "{\"equal\": %f", (double)equal_depths / (double)stops);
 	for (size_t i = 0; i < FIGURES; i++) {
 		long *late = figures[i] + stops / 2;
