@@ -87,14 +87,11 @@ static void keep_pace(struct thread *thread, size_t index, uint64_t now_ns)
 static bool find_stack(struct thread *thread, const struct counter_source *source,
 		       const struct ring_record *record, uint64_t pc, const ucontext_t *context)
 {
-	struct registers now = {0};
-	if (context)
-		arch_registers_from_context(&now, context);
 	bool is_hosts = stack_of_address(pc, &thread->stack);
 	bool is_late = source->chosen->counter.kind == COUNTER_HARDWARE && record->is_last;
-	if (!context || !(now.pc == pc || is_late))
+	if (!context || !(arch_context_position(context).pc == pc || is_late))
 		return is_hosts;
-	unwind_context(thread, context);
+	unwind_context(context, &thread->bounds, &thread->stack);
 	return is_hosts || !frame_module_id(thread->stack.frames[0]);
 }
 

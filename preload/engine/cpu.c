@@ -142,7 +142,7 @@ static void on_tick(struct thread *thread, const ucontext_t *context, uint64_t n
 	uint64_t inherited = was_unsampled ? inherited_periods(tick.clock_ns) : 0;
 	uint64_t weight = MAX(due, 0) / event.period;
 	if (weight || inherited) {
-		unwind_context(thread, context);
+		unwind_context(context, &thread->bounds, &thread->stack);
 		charge(thread, now_ns, weight, inherited, &tick);
 	}
 	bool changed = !was_unsampled && choose_source(thread, tick.clock_ns, batch_went_well);
@@ -161,7 +161,7 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		on_tick(thread, context, now_ns);
 	} else if (cpu->perf.page && !cpu->perf.ring_size && !thread->signal_is_claimed &&
 		   !window_is_idle(now_ns)) {
-		unwind_context(thread, context);
+		unwind_context(context, &thread->bounds, &thread->stack);
 		cpu_charge_period(thread, now_ns);
 		batch_observe(&cpu->history, &thread->stack, samples_per_tick(cpu));
 		if (!cpu->timer.exists)

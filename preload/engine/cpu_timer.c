@@ -62,12 +62,11 @@ void cpu_timer_delete(struct cpu_timer *timer)
 
 static long finished_syscall(const ucontext_t *context)
 {
-	struct registers registers;
-	arch_registers_from_context(&registers, context);
-	const uint8_t *end = (const uint8_t *)registers.pc;
+	uint64_t pc = arch_context_position(context).pc;
+	const uint8_t *end = (const uint8_t *)pc;
 	size_t size = ARCH_SYSCALL_CODE_BYTES;
 	if (!range_is_readable(end - size, size))
-		size = page_is_readable(registers.pc) ? MIN(registers.pc % SMALL_PAGE, size) : 0;
+		size = page_is_readable(pc) ? MIN(pc % SMALL_PAGE, size) : 0;
 	return arch_finished_syscall(context, end - size, size);
 }
 

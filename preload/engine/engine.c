@@ -112,12 +112,3 @@ void engines_stop_all(struct thread *own)
 	stopped = true;
 	threads_visit(own, engines_stop_thread);
 }
-
-void unwind_context(struct thread *thread, const ucontext_t *context)
-{
-	struct registers registers;
-	struct stack_memory memory;
-	arch_registers_from_context(&registers, context);
-	stack_memory_live(&memory, &thread->bounds, registers.sp);
-	unwind(&registers, &memory, 0, &thread->stack);
-}

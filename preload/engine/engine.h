@@ -48,8 +48,5 @@ void engines_finish(void);
 /* Stops every thread, for good. */
 void engines_stop_all(struct thread *own);
 
-/* Unwinds the interrupted thread into thread->stack. */
-void unwind_context(struct thread *thread, const ucontext_t *context);
-
 /* Brings the current thread's name up to date, at most every few milliseconds. */
 void refresh_thread_name(struct thread *thread, uint64_t now_ns);

@@ -86,7 +86,7 @@ static void record_call(struct thread *thread, const struct breakpoint *breakpoi
 			is_whole &= read_value(&breakpoint->places[i], registers, context,
 					       &values[sample.value_count++]);
 	if (context)
-		unwind_context(thread, context);
+		unwind_context(context, &thread->bounds, &thread->stack);
 	if (is_whole && (context || stack_of_address(registers->pc, &thread->stack)))
 		record_sample(&thread->log, &sample, &thread->stack);
 	else
@@ -95,21 +95,16 @@ static void record_call(struct thread *thread, const struct breakpoint *breakpoi
 
 bool probes_break_at(const struct thread *thread, const ucontext_t *context)
 {
-	struct registers now;
-	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++) {
-		if (!thread->traps[slot].serial)
-			continue;
-		arch_registers_from_context(&now, context);
-		if (now.pc == thread->traps[slot].runtime_addr)
+	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
+		if (thread->traps[slot].serial &&
+		    thread->traps[slot].runtime_addr == arch_context_position(context).pc)
 			return true;
-	}
 	return false;
 }
 
 static bool stands_at(const ucontext_t *context, const struct registers *registers)
 {
-	struct registers now;
-	arch_registers_from_context(&now, context);
+	struct position now = arch_context_position(context);
 	return now.pc == registers->pc && now.sp == registers->sp;
 }
 

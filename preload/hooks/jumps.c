@@ -86,7 +86,7 @@ __attribute__((noinline)) static void before_switch(ucontext_t *from, ucontext_t
 	if (!thread || !to)
 		return;
 	struct thread *saver = (struct thread *)*saver_of(to);
-	uint64_t sp = arch_context_sp(to), *mask = mask_bits(&to->uc_sigmask);
+	uint64_t sp = arch_context_position(to).sp, *mask = mask_bits(&to->uc_sigmask);
 	if (saver && saver != thread && process.threaded)
 		disown_signal_stack(saver, sp);
 	if (from)

@@ -15,6 +15,11 @@ struct registers {
 	uint64_t other[MAX_REGISTERS]; /* by libunwind's number */
 };
 
+/* The named ones alone. */
+struct position {
+	uint64_t pc, sp, fp, link;
+};
+
 struct arch {
 	uint16_t machine;
 	const char *libunwind;	     /* its file name */
@@ -48,7 +53,7 @@ long arch_clone(unsigned long flags, void *stack_top, int *tid, void (*function)
 void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
 void arch_registers_from_context(struct registers *registers, const ucontext_t *context);
-uint64_t arch_context_sp(const ucontext_t *context);
+struct position arch_context_position(const ucontext_t *context);
 
 /* values holds the registers of perf_register_mask, in the kernel's order. */
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values);

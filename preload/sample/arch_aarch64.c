@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "sample/cfi_rows.h"
+
 /* libunwind's numbers. Perf events and signal frames hold the registers in this order too. */
 enum { X8 = 8, FP = 29, LR, SP, PC };
 
@@ -73,9 +75,10 @@ FUNCTION(arch_call_on_stack, "stp x29, x30, [sp, -16]!\n"
 			     ".cfi_restore x30\n"
 			     "ret\n");
 
-uint64_t arch_context_sp(const ucontext_t *context)
+struct position arch_context_position(const ucontext_t *context)
 {
-	return context->uc_mcontext.sp;
+	const mcontext_t *saved = &context->uc_mcontext;
+	return (struct position){saved->pc, saved->sp, saved->regs[FP], saved->regs[LR]};
 }
 
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values)
@@ -168,32 +171,6 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 	return -1;
 }
 
-/* The end of a CFI instruction, or some place past end. */
-static const uint8_t *skip_cfi(const uint8_t *at, const uint8_t *end)
-{
-	/* By opcode: so many bytes, n for a LEB128 number, b for a block, x if we cannot tell. */
-	static const char operands[0x40][3] = {
-		[0x01] = "x",  [0x02] = "1",  [0x03] = "2",  [0x04] = "4",  [0x05] = "nn",
-		[0x06] = "n",  [0x07] = "n",  [0x08] = "n",  [0x09] = "nn", [0x0c] = "nn",
-		[0x0d] = "n",  [0x0e] = "n",  [0x0f] = "b",  [0x10] = "nb", [0x11] = "nn",
-		[0x12] = "nn", [0x13] = "n",  [0x14] = "nn", [0x15] = "nn", [0x16] = "nb",
-		[0x2e] = "n",  [0x2f] = "nn",
-	};
-	uint8_t opcode = *at++;
-	const char *kind = opcode < 0x40 ? operands[opcode] : opcode >> 6 == 2 ? "n" : "";
-	for (; *kind && at < end; kind++) {
-		uint32_t number = 0;
-		if (*kind != 'n' && *kind != 'b') {
-			at = *kind == 'x' ? end : at + (*kind - '0');
-			continue;
-		}
-		for (unsigned shift = 0, more = 1; more && at < end; shift += 7, more = *at++ >> 7)
-			number |= shift < 28 ? (*at & 0x7f) << shift : 0;
-		at += *kind == 'b' ? number : 0;
-	}
-	return at;
-}
-
 /*
  * libunwind before 1.7 rejects DW_CFA_AARCH64_negate_ra_state. We strip every return address,
  * signed or not, so it may as well be DW_CFA_nop.
@@ -207,7 +184,7 @@ uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t
 	for (const uint8_t *at = first; at <= last; at++)
 		is_suspect |= *at == NEGATE_RA_STATE;
 	for (const uint8_t *at = start; is_suspect && at < end && at <= last;
-	     at = skip_cfi(at, end))
+	     at = cfi_skip(at, end))
 		if (at >= first && *at == NEGATE_RA_STATE)
 			value &= ~(0xffull << 8 * (at - first));
 	return value;

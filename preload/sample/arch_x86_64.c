@@ -79,21 +79,20 @@ static void name_registers(struct registers *registers, uint64_t pc)
 	registers->known = (1 << RIP) - 1;
 }
 
-__attribute__((hot)) void arch_registers_from_context(struct registers *registers,
-						      const ucontext_t *context)
+void arch_registers_from_context(struct registers *registers, const ucontext_t *context)
 {
 	static const uint8_t slots[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
 					REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
 					REG_R12, REG_R13, REG_R14, REG_R15};
-#pragma GCC unroll 16
 	for (int i = 0; i < RIP; i++)
 		registers->other[i] = context->uc_mcontext.gregs[slots[i]];
 	name_registers(registers, context->uc_mcontext.gregs[REG_RIP]);
 }
 
-uint64_t arch_context_sp(const ucontext_t *context)
+__attribute__((hot)) struct position arch_context_position(const ucontext_t *context)
 {
-	return context->uc_mcontext.gregs[REG_RSP];
+	const greg_t *saved = context->uc_mcontext.gregs;
+	return (struct position){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], 0};
 }
 
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values)

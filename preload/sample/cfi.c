@@ -14,16 +14,12 @@
 #define LINK_TAG TAG(3)
 #define LOADED TAG(4)
 
-/* The start of libunwind's struct dwarf_cie_info, which its headers keep back. */
-struct instructions {
-	const uint8_t *common_start, *common_end, *start, *end;
-};
-
 struct step {
 	const struct module *module;
 	struct registers registers;
 	struct stack_memory *memory; /* NULL while learning */
-	struct instructions instructions;
+	struct cfi_instructions instructions;
+	struct code_span function;
 	bool has_cfi, lacked_register, is_signal_frame, was_guessed;
 	int result;
 	struct registers caller;
@@ -58,8 +54,10 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	};
 	int result = library.search_table(space, ip, &table, info, need_unwind_info, step);
 	step->has_cfi |= result >= 0;
-	if (result >= 0 && need_unwind_info && info->unwind_info)
-		step->instructions = *(const struct instructions *)info->unwind_info;
+	if (result >= 0 && need_unwind_info && info->unwind_info) {
+		step->instructions = *(const struct cfi_instructions *)info->unwind_info;
+		step->function = (struct code_span){info->start_ip, info->end_ip};
+	}
 	return result < 0 ? -UNW_EINVAL : result;
 }
 
@@ -197,8 +195,9 @@ static int64_t slot_of(uint64_t value, uint64_t unchanged, uint64_t cfa)
 	return value == unchanged ? 0 : offset && offset % 8 == 0 ? offset / 8 : INT32_MAX;
 }
 
-union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr)
+union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr, struct code_span *row)
 {
+	*row = (struct code_span){runtime_addr, runtime_addr + 1};
 	struct step step = {
 		.module = module,
 		.registers = {.pc = runtime_addr, .sp = SP_TAG, .fp = FP_TAG, .link = LINK_TAG}};
@@ -214,10 +213,15 @@ union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr)
 	int64_t offset = cfa - (from_sp ? SP_TAG : FP_TAG);
 	int64_t return_slot = slot_of(step.caller.pc, LINK_TAG, cfa),
 		fp_slot = slot_of(step.caller.fp, FP_TAG, cfa);
-	union rule rule = {{offset, return_slot, fp_slot, from_sp ? RULE_FROM_SP : RULE_FROM_FP}};
+	union rule rule = {
+		{offset, return_slot, fp_slot, from_sp ? RULE_FROM_SP : RULE_FROM_FP, 0}};
 	bool fits = rule.cfa_offset == offset && rule.return_slot == return_slot &&
 		    rule.fp_slot == fp_slot;
-	return fits ? rule : (union rule){.kind = RULE_COMPLEX};
+	if (!fits)
+		return (union rule){.kind = RULE_COMPLEX};
+	/* It reads no further than libunwind just has, through our checks. */
+	*row = cfi_row_at(&step.instructions, step.function, runtime_addr);
+	return rule;
 }
 
 enum step_result cfi_step(const struct module *module, uint64_t runtime_addr,

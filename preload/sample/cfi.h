@@ -1,6 +1,7 @@
 /* Steps through frames by their call frame information, with libunwind behind our accessors. */
 #pragma once
 #include "sample/arch.h"
+#include "sample/cfi_rows.h"
 #include "sample/modules.h"
 #include "sample/stack_memory.h"
 
@@ -18,13 +19,17 @@ enum rule_kind {
  * register. */
 union rule {
 	struct {
-		int32_t cfa_offset;
-		int32_t return_slot : 14;
-		int32_t fp_slot : 14;
-		uint32_t kind : 4;
+		int64_t cfa_offset : 24;
+		int64_t return_slot : 14;
+		int64_t fp_slot : 14;
+		uint64_t kind : 4;
+		uint64_t reach : 8; /* for the cache */
 	};
 	uint64_t bits;
 };
+
+/* That of a frame whose fp points at its caller's, with the return address above. */
+#define RULE_OF_FP_CHAIN ((union rule){{16, -1, -2, RULE_FROM_FP, 0}})
 
 /* Loads libunwind on the first call. */
 bool cfi_is_available(void);
@@ -32,7 +37,9 @@ bool cfi_is_available(void);
 /* True once loading has been tried, and has failed. */
 bool cfi_is_missing(void);
 
-union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr);
+/* *row becomes the addresses for which the rule holds. */
+union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr,
+			  struct code_span *row);
 
 enum step_result { STEP_DONE, STEP_OUTERMOST, STEP_FAILED, STEP_NEEDS_REGISTERS };
 

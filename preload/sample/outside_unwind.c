@@ -68,7 +68,6 @@ static bool pass_frame_without_cfi(struct search *search)
 /* Returns whether the walk got any further. */
 static bool pass_stuck_frame(struct search *search)
 {
-	static const union rule usual = {{16, -1, -2, RULE_FROM_FP}};
 	search->stuck = search->trail->steps[search->trail->count - 1];
 	search->depth = search->stack->depth;
 	search->count = search->trail->count;
@@ -81,7 +80,7 @@ static bool pass_stuck_frame(struct search *search)
 				  : (union rule){.kind = RULE_NO_CFI};
 	if (rule.kind == RULE_NO_CFI)
 		return process.settings.unwind != UNWIND_DWARF && pass_frame_without_cfi(search);
-	if (rule.bits == usual.bits && pass_frame_with_fp(search, module))
+	if (rule.bits == RULE_OF_FP_CHAIN.bits && pass_frame_with_fp(search, module))
 		return true;
 	search->stack->depth = search->depth;
 	search->stack->complete = false;

@@ -7,15 +7,15 @@
 
 #define INLINE __attribute__((always_inline)) static inline
 
-/* A frame of this walk, until it is known how far from the root it lies. */
-struct step {
-	uint64_t pc, sp, fp;
-	uint64_t rule; /* its bits: with bit fields in it, a step would not stay in registers */
-};
-
-INLINE union rule rule_of(const struct step *step)
+INLINE union rule rule_of(const struct walk_step *step)
 {
 	return (union rule){.bits = step->rule};
+}
+
+/* The first ones share a page with the first frames of the stack, which follow the memo. */
+INLINE struct walk_step *step_at(struct walk_memo *memo, size_t depth)
+{
+	return &memo->steps[MEMO_FRAMES - 1 - depth];
 }
 
 /* What finds the module of each frame in turn. */
@@ -45,11 +45,11 @@ INLINE uint64_t locate(struct locator *at, uint64_t pc, bool back, struct module
 {
 	uint64_t address = pc - back;
 	if (__builtin_expect(address - at->code.start >= at->code.size, 0)) {
-		size_t i = 0;
 		/* A signed return address lies in no module, and so always comes this way. */
-		if ((pc = arch_strip_address(pc)) == process.context_root)
+		if (back && (pc = arch_strip_address(pc)) == process.context_root)
 			return 0;
 		address = pc - back;
+		size_t i = 0;
 		while (i < MEMO_MODULES &&
 		       address - memo->modules[i].start >= memo->modules[i].size)
 			i++;
@@ -76,7 +76,7 @@ INLINE bool read_slot(const struct stack_memory *memory, uint64_t sp, int slot, 
 
 INLINE uint64_t sp_of(const struct walk_memo *memo, size_t index)
 {
-	return memo->root_sp - memo->frames[index].below_root;
+	return memo->root_sp + memo->frames[index].pc_at + memo->frames[index].sp_from_pc;
 }
 
 /*
@@ -84,7 +84,7 @@ INLINE uint64_t sp_of(const struct walk_memo *memo, size_t index)
  * their number. If not, *left becomes the number of the memo's frames that the walk may still meet.
  */
 INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo *memo,
-		       struct step step, size_t *left, uint64_t *frames)
+		       struct walk_step step, size_t *left, uint64_t *frames)
 {
 	while (*left && sp_of(memo, *left - 1) < step.sp)
 		--*left;
@@ -99,10 +99,10 @@ INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo
 		return false;
 	*frames++ = known->frame;
 	for (uint64_t root_sp = memo->root_sp; known-- > memo->frames;) {
-		uint64_t sp = root_sp - known->below_root;
-		if (stack_memory_word(memory, sp - known->pc_below) != known->pc ||
-		    (known->fp_below &&
-		     stack_memory_word(memory, sp - known->fp_below) != known->fp)) {
+		uint64_t pc_at = root_sp + known->pc_at;
+		if (stack_memory_word(memory, pc_at) != known->pc ||
+		    (__builtin_expect(known->fp_from_pc, 0) &&
+		     stack_memory_word(memory, pc_at + known->fp_from_pc) != known->fp)) {
 			*left = known - memo->frames;
 			return false;
 		}
@@ -112,39 +112,42 @@ INLINE bool meets_memo(const struct stack_memory *memory, const struct walk_memo
 }
 
 /* Notes where callee keeps its caller's registers. Fails unless that is within its own frame. */
-INLINE bool link_to_callee(struct memo_frame *caller, uint64_t sp, const struct step *callee)
+INLINE bool link_to_callee(struct memo_frame *caller, uint64_t sp, const struct walk_step *callee)
 {
 	uint64_t pc_below = -8 * (int64_t)rule_of(callee).return_slot;
 	uint64_t fp_below = caller->fp ? -8 * (int64_t)rule_of(callee).fp_slot : 0;
-	caller->pc_below = pc_below;
-	caller->fp_below = fp_below;
-	return MAX(pc_below, fp_below) <= MIN(sp - callee->sp, UINT16_MAX);
+	if (MAX(pc_below, fp_below) > MIN(sp - callee->sp, INT16_MAX) || pc_below == fp_below)
+		return false;
+	caller->pc_at += caller->sp_from_pc - (int)pc_below;
+	caller->sp_from_pc = pc_below;
+	caller->fp_from_pc = fp_below ? pc_below - fp_below : 0;
+	return true;
 }
 
 /* Puts steps first to end - 1 on top of the kept outermost frames, whose innermost is at sp. */
-INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, const struct step *steps,
-		     size_t first, size_t end)
+INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, size_t first, size_t end)
 {
 	struct walk_memo *memo = &stack->memo;
-	for (size_t i = end; i-- > first && kept < MEMO_FRAMES; sp = steps[i].sp) {
+	for (size_t i = end; i-- > first && kept < MEMO_FRAMES;) {
+		const struct walk_step *step = step_at(memo, i);
 		struct memo_frame *caller = kept ? &memo->frames[kept - 1] : NULL;
-		union rule rule = rule_of(&steps[i]);
-		if ((caller && !link_to_callee(caller, sp, &steps[i])) ||
-		    memo->root_sp - steps[i].sp > UINT32_MAX)
+		union rule rule = rule_of(step);
+		if (memo->root_sp - step->sp > INT32_MAX ||
+		    (caller && !link_to_callee(caller, sp, step)))
 			break;
 		bool needs_fp =
 			rule.kind == RULE_FROM_FP || (caller && caller->fp && !rule.fp_slot);
-		memo->frames[kept++] =
-			(struct memo_frame){.pc = steps[i].pc,
-					    .frame = stack->frames[i],
-					    .fp = needs_fp ? steps[i].fp : 0,
-					    .below_root = memo->root_sp - steps[i].sp};
+		memo->frames[kept++] = (struct memo_frame){.pc = step->pc,
+							   .frame = stack->frames[i],
+							   .fp = needs_fp ? step->fp : 0,
+							   .pc_at = step->sp - memo->root_sp};
+		sp = step->sp;
 	}
 	memo->count = kept;
 }
 
 /* Moves step to the caller. link is the return address if the rule has no slot for it. */
-INLINE bool advance(const struct stack_memory *memory, struct step *step, uint64_t link,
+INLINE bool advance(const struct stack_memory *memory, struct walk_step *step, uint64_t link,
 		    bool is_leaf)
 {
 	union rule rule = rule_of(step);
@@ -158,14 +161,19 @@ INLINE bool advance(const struct stack_memory *memory, struct step *step, uint64
 	return !rule.fp_slot || read_slot(memory, cfa, rule.fp_slot, &step->fp);
 }
 
-INLINE bool walk(const struct registers *registers, const struct stack_memory *memory,
+INLINE bool walk(const struct position *start, const struct stack_memory *memory,
 		 struct module_view *view, struct stack *stack)
 {
 	struct walk_memo *memo = &stack->memo;
-	struct step steps[MEMO_FRAMES],
-		step = {.pc = registers->pc, .sp = registers->sp, .fp = registers->fp};
+	struct walk_step step = {.pc = start->pc, .sp = start->sp, .fp = start->fp};
 	struct locator at = {0};
 	size_t left = memo->count, first_lasting = 1, depth = 0;
+	/* The host has pushed these out of the cache. Asked for now, they come back together. */
+	__builtin_prefetch(stack->frames, 1);
+#pragma GCC unroll 8
+	for (size_t line = 1; line <= 6; line++)
+		__builtin_prefetch((const char *)(memo->frames + left) - 64 * line);
+	__builtin_prefetch(step_at(memo, 2), 1);
 	while (!depth || !meets_memo(memory, memo, step, &left, stack->frames + depth)) {
 		uint64_t frame = locate(&at, step.pc, depth, view, memo);
 		if (!frame || depth == MEMO_FRAMES || step.pc == process.context_root)
@@ -175,7 +183,7 @@ INLINE bool walk(const struct registers *registers, const struct stack_memory *m
 			rule = learn(frame);
 		step.rule = rule.bits;
 		stack->frames[depth] = frame;
-		steps[depth++] = step;
+		*step_at(memo, depth++) = step;
 		if (!at.is_permanent)
 			first_lasting = depth;
 		if (rule.kind == RULE_OUTERMOST) {
@@ -184,24 +192,41 @@ INLINE bool walk(const struct registers *registers, const struct stack_memory *m
 			break;
 		}
 		if ((rule.kind != RULE_FROM_SP && rule.kind != RULE_FROM_FP) ||
-		    !advance(memory, &step, registers->link, depth == 1))
+		    !advance(memory, &step, start->link, depth == 1))
 			return false;
 	}
 	stack->depth = depth + left;
-	stack->extent = memo->root_sp - registers->sp;
-	remember(stack, left, step.sp, steps, first_lasting, depth);
+	stack->complete = true;
+	stack->has_generated_code = false;
+	stack->extent = memo->root_sp - start->sp;
+	remember(stack, left, step.sp, first_lasting, depth);
 	return true;
+}
+
+/* With a copy of its own, the compiler keeps the bounds in registers or folds them away. */
+INLINE bool walk_in_view(const struct position *start, const struct stack_memory memory,
+			 uint64_t time_ns, struct stack *stack)
+{
+	struct module_view view = {.time_ns = time_ns};
+	bool is_whole = walk(start, &memory, &view, stack);
+	if (view.holds_off_unloads)
+		modules_close_view(&view);
+	return is_whole;
 }
 
 __attribute__((hot)) bool quick_walk(const struct registers *registers,
 				     const struct stack_memory *memory, uint64_t time_ns,
 				     struct stack *stack)
 {
-	/* A copy of its own lets the compiler keep the bounds in registers. */
-	const struct stack_memory bounds = *memory;
-	struct module_view view = {.time_ns = time_ns};
-	bool is_whole = walk(registers, &bounds, &view, stack);
-	if (view.holds_off_unloads)
-		modules_close_view(&view);
-	return is_whole;
+	const struct position start = {registers->pc, registers->sp, registers->fp,
+				       registers->link};
+	return walk_in_view(&start, *memory, time_ns, stack);
+}
+
+__attribute__((hot)) bool quick_walk_live(const struct position *start, uint64_t end,
+					  struct stack *stack)
+{
+	const struct stack_memory memory = {
+		.start = start->sp, .size = end - start->sp, .mask = UINT64_MAX};
+	return walk_in_view(start, memory, 0, stack);
 }

@@ -20,10 +20,17 @@ struct walk_memo {
 	struct memo_frame {
 		uint64_t pc; /* the return address, as it lay on the stack */
 		uint64_t frame;
-		uint64_t fp;		     /* 0 unless the walk from here on depends on it */
-		uint32_t below_root;	     /* root_sp less this frame's sp */
-		uint16_t pc_below, fp_below; /* how far below that sp its callee saved them, or 0 */
+		uint64_t fp;	    /* 0 unless the walk from here on depends on it */
+		int32_t pc_at;	    /* where its callee saved the pc, from root_sp */
+		int16_t sp_from_pc; /* from there to this frame's sp */
+		int16_t fp_from_pc; /* and to where the fp was saved; 0 if that needs no check */
 	} frames[MEMO_FRAMES];
+	/* The frames of a walk, until it knows how far from the root they lie. Filled from the end.
+	 */
+	struct walk_step {
+		uint64_t pc, sp, fp;
+		uint64_t rule; /* its bits: with bit fields, a step would not stay in registers */
+	} steps[MEMO_FRAMES];
 };
 
 struct stack;
@@ -31,3 +38,6 @@ struct stack;
 /* Gives the same whole stack as the full walk, or returns false. */
 bool quick_walk(const struct registers *registers, const struct stack_memory *memory,
 		uint64_t time_ns, struct stack *stack);
+
+/* The same for the live stack, from the sp to end. */
+bool quick_walk_live(const struct position *start, uint64_t end, struct stack *stack);

@@ -8,7 +8,7 @@ enum { LARGEST_LEAP = 1 << 20 };
 /* libc's own frames lie there, and above them the arguments or the thread's descriptor. */
 enum { ALWAYS_ABOVE_TOP = 256 };
 
-static void verify_down_to(struct stack_bounds *bounds, uint64_t sp)
+__attribute__((cold, noinline)) static void verify_down_to(struct stack_bounds *bounds, uint64_t sp)
 {
 	if (!bounds->verified)
 		bounds->verified = bounds->top & -SMALL_PAGE;
@@ -22,18 +22,21 @@ static void verify_down_to(struct stack_bounds *bounds, uint64_t sp)
 	}
 }
 
-__attribute__((hot)) void stack_memory_live(struct stack_memory *memory,
-					    struct stack_bounds *bounds, uint64_t sp)
+__attribute__((hot)) uint64_t stack_bounds_end(struct stack_bounds *bounds, uint64_t sp)
 {
-	*memory = (struct stack_memory){.mask = UINT64_MAX, .top = bounds->top};
 	if (sp >= bounds->top)
-		return;
+		return sp;
 	if (sp < bounds->verified || !bounds->verified)
 		verify_down_to(bounds, sp);
-	if (sp >= bounds->verified) {
-		memory->start = sp;
-		memory->size = round_up(bounds->top + ALWAYS_ABOVE_TOP, SMALL_PAGE) - sp;
-	}
+	return sp >= bounds->verified ? round_up(bounds->top + ALWAYS_ABOVE_TOP, SMALL_PAGE) : sp;
+}
+
+void stack_memory_live(struct stack_memory *memory, struct stack_bounds *bounds, uint64_t sp)
+{
+	*memory = (struct stack_memory){.start = sp,
+					.size = stack_bounds_end(bounds, sp) - sp,
+					.mask = UINT64_MAX,
+					.top = bounds->top};
 }
 
 void stack_memory_copy(struct stack_memory *memory, const struct stack_bounds *bounds, uint64_t sp,

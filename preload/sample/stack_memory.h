@@ -11,6 +11,9 @@ struct stack_bounds {
 	uint64_t floor;	   /* the stack does not reach below this */
 };
 
+/* How far up from sp the live stack can be read without a check. */
+uint64_t stack_bounds_end(struct stack_bounds *bounds, uint64_t sp);
+
 struct stack_memory {
 	uint64_t start, size;	    /* the addresses that need no check */
 	uint64_t base, shift, mask; /* they lie at base + ((address + shift) & mask) */

@@ -144,7 +144,6 @@ static enum step_result step_without_cfi(struct walk *walk)
 	if (!walk->uses_fp)
 		return STEP_FAILED;
 	walk->is_live = false;
-	union rule rule = {{16, -1, -2, RULE_FROM_FP}};
 	int words = (walk->interrupted || !walk->module) && read_code(walk, code)
 			    ? arch_frameless_words(code, walk->interrupted)
 			    : -1;
@@ -153,11 +152,11 @@ static enum step_result step_without_cfi(struct walk *walk)
 		words = !registers->link;
 	if (words >= 0)
 		return step_by_rule(walk,
-				    (union rule){{8 * words, words ? -1 : 0, 0, RULE_FROM_SP}});
+				    (union rule){{8 * words, words ? -1 : 0, 0, RULE_FROM_SP, 0}});
 	/* Go calls C and its scheduler on other stacks, which may lie anywhere. */
 	if (walk->module && walk->module->is_go)
 		registers->sp = 0;
-	return registers->fp < registers->sp ? STEP_FAILED : step_by_rule(walk, rule);
+	return registers->fp < registers->sp ? STEP_FAILED : step_by_rule(walk, RULE_OF_FP_CHAIN);
 }
 
 /* Without the sp, CFI helps only if fp points at the frame's saved fp and return address. */
@@ -301,14 +300,32 @@ void unwind_onward(const struct registers *registers, struct stack_memory *memor
 	walk_stack(registers, memory, 0, trail, stack);
 }
 
-__attribute__((hot)) void unwind(const struct registers *registers, struct stack_memory *memory,
-				 uint64_t time_ns, struct stack *stack)
+static void walk_slowly(const struct registers *registers, struct stack_memory *memory,
+			uint64_t time_ns, struct stack *stack)
 {
 	stack->depth = 0;
 	stack->has_generated_code = false;
-	if ((stack->complete = quick_walk(registers, memory, time_ns, stack)))
-		return;
 	walk_stack(registers, memory, time_ns, NULL, stack);
 	if (!stack->depth)
 		stack->frames[stack->depth++] = 0;
+}
+
+void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+	    struct stack *stack)
+{
+	if (!quick_walk(registers, memory, time_ns, stack))
+		walk_slowly(registers, memory, time_ns, stack);
+}
+
+__attribute__((hot)) void unwind_context(const ucontext_t *context, struct stack_bounds *bounds,
+					 struct stack *stack)
+{
+	const struct position start = arch_context_position(context);
+	if (quick_walk_live(&start, stack_bounds_end(bounds, start.sp), stack))
+		return;
+	struct registers registers;
+	struct stack_memory memory;
+	arch_registers_from_context(&registers, context);
+	stack_memory_live(&memory, bounds, registers.sp);
+	walk_slowly(&registers, &memory, 0, stack);
 }

@@ -33,3 +33,6 @@ void unwind_onward(const struct registers *registers, struct stack_memory *memor
 /* time_ns is when the copy in memory was taken; 0 if the stack is live. */
 void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
 	    struct stack *stack);
+
+/* The live stack of the code that a signal has interrupted. */
+void unwind_context(const ucontext_t *context, struct stack_bounds *bounds, struct stack *stack);

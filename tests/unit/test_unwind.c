@@ -14,6 +14,7 @@
 #include "sample/glibc.h"
 #include "sample/modules.h"
 #include "sample/process.h"
+#include "sample/rule_cache.h"
 #include "sample/unwind.h"
 
 enum { CHAINS = 20000, LONGEST = 40 };
@@ -53,12 +54,14 @@ __attribute__((noinline)) static void compare(const uint8_t *plan)
 	(void)plan;
 	getcontext(&context);
 	bounds.top = (uint64_t)__libc_stack_end;
+	struct position start = arch_context_position(&context);
 	arch_registers_from_context(&registers, &context);
 	stack_memory_live(&memory, &bounds, registers.sp);
-	if ((stack.complete = quick_walk(&registers, &memory, 0, &stack)))
+	if (rand() % 2 ? quick_walk(&registers, &memory, 0, &stack)
+		       : quick_walk_live(&start, memory.start + memory.size, &stack))
 		quick_walks++;
 	else
-		unwind(&registers, &memory, 0, &stack);
+		unwind_context(&context, &bounds, &stack);
 	assert_true(stack.complete);
 	assert_int_equal(stack.depth, backtrace(expected, 2 * LONGEST));
 	for (size_t i = 1; i < stack.depth; i++)
@@ -84,6 +87,37 @@ static void remembered_frames_never_stand_in_for_changed_ones(void **state)
 	assert_true(quick_walks > CHAINS / 2);
 }
 
+static void check_rules_of(uint64_t inside)
+{
+	enum { RUNS = 1500, RUN_BYTES = 40 };
+	struct module_view view = {0};
+	const struct module *module = modules_find(&view, inside, true);
+	size_t cached = 0, asked = 0;
+	for (int run = 0; run < RUNS; run++) {
+		/* The PLT, whose rule is an expression of the pc, is at the start of the code. */
+		uint64_t start = module->start + (run ? rand() % module->size : 0);
+		while (!run && !module_covers(module, start, PF_X))
+			start++;
+		for (uint64_t at = start; at < start + RUN_BYTES * (run ? 1 : 10); at++) {
+			struct code_span row;
+			union rule own = cfi_learn_rule(module, at, &row);
+			asked += own.kind == RULE_FROM_SP;
+			cached += rule_cache_peek(frame_in(module, at)).kind == RULE_FROM_SP;
+			assert_int_equal(rule_cache_get(module, at, frame_in(module, at)).bits,
+					 own.bits);
+		}
+	}
+	assert_true(cached > asked * 3 / 4);
+}
+
+static void a_rule_shared_by_a_row_is_that_of_each_address_in_it(void **state)
+{
+	(void)state;
+	srand(2);
+	check_rules_of((uint64_t)backtrace);
+	check_rules_of(process.loader);
+}
+
 int main(void)
 {
 	process.page_size = getauxval(AT_PAGESZ);
@@ -96,6 +130,7 @@ int main(void)
 	modules_find(&view, (uint64_t)compare, true)->is_ours = false;
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(remembered_frames_never_stand_in_for_changed_ones),
+		cmocka_unit_test(a_rule_shared_by_a_row_is_that_of_each_address_in_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

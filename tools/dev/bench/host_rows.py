@@ -152,13 +152,16 @@ def unwind() -> Iterator[Line]:
         "sqlite3": partial(walk, partial(workloads.sqlite, repeats=5)),
         "python3": partial(walk, partial(workloads.python, seconds=4)),
     }
-    for name, figures in interleave(subjects, 3).items():
-        for key, when in ("first", "as the signal arrives"), ("again", "repeated at once"):
+    kinds = {
+        "first mean": ("as the signal arrives, mean", ("at least", 3)),
+        "first": ("as the signal arrives, median", None),
+        "again": ("repeated at once, median", ("at least", 3)),
+    }
+    for name, figures in interleave(subjects, 5).items():
+        notes = f"{median(figures['frames'])} frames; equal for {min(figures['equal']):.1%}"
+        for key, (when, target) in kinds.items():
             measure = f"a warm unwind, {name}, {when}"
             ours, theirs = figures[f"psamp {key}"], figures[f"libunwind {key}"]
-            for subject, who in ("psamp", "psamp"), ("`unw_backtrace`", "libunwind"):
-                notes = f"mean {median(figures[f'{who} {key} mean']):,.0f} ns"
-                yield Line(measure, subject, figures[f"{who} {key}"], "ns", notes=notes)
-            notes = f"{median(figures['frames'])} frames; equal for {min(figures['equal']):.1%}"
-            speedup = ratios(theirs, ours)
-            yield Line(measure, "`unw_backtrace` / psamp", speedup, "×", ("at least", 3), notes)
+            yield Line(measure, "psamp", ours, "ns")
+            yield Line(measure, "`unw_backtrace`", theirs, "ns")
+            yield Line(measure, "`unw_backtrace` / psamp", ratios(theirs, ours), "×", target, notes)

@@ -33,12 +33,8 @@ static long walk_with_psamp(const ucontext_t *context)
 {
 	static struct stack stack;
 	static struct stack_bounds bounds;
-	struct registers registers;
-	struct stack_memory memory;
 	bounds.top = (uint64_t)__libc_stack_end;
-	arch_registers_from_context(&registers, context);
-	stack_memory_live(&memory, &bounds, registers.sp);
-	unwind(&registers, &memory, 0, &stack);
+	unwind_context(context, &bounds, &stack);
 	return (long)stack.depth;
 }
 
