@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "environment.h"
+#include "sample/kept.h"
 #include "sample/objects.h"
 #include "sample/process.h"
 #include "sample/sys.h"
@@ -19,18 +20,6 @@ void config_read_run(struct run *run)
 	run->has_warned = !strcmp(at, ":warned");
 }
 
-/* Programs that set their title write over the environment's strings. */
-static const char *kept(const char *value)
-{
-	LARGE static char store[2 * PATH_MAX];
-	static size_t used;
-	size_t size = strlen(value) + 1;
-	if (size > sizeof store - used)
-		return value;
-	used += size;
-	return memcpy(store + used - size, value, size);
-}
-
 static void read_variable(const char *variable)
 {
 	int length = 0;
@@ -44,8 +33,10 @@ static void read_variable(const char *variable)
 			     variable, setting->name);
 		return;
 	}
-	bool is_text = setting->type == SETTING_TEXT || setting->type == SETTING_EVENTS;
-	if (!setting_parse(setting, is_text ? kept(value) : value, &process.settings))
+	/* Programs that set their title write over the environment's strings. */
+	if (setting->type == SETTING_TEXT || setting->type == SETTING_EVENTS)
+		value = kept_text(value) ?: value;
+	if (!setting_parse(setting, value, &process.settings))
 		warn("%s=%.*s is not valid and is ignored; use %s", setting->name, 200, value,
 		     setting->expected);
 }
@@ -62,18 +53,17 @@ void config_read_settings(void)
 long config_resolve_folder(void)
 {
 	enum { ROOM_FOR_NAMES = 128 };
-	const char *dir = process.settings.dir;
-	if (sys(SYS_getcwd, process.first_cwd, sizeof process.first_cwd) < 0 ||
-	    *process.first_cwd != '/')
-		FORMAT(process.first_cwd, ".");
-	if (!path_resolve(process.folder, sizeof process.folder - ROOM_FOR_NAMES, process.first_cwd,
-			  dir))
+	char path[PATH_MAX];
+	bool has_cwd = sys(SYS_getcwd, path, sizeof path) > 0 && *path == '/';
+	process.first_cwd = (has_cwd ? kept_text(path) : NULL) ?: ".";
+	if (!path_resolve(path, sizeof path - ROOM_FOR_NAMES, process.first_cwd,
+			  process.settings.dir))
 		return -ENAMETOOLONG;
 	/* With a slash at its end, a path is followed even if it is a link. */
-	for (char *last = process.folder + strlen(process.folder) - 1;
-	     last > process.folder && *last == '/'; last--)
+	for (char *last = path + strlen(path) - 1; last > path && *last == '/'; last--)
 		*last = 0;
-	return 0;
+	process.folder = kept_text(path);
+	return process.folder ? 0 : -ENOMEM;
 }
 
 /* Makes each relative path to one of our libraries absolute. Returns whether there was any. */
@@ -100,20 +90,18 @@ static bool resolve_preload(char *out, size_t size)
 
 void config_pass_on(const struct run *run)
 {
-	static char run_variable[64], dir_variable[PATH_MAX + 16], preload_variable[PATH_MAX];
-	char *changes[4] = {0}, **next = changes;
+	char variable[PATH_MAX], *changes[4] = {0}, **next = changes;
 	if (!run->start_ns || run->has_warned != warning_was_given()) {
-		FORMAT(run_variable, RUN_VARIABLE "=%016lx:%lu%s", process.run,
-		       process.run_start_ns, warning_was_given() ? ":warned" : "");
-		*next++ = run_variable;
+		FORMAT(variable, RUN_VARIABLE "=%016lx:%lu%s", process.run, process.run_start_ns,
+		       warning_was_given() ? ":warned" : "");
+		next += !!(*next = kept_text(variable));
 	}
-	if (*process.settings.dir != '/' && *process.folder == '/') {
-		FORMAT(dir_variable, "PSAMP_DIR=%s", process.folder);
-		*next++ = dir_variable;
+	if (*process.settings.dir != '/' && process.folder && *process.folder == '/') {
+		FORMAT(variable, "PSAMP_DIR=%s", process.folder);
+		next += !!(*next = kept_text(variable));
 	}
-	if (*objects_own_map()->l_name != '/' &&
-	    resolve_preload(preload_variable, sizeof preload_variable))
-		*next++ = preload_variable;
+	if (*objects_own_map()->l_name != '/' && resolve_preload(variable, sizeof variable))
+		*next = kept_text(variable);
 	if (*changes)
 		environment_change(changes);
 }

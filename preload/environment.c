@@ -6,7 +6,7 @@
 
 #include "abi/settings.h"
 #include "sample/glibc.h"
-#include "sample/sys.h"
+#include "sample/kept.h"
 #include "sample/text.h"
 
 const char *environment_get(const char *name)
@@ -61,8 +61,7 @@ static char **copy_changed(char *const variables[], char *const changes[], char 
 	return end;
 }
 
-/* The kernel puts the auxiliary vector after the environment, and some programs look for it there.
- */
+/* The auxiliary vector follows the environment, and some programs look for it there. */
 static size_t auxiliary_size(size_t count)
 {
 	char **arguments = (char **)__libc_stack_end + 1;
@@ -77,7 +76,7 @@ static size_t auxiliary_size(size_t count)
 void environment_change(char *const changes[])
 {
 	size_t count = environment_count(environ), tail = auxiliary_size(count);
-	char **copy = map_memory((count + environment_count(changes) + 3) * sizeof *copy + tail);
+	char **copy = kept_memory((count + environment_count(changes) + 3) * sizeof *copy + tail);
 	if (!copy)
 		return;
 	memcpy(copy_changed(environ, changes, copy), environ + count + 1, tail);

@@ -29,7 +29,7 @@ void warning_print(char *text)
 		if ((uint8_t)text[i] < ' ' || text[i] == 0x7f)
 			text[i] = '?';
 	text[length] = '\n';
-	/* A closed pipe or a file at its size limit raises a fatal signal, which is not the host's.
+	/* A closed pipe or a file at its size limit raises a fatal signal: keep it from the host.
 	 */
 	long result = sys(SYS_write, STDERR_FILENO, text, length + 1);
 	uint64_t raised = result == -EPIPE ? SIGNAL_BIT(SIGPIPE) : SIGNAL_BIT(SIGXFSZ);
@@ -72,5 +72,5 @@ void warn_of_folder(int error)
 	char number[16];
 	FORMAT(number, "errno %d", error);
 	warn("cannot record in %.*s (%s); set PSAMP_DIR to a writable folder", 800,
-	     *process.folder ? process.folder : process.settings.dir, cause_of(error) ?: number);
+	     process.folder ?: process.settings.dir, cause_of(error) ?: number);
 }

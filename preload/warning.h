@@ -1,5 +1,4 @@
-/* The one line that the recorder may print, at start-up only: later, descriptor 2 may be anything.
- */
+/* The one line that the recorder may print, at start-up: later, descriptor 2 may be anything. */
 #pragma once
 #include <stdbool.h>
 

@@ -29,7 +29,7 @@ static struct event event = {
 	.value_names_size = sizeof "token",
 };
 
-static char note[NOTE_SIZE];
+LARGE static char note[NOTE_SIZE];
 
 static struct wrapper {
 	uint64_t start, size;
@@ -40,7 +40,7 @@ static _Atomic uint64_t picks, tokens;
 
 bool alloc_is_wanted(void)
 {
-	return event_list_find(process.settings.events, event.name, sizeof "alloc" - 1) >= 0;
+	return process_wants_event(event.name);
 }
 
 void alloc_set_unavailable(const char *reason)

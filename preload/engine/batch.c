@@ -83,17 +83,15 @@ static bool is_in_delivery(struct thread *thread, const struct registers *regist
 static bool charge_sample(struct thread *thread, uint64_t at)
 {
 	const struct perf_mapping *perf = &thread->cpu.perf;
-	uint64_t time_ns = perf_word(perf, at), values[MAX_REGISTERS + 1];
+	uint64_t time_ns = perf_word(perf, at);
 	if (perf_word(perf, at += 8) != PERF_SAMPLE_REGS_ABI_64)
 		return true;
-	for (uint64_t mask = arch.perf_register_mask, *value = values; mask; mask &= mask - 1)
-		*value++ = perf_word(perf, at += 8);
+	struct registers registers;
+	at = perf_read_registers(perf, at, &registers);
 	uint64_t room = perf_word(perf, at += 8), copy_at = at + 8;
 	uint64_t copied = room ? perf_word(perf, copy_at + room) : 0;
 
-	struct registers registers;
 	struct stack_memory memory;
-	arch_registers_from_perf(&registers, values);
 	if (thread_works_at(thread, registers.sp))
 		return true;
 	stack_memory_copy(&memory, &thread->bounds, registers.sp, MIN(copied, room),

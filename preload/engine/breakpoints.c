@@ -4,9 +4,10 @@
 
 #include "sample/glibc.h"
 #include "sample/lock.h"
+#include "sample/sys.h"
 
 static struct lock lock;
-static struct breakpoint table[MAX_BREAKPOINTS];
+LARGE static struct breakpoint table[MAX_BREAKPOINTS];
 static uint64_t last_serial;
 
 uint64_t breakpoint_serial(size_t slot)

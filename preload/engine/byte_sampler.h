@@ -25,6 +25,5 @@ static inline bool byte_sampler_passes(struct byte_sampler *sampler, uint64_t si
 	return true;
 }
 
-/* The bytes that an allocation stands for; may be 0. Strides that begin within it get this length.
- */
+/* The bytes that an allocation stands for, or 0. Strides that begin in it get this length. */
 uint64_t byte_sampler_weigh(struct byte_sampler *sampler, uint64_t size, uint64_t stride);

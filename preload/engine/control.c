@@ -33,7 +33,7 @@ static void leave_batches(struct recorder_call *call)
 	struct thread *thread = call->thread;
 	engines_flush_thread(thread);
 	if (thread->cpu.perf.ring_size)
-		cpu_perf_open(thread, NS_PER_S / process.settings.frequency);
+		cpu_perf_open(thread, process_period_ns());
 }
 
 /*

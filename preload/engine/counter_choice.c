@@ -6,7 +6,7 @@
 #include "sample/sys.h"
 #include "sample/text.h"
 
-struct counter_choice counter_choice;
+LARGE struct counter_choice counter_choice;
 
 static bool clock_stands_in;
 
@@ -53,7 +53,7 @@ static bool next_counter(const char **list, struct counter *counter)
 
 bool counters_need_clock(struct event *clock)
 {
-	static char note[NOTE_SIZE];
+	LARGE static char note[NOTE_SIZE];
 	struct counter counter;
 	char text[NOTE_SIZE];
 	const char *obstacle = NULL;
@@ -125,10 +125,12 @@ static bool is_chosen(const struct counter *counter)
 	return clock_stands_in && counter_is_cycles(counter);
 }
 
-void counters_choose(void)
+bool counters_choose(void)
 {
 	struct counter counter;
-	for (const char *list = process.settings.events; next_counter(&list, &counter);)
+	bool any = false;
+	for (const char *list = process.settings.events; next_counter(&list, &counter); any = true)
 		if (!is_chosen(&counter) && counter_choice.counter_count < MAX_COUNTERS)
 			choose(&counter);
+	return any && counter_choice.source_count;
 }

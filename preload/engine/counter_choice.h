@@ -22,5 +22,5 @@ extern struct counter_choice {
 	size_t counter_count, source_count;
 } counter_choice;
 
-/* Fills that in, and defines the events. */
-void counters_choose(void);
+/* Fills that in, and defines the events. Returns whether there is any source. */
+bool counters_choose(void);

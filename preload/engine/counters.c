@@ -182,10 +182,10 @@ static void thread_stop(struct thread *thread)
 
 static bool start(void)
 {
-	counters_choose();
-	if (counter_choice.source_count && !log_header.engine)
-		log_header.engine = LOG_ENGINE_PERF;
-	return counter_choice.source_count;
+	if (!counters_choose())
+		return false;
+	log_header.engine = log_header.engine ?: LOG_ENGINE_PERF;
+	return true;
 }
 
 const struct engine counters_engine = {

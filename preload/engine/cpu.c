@@ -201,7 +201,7 @@ static void thread_stop(struct thread *thread)
 			       ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu->charged_ns
 			       : 0;
 	/* Only a thread's last moments are of the kind that short threads stand for. */
-	if (debt > 0 && window_covers(clock_ns(CLOCK_MONOTONIC)))
+	if (debt > 0 && window_is_open())
 		orphaned_ns += MIN((uint64_t)debt, cpu_tick_ns());
 }
 
@@ -214,11 +214,10 @@ static void after_fork(struct thread *survivor)
 
 static bool start(void)
 {
-	is_wanted = event_list_find(process.settings.events, event.name, sizeof "cpu" - 1) >= 0 ||
-		    counters_need_clock(&event);
+	is_wanted = process_wants_event(event.name) || counters_need_clock(&event);
 	if (!is_wanted && !wall_is_wanted())
 		return false;
-	event.period = NS_PER_S / process.settings.frequency;
+	event.period = process_period_ns();
 	timers_are_safe = cpu_timers_are_safe();
 	if (!timers_are_safe)
 		log_header.flags |= LOG_FLAG_OLD_TIMERS;

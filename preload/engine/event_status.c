@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "sample/log.h"
+#include "sample/sys.h"
 #include "sample/text.h"
 
-static char complaint[NOTE_SIZE + 128];
+LARGE static char complaint[NOTE_SIZE + 128];
+static bool has_complaint;
 
 void event_set_status(struct event *event, char *note, enum log_event_status status,
 		      const char *text)
@@ -25,14 +27,15 @@ void event_set_status(struct event *event, char *note, enum log_event_status sta
 
 void event_complain(const struct event *event)
 {
-	if (!*complaint)
-		FORMAT(complaint, "%.*s is %s: %s", 80, event->name,
-		       event->status == LOG_EVENT_UNAVAILABLE ? "unavailable"
-							      : "not recorded as asked",
-		       event->note);
+	if (has_complaint)
+		return;
+	has_complaint = true;
+	FORMAT(complaint, "%.*s is %s: %s", 80, event->name,
+	       event->status == LOG_EVENT_UNAVAILABLE ? "unavailable" : "not recorded as asked",
+	       event->note);
 }
 
 const char *event_complaint(void)
 {
-	return *complaint ? complaint : NULL;
+	return has_complaint ? complaint : NULL;
 }

@@ -21,8 +21,7 @@ bool host_action_has_handler(void);
 /* Go sends no further preemption until its handler has run, so it must get every signal. */
 bool host_action_is_go(void);
 
-/* Sets the mask as the kernel would for the host's handler, and returns that; NULL if it has none.
- */
+/* Sets the mask as the kernel would for the host's handler, and returns that handler or NULL. */
 signal_handler *host_action_enter(const ucontext_t *context);
 
 /* An ignored signal stays ignored through exec; a handled one does not. */

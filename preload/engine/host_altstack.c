@@ -13,7 +13,7 @@ static bool is_usable(const stack_t *stack)
 /* Threads may share a stack for a crash handler, but their samples would overwrite each other. */
 static bool may_take_samples_on_hosts(struct thread *thread)
 {
-	static struct thread *_Atomic users[256];
+	LARGE static struct thread *_Atomic users[256];
 	const stack_t *stack = &thread->host.altstack;
 	if (!is_usable(stack))
 		return false;

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "engine/sample_signal.h"
+#include "sample/arch.h"
 #include "sample/private_fds.h"
 #include "sample/process.h"
 #include "sample/sandbox.h"
@@ -62,6 +63,16 @@ void perf_unmap(struct perf_mapping *mapping)
 	if (mapping->page)
 		sys(SYS_munmap, mapping->page, process.page_size + mapping->ring_size);
 	*mapping = (struct perf_mapping){0};
+}
+
+uint64_t perf_read_registers(const struct perf_mapping *mapping, uint64_t position,
+			     struct registers *registers)
+{
+	uint64_t values[MAX_REGISTERS + 1];
+	for (uint64_t mask = arch.perf_register_mask, *value = values; mask; mask &= mask - 1)
+		*value++ = perf_word(mapping, position += 8);
+	arch_registers_from_perf(registers, values);
+	return position;
 }
 
 long perf_is_refused(void)

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct registers;
+
 struct perf_mapping {
 	struct perf_event_mmap_page *page; /* NULL if there is no event */
 	size_t ring_size;		   /* the ring follows the first page */
@@ -30,6 +32,10 @@ extern bool perf_may_signal;
 
 /* 0 if perf_event_open gets as far as reading its arguments, else -errno. Opens nothing. */
 long perf_is_refused(void);
+
+/* Reads the registers that follow the word at position. Returns the position of the last. */
+uint64_t perf_read_registers(const struct perf_mapping *mapping, uint64_t position,
+			     struct registers *registers);
 
 static inline const uint8_t *perf_ring(const struct perf_mapping *mapping)
 {

@@ -37,7 +37,7 @@ static bool is_trusted(const char *path, uid_t library_owner)
 static const char *find_psym(void)
 {
 	static const char *const places[] = {".", "../bin", "../../bin"};
-	static char folder[MAX_MODULE_PATH + 16], path[sizeof folder + 8];
+	LARGE static char folder[MAX_MODULE_PATH + 16], path[sizeof folder + 8];
 	struct module_view view = {0};
 	struct stat library;
 	const struct module *own = modules_find(&view, (uint64_t)_DYNAMIC, true);

@@ -115,15 +115,12 @@ static bool drain(struct thread *thread, struct probe_trap *trap,
 	bool was_hit = false;
 	bool records = breakpoint->role == BREAKPOINT_CALL && window_covers(now_ns);
 	for (struct ring_record record = {0}; ring_event_next(&trap->ring, &record);) {
-		uint64_t words[MAX_REGISTERS + 1], at = record.body;
 		struct registers registers;
 		if (record.type == PERF_RECORD_LOST && records)
-			record_lost(LOG_LOST_KERNEL, perf_word(&trap->ring.perf, at + 8));
+			record_lost(LOG_LOST_KERNEL, perf_word(&trap->ring.perf, record.body + 8));
 		if (record.type != PERF_RECORD_SAMPLE)
 			continue;
-		for (uint64_t mask = arch.perf_register_mask, *word = words; mask; mask &= mask - 1)
-			*word++ = perf_word(&trap->ring.perf, at += 8);
-		arch_registers_from_perf(&registers, words);
+		perf_read_registers(&trap->ring.perf, record.body, &registers);
 		if (thread_works_at(thread, registers.sp))
 			continue;
 		was_hit = true;

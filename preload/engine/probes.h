@@ -1,5 +1,4 @@
-/* The engine for probes: a hardware breakpoint in each thread, on a function's first instruction.
- */
+/* The engine for probes: a hardware breakpoint in each thread, on a function's entry. */
 #pragma once
 #include <ucontext.h>
 

@@ -57,10 +57,19 @@ bool recorder_call(void (*job)(struct recorder_call *call), void *argument)
 	return done;
 }
 
+/* libc knows the id of a thread that it has just started, and makes the clock's id from it. */
+static int tid_of(const struct thread *thread)
+{
+	clockid_t clock;
+	if (thread->is_new && !pthread_getcpuclockid(thread->handle, &clock))
+		return ~clock >> 3;
+	return sys(SYS_gettid);
+}
+
 static void begin_thread(struct recorder_call *call)
 {
 	struct thread *thread = call->thread;
-	thread->log.tid = sys(SYS_gettid);
+	thread->log.tid = tid_of(thread);
 	thread->started = true;
 	current_thread = thread;
 	host_view_begin(thread, &call->mask);

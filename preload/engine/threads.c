@@ -6,32 +6,53 @@
 #include "sample/process.h"
 #include "sample/sys.h"
 
-enum { WORD_BITS = 64 };
+enum { GROUP_SIZE = 64 };
 
 __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 
-static _Atomic uint64_t taken[MAX_THREADS / WORD_BITS];
-LARGE static struct thread *_Atomic blocks[MAX_THREADS];
+/* Most processes need only the first, which shares its page with other variables. */
+static struct group {
+	_Atomic uint64_t taken;
+	struct thread *_Atomic blocks[GROUP_SIZE];
+} first_group;
+LARGE static struct group further_groups[MAX_THREADS / GROUP_SIZE - 1];
+static atomic_size_t index_limit; /* none from here on was ever taken */
+
+static struct group *group_of(size_t index)
+{
+	return index < GROUP_SIZE ? &first_group : &further_groups[index / GROUP_SIZE - 1];
+}
+
+static struct thread *_Atomic *block_at(size_t index)
+{
+	return &group_of(index)->blocks[index % GROUP_SIZE];
+}
 
 static uint64_t bit_of(size_t index)
 {
-	return 1ull << index % WORD_BITS;
+	return 1ull << index % GROUP_SIZE;
 }
 
 static bool claim(size_t *index)
 {
-	for (size_t word = 0; word < COUNT_OF(taken); word++)
-		for (uint64_t free; (free = ~taken[word]);) {
-			*index = word * WORD_BITS + __builtin_ctzll(free);
-			if (!(atomic_fetch_or(&taken[word], bit_of(*index)) & bit_of(*index)))
+	for (size_t first = 0; first < MAX_THREADS; first += GROUP_SIZE) {
+		_Atomic uint64_t *taken = &group_of(first)->taken;
+		for (uint64_t free; (free = ~*taken);) {
+			*index = first + __builtin_ctzll(free);
+			size_t limit = index_limit;
+			while (limit <= *index &&
+			       !atomic_compare_exchange_weak(&index_limit, &limit, *index + 1)) {
+			}
+			if (!(atomic_fetch_or(taken, bit_of(*index)) & bit_of(*index)))
 				return true;
 		}
+	}
 	return false;
 }
 
 static void unclaim(size_t index)
 {
-	taken[index / WORD_BITS] &= ~bit_of(index);
+	group_of(index)->taken &= ~bit_of(index);
 }
 
 struct thread *threads_take(void)
@@ -39,16 +60,16 @@ struct thread *threads_take(void)
 	size_t index, stacks = SIGNAL_STACK_BYTES + WORK_STACK_BYTES;
 	if (!claim(&index))
 		return NULL;
-	if (!blocks[index]) {
+	if (!*block_at(index)) {
 		char *memory = map_memory(stacks + sizeof(struct thread));
 		if (!memory) {
 			unclaim(index);
 			return NULL;
 		}
-		blocks[index] = (struct thread *)(memory + stacks);
+		*block_at(index) = (struct thread *)(memory + stacks);
 	}
 	/* A visitor may be holding the lock, to find that the thread has not started. */
-	struct thread *thread = blocks[index];
+	struct thread *thread = *block_at(index);
 	memset(&thread->started, 0,
 	       offsetof(struct thread, stack) - offsetof(struct thread, started));
 	thread->log.id = index;
@@ -63,13 +84,9 @@ void threads_give_back(struct thread *thread)
 
 struct thread *threads_next(size_t *index)
 {
-	for (; *index < MAX_THREADS; ++*index) {
-		uint64_t word = taken[*index / WORD_BITS];
-		if (!word)
-			*index |= WORD_BITS - 1;
-		else if (word & bit_of(*index) && blocks[*index])
-			return blocks[(*index)++];
-	}
+	for (; *index < index_limit; ++*index)
+		if (group_of(*index)->taken & bit_of(*index) && *block_at(*index))
+			return *block_at((*index)++);
 	return NULL;
 }
 
@@ -118,11 +135,11 @@ void threads_trim_work_stack(struct thread *thread)
 void threads_keep_only(struct thread *survivor)
 {
 	/* Reading is cheaper than writing here: each page that we change has to be copied. */
-	for (size_t index = 0; index < MAX_THREADS && (blocks[index] || taken[index / WORD_BITS]);
-	     index++) {
-		if (blocks[index])
-			lock_reset(&blocks[index]->lock);
-		if (!survivor || blocks[index] != survivor)
+	for (size_t index = 0; index < index_limit; index++) {
+		struct thread *thread = *block_at(index);
+		if (thread)
+			lock_reset(&thread->lock);
+		if (!survivor || thread != survivor)
 			unclaim(index);
 	}
 }

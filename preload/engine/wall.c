@@ -13,7 +13,7 @@
 
 bool wall_is_wanted(void)
 {
-	return event_list_find(process.settings.events, wall_event.name, sizeof "wall" - 1) >= 0;
+	return process_wants_event(wall_event.name);
 }
 
 void wall_share_sample(struct thread *thread, uint64_t time_ns, uint64_t ran_ns,

@@ -160,6 +160,6 @@ void ledger_write_all(struct ledger *ledger)
 	ledger->queued_ns += atomic_exchange(&ledger->woken_ns, 0);
 	write_delay(ledger, unknown_stack, 0, &ledger->queued_ns);
 	int64_t unsampled_ns = MAX(ledger->unsampled_ns, 0);
-	write_time(ledger, unknown_stack, (struct sample){.weight = MAX(unsampled_ns, 0)});
+	write_time(ledger, unknown_stack, (struct sample){.weight = unsampled_ns});
 	ledger->unsampled_ns -= unsampled_ns;
 }

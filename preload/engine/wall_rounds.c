@@ -37,11 +37,6 @@ static _Atomic uint64_t next_round_ns;
 static atomic_int bell;
 LARGE static struct stack stack;
 
-static uint64_t period_ns(void)
-{
-	return NS_PER_S / process.settings.frequency;
-}
-
 /* A thread that has run meanwhile may have changed or unmapped its stack under the walk. */
 static void find_position(const struct ledger *ledger, struct sighting *sighting)
 {
@@ -100,7 +95,7 @@ static uint64_t gap_ns(const struct ledger *ledger)
 	uint64_t looks_per_doubling = MIN(MAX(2048 / count, 4), 64);
 	uint64_t gap = MIN((ledger->seen_ns - ledger->calm_since_ns) / looks_per_doubling,
 			   MIN(MAX(count * GAP_PER_THREAD_NS, LEAST_GAP_NS), MOST_GAP_NS));
-	return period_ns() << (63 - __builtin_clzll(gap / period_ns() | 1));
+	return process_period_ns() << (63 - __builtin_clzll(gap / process_period_ns() | 1));
 }
 
 /* Returns when the next look is due. */
@@ -181,9 +176,10 @@ bool rounds_do_next(const atomic_bool *must_stop)
 	}
 
 	/* Chance keeps the looks out of step with a program that has a period of its own. */
-	uint64_t chance_ns = hash_mix(0, now_ns) % MIN(period_ns(), MOST_GAP_NS);
+	uint64_t chance_ns = hash_mix(0, now_ns) % MIN(process_period_ns(), MOST_GAP_NS);
 	uint64_t soonest_ns = affordable_ns(now_ns);
-	soonest_ns = MAX(soonest_ns, (now_ns / period_ns() + 1) * period_ns()) + chance_ns;
+	soonest_ns = MAX(soonest_ns, (now_ns / process_period_ns() + 1) * process_period_ns()) +
+		     chance_ns;
 	next_round_ns = next_ns = MAX(next_ns + chance_ns, soonest_ns);
 	while (!*must_stop && clock_ns(CLOCK_MONOTONIC) < next_ns) {
 		if (!sleep_until(next_ns, rung))
@@ -205,12 +201,12 @@ void rounds_interrupt(void)
 
 bool rounds_are_slow(size_t id, uint64_t now_ns)
 {
-	return due_ns[id] > now_ns + 2 * period_ns();
+	return due_ns[id] > now_ns + 2 * process_period_ns();
 }
 
 void rounds_hasten(size_t id)
 {
 	due_ns[id] = 0;
-	if (next_round_ns > clock_ns(CLOCK_MONOTONIC) + 2 * period_ns())
+	if (next_round_ns > clock_ns(CLOCK_MONOTONIC) + 2 * process_period_ns())
 		rounds_interrupt();
 }

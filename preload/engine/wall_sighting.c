@@ -23,7 +23,7 @@ static void place(struct ledger *ledger, int64_t claim_ns)
 /* The shorter a wait is than the watcher's period, the more of its kind have gone unseen. */
 static void end_wait(struct ledger *ledger)
 {
-	int64_t period_ns = NS_PER_S / process.settings.frequency;
+	int64_t period_ns = process_period_ns();
 	int64_t short_by_ns = period_ns - MIN(ledger->waited_ns, (uint64_t)period_ns);
 	place(ledger, MAX(ledger->unplaced_ns, 0) / 2048 * (1024 * short_by_ns / period_ns));
 	ledger_write_wait(ledger);
@@ -33,8 +33,8 @@ static void end_wait(struct ledger *ledger)
 static void begin_wait(struct ledger *ledger, const struct sighting *sighting)
 {
 	const struct stack *stack = sighting->stack;
-	memcpy(&ledger->stack, stack,
-	       (const char *)(stack->frames + stack->depth) - (const char *)stack);
+	memcpy(&ledger->stack, stack, offsetof(struct stack, memo));
+	memcpy(ledger->stack.frames, stack->frames, stack->depth * sizeof *stack->frames);
 	ledger->cause = sighting->cause;
 	ledger->waited_ns = 0;
 	ledger->is_waiting = true;

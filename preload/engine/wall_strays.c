@@ -55,8 +55,7 @@ static bool release(struct thread *thread)
 	return true;
 }
 
-/* Marks the threads that we know, and lets go of strays that have ended or made themselves known.
- */
+/* Marks the threads that we know, and lets go of strays that have ended or become known. */
 static void take_stock(void)
 {
 	struct thread *thread;

@@ -1,7 +1,6 @@
 #include "engine/wall_watcher.h"
 
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/prctl.h>
 
 #include "engine/recorder.h"
@@ -9,18 +8,14 @@
 #include "engine/wall_rounds.h"
 #include "engine/wall_strays.h"
 #include "engine/window.h"
+#include "sample/private_fds.h"
 #include "sample/process.h"
 #include "sample/sandbox.h"
 #include "sample/sys.h"
 #include "sample/task_files.h"
 
-#define THREAD_FLAGS                                                                               \
-	(CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS |       \
-	 CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
-
 enum {
 	STACK_BYTES = 256 << 10,
-	UNSHARE_AND_CLOSE = 2,
 	CHECK_NS = 200 * NS_PER_MS,
 	STOP_NAPS = 5000,
 	LOCK_TRIES = 60,
@@ -72,7 +67,8 @@ static bool settle_in(void)
 /*
  * Raw system calls pass our hooks by. If the host has changed its rights in that way, a successor
  * will have the new ones; if its last thread has left, the process must end as it would have.
- * Returns whether to stay. */
+ * Returns whether to stay.
+ */
 static bool check_on_host(uint64_t *rights, uint64_t now_ns)
 {
 	struct task_status status;
@@ -107,27 +103,19 @@ static void watch(void *unused)
 	}
 }
 
-static bool is_allowed(unsigned long flags)
-{
-	return !sandbox_is_active || (!sandbox_refusal(SYS_clone, (long[6]){flags}) &&
-				      !sandbox_refusal(SYS_exit, (long[6]){0}) &&
-				      !sandbox_refusal(SYS_close, (long[6]){0}) &&
-				      !sandbox_refusal(SYS_futex, (long[6]){0, FUTEX_WAIT}));
-}
-
 static void spawn(void)
 {
-	/* Library code finds its stack canary through the thread pointer, and the starter's may go.
-	 */
-	static void *thread_block[64] __attribute__((aligned(64)));
+	/* Library code finds its canary through the thread pointer; the starter's may go. */
+	LARGE static void *thread_block[64] __attribute__((aligned(64)));
 	static char *stack;
 	stack = stack ?: map_memory(STACK_BYTES);
 	shares_table = sys(SYS_close_range, ~0u, ~0u, 0) == 0;
-	unsigned long flags = THREAD_FLAGS | (shares_table ? CLONE_FILES : 0);
+	unsigned long flags = HELPER_FLAGS | CLONE_SETTLS | (shares_table ? CLONE_FILES : 0);
 	must_stop = false;
-	long tid = stack && is_allowed(flags) ? arch_clone(flags, stack + STACK_BYTES,
-							   (int *)&running, watch, thread_block)
-					      : -EPERM;
+	long tid = stack && helper_is_allowed(flags)
+			   ? arch_clone(flags, stack + STACK_BYTES, (int *)&running, watch,
+					thread_block)
+			   : -EPERM;
 	latest_tid = MAX(tid, 0);
 	if (tid < 0) {
 		wall_obstacle = NO_THREAD;

@@ -4,8 +4,7 @@
 #include "sample/process.h"
 #include "sample/sys.h"
 
-/* Reading the process's CPU clock walks all of its threads, so a slow read is repeated less often.
- */
+/* Reading the process's CPU clock walks all its threads: a slow read is repeated less often. */
 enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_PER_COST = 2000 };
 
 enum { IDLE_AFTER_NS = 100 * NS_PER_MS };
@@ -78,6 +77,11 @@ void window_set_wanted(bool wanted)
 bool window_covers(uint64_t time_ns)
 {
 	return time_ns >= opened_ns && time_ns < to_ns && (is_open || time_ns < closed_ns);
+}
+
+bool window_is_open(void)
+{
+	return is_open;
 }
 
 bool window_is_idle(uint64_t now_ns)

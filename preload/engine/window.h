@@ -16,6 +16,9 @@ void window_account(uint64_t now_ns);
 void window_set_wanted(bool wanted);
 bool window_is_wanted(void);
 
+/* As of the latest tick in any thread. */
+bool window_is_open(void);
+
 /* Whether it has been closed for so long that samplers should rest until it opens. */
 bool window_is_idle(uint64_t now_ns);
 

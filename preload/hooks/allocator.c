@@ -50,7 +50,7 @@ typedef void *function(word a, word b, word c);
 #define INDEX(name, kind, size) AT_##name,
 enum { FUNCTIONS(INDEX) FUNCTION_COUNT };
 
-static struct binding bindings[FUNCTION_COUNT];
+LARGE static struct binding bindings[FUNCTION_COUNT];
 
 /* operator new may throw through this, so nothing is held during the call. */
 __attribute__((noinline)) static void *allocate(word a, word b, word c, size_t size, function *next)
@@ -131,7 +131,7 @@ static void choose(struct binding *binding, const char *name, void *hook)
 
 void allocator_hooks_install(void)
 {
-	static char note[160];
+	LARGE static char note[160];
 	if (!alloc_is_wanted())
 		return;
 #define CHOOSE(name, kind, size) choose(&bindings[AT_##name], #name, hook_##name);

@@ -20,7 +20,7 @@ typedef void notify_function(union sigval);
 
 enum { STUBS = 48 };
 
-static notify_function *_Atomic functions[STUBS];
+LARGE static notify_function *_Atomic functions[STUBS];
 
 static void notify(union sigval value, size_t index)
 {

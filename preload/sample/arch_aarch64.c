@@ -129,8 +129,7 @@ static uint32_t instruction_at(const uint8_t *code)
 	return instruction;
 }
 
-/* The call went to a place shortly before the pc, and nothing since has stored the link register.
- */
+/* The call went to shortly before the pc, and nothing since has stored the link register. */
 bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
 {
 	uint32_t call = instruction_at((const uint8_t *)top - 4);

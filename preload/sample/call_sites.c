@@ -88,7 +88,7 @@ static struct frame_shape measure(const struct module *module, struct function f
 
 struct frame_shape function_shape(const struct module *module, struct function function)
 {
-	static struct {
+	LARGE static struct {
 		uint64_t key;
 		struct frame_shape shape;
 	} kept[KEPT_SHAPES];

@@ -86,8 +86,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 		*value = 0;
 		return 0;
 	}
-	/* Tables are read in whole words, which may jut out of their segment but not of its page.
-	 */
+	/* Tables are read in words, which may jut out of their segment but not of its page. */
 	if (word == address && (module_covers(step->module, word, PF_R) ||
 				module_covers(step->module, word + 7, PF_R))) {
 		*value = arch_cfi_word((const uint64_t *)word, step->instructions.start,
@@ -187,8 +186,7 @@ static bool run_step(struct step *step)
 	return is_final;
 }
 
-/* The slot from which value was loaded, 0 if it is still unchanged, or else one that fits no rule.
- */
+/* The slot from which value was loaded, 0 if it is unchanged, or else one that fits no rule. */
 static int64_t slot_of(uint64_t value, uint64_t unchanged, uint64_t cfa)
 {
 	int64_t offset = value - LOADED - cfa;

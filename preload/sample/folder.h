@@ -1,5 +1,4 @@
-/* The recording's folder. Call these within with_private_fds; they return a descriptor or -errno.
- */
+/* The recording's folder. Call these in with_private_fds; they return a descriptor or -errno. */
 #pragma once
 #include <stddef.h>
 #include <sys/types.h>

@@ -10,6 +10,7 @@
 #include "sample/log_file.h"
 #include "sample/process.h"
 #include "sample/sys.h"
+#include "sample/text.h"
 
 enum {
 	SEGMENTS = 8,
@@ -143,15 +144,22 @@ static bool begin_segment(uint64_t start_ns, uint64_t cpu_ns)
 	return true;
 }
 
+/* The link names the inode, and is cheaper to read than to follow. */
+static uint64_t pid_namespace(void)
+{
+	char link[32] = {0};
+	sys(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid", link, sizeof link - 1);
+	const char *digits = text_after(link, "pid:[") ?: "";
+	return text_number(&digits, 10);
+}
+
 long log_open(void)
 {
-	struct stat namespace;
 	if (log_is_open())
 		return 0;
 	long result = must_wait() ? -EAGAIN : 0;
 	if (!result && !log_file.bytes) {
-		if (stat_at(AT_FDCWD, "/proc/self/ns/pid", &namespace, 0) == 0)
-			log_header.pid_namespace = namespace.st_ino;
+		log_header.pid_namespace = pid_namespace();
 		result = log_file_create(&log_header);
 	}
 	if (!result && begin_segment(process.start_ns, 0))

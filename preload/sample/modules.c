@@ -9,7 +9,7 @@
 enum { SLOTS = 4096, CHUNK = 32 };
 
 static struct lock lock;
-static struct module *chunks[SLOTS / CHUNK];
+LARGE static struct module *chunks[SLOTS / CHUNK];
 LARGE static _Atomic uint64_t starts[SLOTS]; /* apart, for a quick search; 0 once unloaded */
 static atomic_size_t slot_count;
 static atomic_int unloading, holding_off;

@@ -1,19 +1,13 @@
 #include "sample/private_fds.h"
 
 #include <linux/futex.h>
-#include <sched.h>
 
 #include "sample/arch.h"
 #include "sample/process.h"
 #include "sample/sandbox.h"
 #include "sample/sys.h"
 
-/* The flags of pthread_create, which is all that emulators and sandboxes expect. */
-#define THREAD_FLAGS                                                                               \
-	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |        \
-	 CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
-
-enum { HELPER_STACK_BYTES = 24 << 10, UNSHARE_AND_CLOSE = 2 };
+enum { HELPER_STACK_BYTES = 24 << 10 };
 
 extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
@@ -35,10 +29,11 @@ static void run_errand(void *argument)
 	errand->done = true;
 }
 
-static bool may_start_helper(unsigned long flags)
+bool helper_is_allowed(unsigned long flags)
 {
 	return !sandbox_is_active || (!sandbox_refusal(SYS_clone, (long[6]){flags}) &&
 				      !sandbox_refusal(SYS_exit, (long[6]){0}) &&
+				      !sandbox_refusal(SYS_close, (long[6]){0}) &&
 				      !sandbox_refusal(SYS_futex, (long[6]){0, FUTEX_WAIT}));
 }
 
@@ -47,9 +42,9 @@ static void run_in_helper(struct errand *errand, unsigned long flags)
 	_Alignas(16) char stack[HELPER_STACK_BYTES];
 	atomic_int running = 0;
 	errand->shares_table = flags & CLONE_FILES;
-	long tid = may_start_helper(flags) ? arch_clone(flags, stack + sizeof stack,
-							(int *)&running, run_errand, errand)
-					   : -EPERM;
+	long tid = helper_is_allowed(flags) ? arch_clone(flags, stack + sizeof stack,
+							 (int *)&running, run_errand, errand)
+					    : -EPERM;
 	if (tid < 0) {
 		errand->result = tid;
 		return;
@@ -78,9 +73,9 @@ long with_private_fds(long (*job)(void *), void *argument)
 	if (is_single_threaded() && (errand.result = job(argument)) != -EMFILE)
 		return errand.result;
 	if (!lacks_close_range)
-		run_in_helper(&errand, THREAD_FLAGS);
+		run_in_helper(&errand, HELPER_FLAGS | CLONE_FILES);
 	if (!errand.done) {
-		run_in_helper(&errand, THREAD_FLAGS & ~CLONE_FILES);
+		run_in_helper(&errand, HELPER_FLAGS);
 		lacks_close_range |= errand.done;
 	}
 	return errand.result;

@@ -1,5 +1,18 @@
 /* Opening files where the host cannot see the descriptors, close them or run short of them. */
 #pragma once
+#include <sched.h>
+#include <stdbool.h>
+
+/* With CLONE_FILES, those of pthread_create, which is all that emulators and sandboxes expect. */
+#define HELPER_FLAGS                                                                               \
+	(CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |                      \
+	 CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+
+/* For close_range. */
+enum { UNSHARE_AND_CLOSE = 2 };
+
+/* Whether the host's sandbox lets a thread of ours start with these flags, do its work and end. */
+bool helper_is_allowed(unsigned long flags);
 
 /*
  * Runs job, which must close what it opens, and returns its result: by convention -errno on

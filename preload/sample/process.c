@@ -1,9 +1,11 @@
 #include "sample/process.h"
 
+#include <string.h>
+
 #include "sample/sys.h"
 #include "sample/text.h"
 
-struct process process;
+struct process process = {.first_cwd = "."};
 
 void process_begin(void)
 {
@@ -13,6 +15,16 @@ void process_begin(void)
 	process.start_realtime_ns = clock_ns(CLOCK_REALTIME);
 	process.cpu_at_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	process.random = hash_mix(process.random ^ process.pid, process.start_realtime_ns);
+}
+
+uint64_t process_period_ns(void)
+{
+	return NS_PER_S / process.settings.frequency;
+}
+
+bool process_wants_event(const char *name)
+{
+	return event_list_find(process.settings.events, name, strlen(name)) >= 0;
 }
 
 bool process_is_ours(void)

@@ -27,14 +27,19 @@ struct process {
 	bool inherited_filter;	/* whether seccomp was in force at the start */
 	size_t command_size;
 	char command[1024]; /* arguments, each ending in NUL */
-	char folder[PATH_MAX];
-	char first_cwd[PATH_MAX];
+	const char *folder, *first_cwd;
 };
 
 extern struct process process;
 
 /* Sets the process id and the clocks' starting values. */
 void process_begin(void);
+
+/* The time between two samples of a thread. */
+uint64_t process_period_ns(void);
+
+/* Whether PSAMP_EVENT names it. */
+bool process_wants_event(const char *name);
 
 /* False in a child that shares or copied our memory behind our back, as after vfork. */
 bool process_is_ours(void);

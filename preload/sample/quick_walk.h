@@ -25,8 +25,7 @@ struct walk_memo {
 		int16_t sp_from_pc; /* from there to this frame's sp */
 		int16_t fp_from_pc; /* and to where the fp was saved; 0 if that needs no check */
 	} frames[MEMO_FRAMES];
-	/* The frames of a walk, until it knows how far from the root they lie. Filled from the end.
-	 */
+	/* A walk's frames, until it knows how far from the root they lie. Filled from the end. */
 	struct walk_step {
 		uint64_t pc, sp, fp;
 		uint64_t rule; /* its bits: with bit fields, a step would not stay in registers */

@@ -15,7 +15,7 @@ enum { MOST_COPIES = 64 };
 #define LONGEST_PAUSE_NS (10 * NS_PER_S)
 
 /* Only ever appended to, so that it is read without a lock. */
-static struct copy {
+LARGE static struct copy {
 	uint64_t start, size, origin;
 	atomic_bool is_gone;
 	bool was_seen;
@@ -88,7 +88,7 @@ static void read_line(const char *line)
 static long read_mappings(void *unused)
 {
 	(void)unused;
-	static char chunk[SMALL_PAGE];
+	LARGE static char chunk[SMALL_PAGE];
 	char line[96];
 	size_t length = 0;
 	int fd = sys(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);

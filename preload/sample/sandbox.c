@@ -16,10 +16,10 @@ struct filter {
 };
 
 bool sandbox_is_active;
-static struct filter filters[MAX_FILTERS];
+LARGE static struct filter filters[MAX_FILTERS];
 static atomic_uint filter_count, instruction_count, closed;
 LARGE static struct sock_filter instructions[MAX_INSTRUCTIONS];
-static bool forbidden[MAX_NUMBER];
+LARGE static bool forbidden[MAX_NUMBER];
 
 static uint32_t calculate(unsigned operation, uint32_t a, uint32_t b)
 {

@@ -15,8 +15,8 @@ struct kept_file {
 	int fd;
 };
 
-static struct kept_file positions[KEPT_FILES], delays[KEPT_FILES], memory;
-static uint64_t page_addrs[KEPT_PAGES];
+LARGE static struct kept_file positions[KEPT_FILES], delays[KEPT_FILES], memory;
+LARGE static uint64_t page_addrs[KEPT_PAGES];
 LARGE static uint8_t pages[KEPT_PAGES][SMALL_PAGE];
 LARGE static char text[8 << 10];
 static int own_tid;

@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 	process.settings.max_size = atol(argv[4]);
 	process.settings.rotate = atol(argv[5]);
 	process.page_size = 4096;
-	snprintf(process.folder, sizeof process.folder, "%s", argv[1]);
+	process.folder = argv[1];
 	process_begin();
 	log_reset(LOG_FLAG_RUN_ROOT);
 	definitions_add_event(&event);

@@ -182,8 +182,7 @@ static void *add_filter(void *flags)
 	return NULL;
 }
 
-/* A thread with a filter of its own would make the last call fail, were the watcher left with it.
- */
+/* A watcher left with a filter of its own would make the last call fail. */
 static void filter(void)
 {
 	pthread_t thread;

@@ -1,6 +1,7 @@
 # `make bench [ROWS="taken redis"] [ROUNDS=N] [ASYNC_PROFILER=/path/to/libasyncProfiler.so]`
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,spin crowd libunwinders.so libfloor.so libplugin.so)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,spin crowd libunwinders.so libfloor.so libleast.so \
+	libplugin.so)
 
 .PHONY: bench bench-programs
 bench-programs: all $(BENCH_PROGRAMS) $(BUILD)/tests/support/cpu_time

@@ -125,8 +125,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*once)(void);
-	} modes[] = {{"spawn", one_spawn},	 {"join", one_join},	  {"threads", one_thread},
-		     {"processes", one_process}, {"modules", one_module}, {0}};
+		long untimed; /* so many come first, and bear what a process pays only once */
+	} modes[] = {{"spawn", one_spawn, 0},	 {"join", one_join, 3000},
+		     {"threads", one_thread, 0}, {"processes", one_process, 0},
+		     {"modules", one_module, 0}, {0}};
 	if (argc < 3)
 		return 2;
 	count = strtol(argv[2], NULL, 10);
@@ -136,6 +138,8 @@ int main(int argc, char **argv)
 	for (size_t mode = 0; modes[mode].name; mode++) {
 		if (strcmp(argv[1], modes[mode].name) != 0)
 			continue;
+		for (long i = 0; i < modes[mode].untimed; i++)
+			modes[mode].once();
 		double begin = microseconds(CLOCK_MONOTONIC);
 		for (long i = 0; i < count; i++)
 			modes[mode].once();

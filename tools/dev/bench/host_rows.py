@@ -4,15 +4,16 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import harmonic_mean, median
 
 from . import profilers as p
 from . import workloads
 from .measure import HELPERS, Failure, Figures, Finished, Results
-from .measure import differences, empty_folder, interleave, ratios, run
+from .measure import differences, empty_folder, interleave, on_first_processor, ratios, run
+from .redis_client import Client
 from .table import Line
 
 CROWD = HELPERS / "crowd"
@@ -67,23 +68,27 @@ def time_taken(depth: int) -> Iterator[Line]:
 def redis_round(profilers: list[p.Profiler]) -> Figures:
     """The servers take turns at short bursts: the machine's speed wanders by more than 1%."""
     with ExitStack() as stack:
-        sockets = {}
-        for one in profilers:
+        clients = {}
+        for one in random.sample(profilers, len(profilers)):
             stack.enter_context(empty_folder())
-            sockets[one.name] = stack.enter_context(workloads.redis_server(one.prefix(99)))
-        rates: dict[str, list[float]] = {name: [] for name in sockets}
-        for _ in range(16):
-            for name in random.sample(list(sockets), len(sockets)):
-                rates[name].append(workloads.redis_load(sockets[name], 100_000))
+            socket = stack.enter_context(workloads.redis_server(one.prefix(99)))
+            clients[one.name] = stack.enter_context(closing(Client(socket)))
+        stack.enter_context(on_first_processor())
+        for client in clients.values():
+            client.burst(200)
+        rates: dict[str, list[float]] = {name: [] for name in clients}
+        for _ in range(128):
+            for name in random.sample(list(clients), len(clients)):
+                rates[name].append(clients[name].burst(8))
     bare = rates.pop(p.BARE.name)
-    shares = {name: 100 * median(ratios(values, bare)) for name, values in rates.items()}
-    return {p.BARE.name: median(bare), **shares}
+    shares = {name: 100 * harmonic_mean(rates[name]) / harmonic_mean(bare) for name in sorted(rates)}
+    return {p.BARE.name: harmonic_mean(bare), **shares}
 
 
 def redis() -> Iterator[Line]:
     again = p.Profiler("bare again: the noise", p.BARE.prefix, p.BARE.samples)
     profilers = [one for one in (p.BARE, again, p.PSAMP, p.PERF_DWARF, p.GPERFTOOLS) if one.present]
-    results = interleave({"all": partial(redis_round, profilers)}, 9)["all"]
+    results = interleave({"all": partial(redis_round, profilers)}, 41)["all"]
     for name, values in results.items():
         unit = "requests/s" if name == p.BARE.name else "% of bare"
         target = ("at least", 99) if name == p.PSAMP.name else None
@@ -92,14 +97,15 @@ def redis() -> Iterator[Line]:
 
 def short_process() -> Iterator[Line]:
     def spawn(profiler: p.Profiler) -> Figures:
-        count = 200
+        count = 40
         took = run([CROWD, "spawn", str(count), "/bin/true", *profiler.prefix(997)[1:]])
         blocks = sum(log.stat().st_blocks for log in Path().rglob("*.psamp"))
         return {"ms": float(took.stdout) / 1000, "kb": blocks / 2 / count}
 
-    results = compare(spawn, [p.PSAMP], 11)
+    results = compare(spawn, [p.LEAST, p.PSAMP], 101)
     measure = "a process that exits at once"
     yield Line(measure, "bare", results["bare"]["ms"], "ms")
+    yield Line(measure, "floor: a library and a file", added(results, p.LEAST.name, "ms"), "ms")
     yield Line(measure, "added by psamp", added(results, "psamp", "ms"), "ms", ("at most", 0.3))
     yield Line(measure, "its log on disk", results["psamp"]["kb"], "KB", ("at most", 4))
 
@@ -107,12 +113,13 @@ def short_process() -> Iterator[Line]:
 def short_thread() -> Iterator[Line]:
     def join(profiler: p.Profiler) -> Figures:
         # On one processor, because waking an idle one takes longer than all the rest.
-        command = ["taskset", "-c", "0", *profiler.prefix(997), str(CROWD), "join", "10000"]
+        command = ["taskset", "-c", "0", *profiler.prefix(997), str(CROWD), "join", "4000"]
         return {"us": float(run(command).stdout)}
 
-    results = compare(join, [p.PSAMP], 11)
+    results = compare(join, [p.LEAST, p.PSAMP], 61)
     measure = "starting and joining a thread"
     yield Line(measure, "bare", results["bare"]["us"], "µs")
+    yield Line(measure, "floor: a timer of its own", added(results, p.LEAST.name, "us"), "µs")
     yield Line(measure, "added by psamp", added(results, "psamp", "us"), "µs", ("at most", 10))
 
 

@@ -68,6 +68,16 @@ def empty_folder() -> Iterator[Path]:
             os.chdir(before)
 
 
+@contextmanager
+def on_first_processor() -> Iterator[None]:
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def interleave(subjects: Mapping[str, Callable[[], Figures]], rounds: int) -> Results:
     """Measures each subject once per round, in a new order, so that drift hits all alike."""
     results: Results = {name: {} for name in subjects}

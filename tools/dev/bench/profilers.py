@@ -77,6 +77,7 @@ def collapsed_samples(_: Finished) -> int:
 BARE = Profiler("bare", lambda _: ["env"], lambda _: 0)
 FLOOR = floor("floor: empty signals")
 SILENT_FLOOR = floor("floor: interrupts and the tick's signal", "FLOOR_SILENT=1")
+LEAST = Profiler("least", lambda _: ["env", f"LD_PRELOAD={HELPERS / 'libleast.so'}"], lambda _: 0)
 PSAMP = psamp("psamp")
 PSAMP_SIGNAL = psamp("psamp, `PSAMP_DELIVERY=signal`", "PSAMP_DELIVERY=signal")
 PSAMP_TIMER = psamp("psamp, `PSAMP_ENGINE=timer`", "PSAMP_ENGINE=timer")
