@@ -15,8 +15,13 @@ bool switch_rate_is_high(struct switch_rate *rate, uint64_t clock_ns, uint64_t p
 	    sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
 		return rate->is_high;
 	uint64_t switches = usage.ru_nvcsw + usage.ru_nivcsw;
-	rate->is_high = (switches - rate->switches) * period_ns >
-			(rate->is_high ? HIGH_UNTIL : HIGH_FROM) * span_ns;
+	bool is_high = (switches - rate->switches) * period_ns >
+		       (rate->is_high ? HIGH_UNTIL : HIGH_FROM) * span_ns;
+	if (is_high && !rate->is_high)
+		rate->patience_ns = rate->patience_ns ? 4 * rate->patience_ns : VERDICT_NS;
+	if (is_high)
+		rate->high_until_ns = clock_ns + rate->patience_ns;
+	rate->is_high = clock_ns < rate->high_until_ns;
 	rate->switches = switches;
 	rate->clock_ns = clock_ns;
 	return rate->is_high;

@@ -9,8 +9,13 @@
 
 struct switch_rate {
 	uint64_t clock_ns, switches; /* at the latest verdict */
+	uint64_t high_until_ns;	     /* on the thread's CPU clock */
+	uint64_t patience_ns;
 	bool is_high;
 };
 
-/* Call it at the current thread's ticks, with its CPU clock. */
+/*
+ * Call it at the current thread's ticks, with its CPU clock. Each time that the rate has been high,
+ * it must stay low four times as long: a new event can stall the thread for 10 ms or more.
+ */
 bool switch_rate_is_high(struct switch_rate *rate, uint64_t clock_ns, uint64_t period_ns);

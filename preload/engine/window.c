@@ -7,6 +7,8 @@
 /* Reading the process's CPU clock walks all its threads: a slow read is repeated less often. */
 enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_PER_COST = 2000 };
 
+enum { LEAST_PAUSE_PERIODS = 8 };
+
 enum { IDLE_AFTER_NS = 100 * NS_PER_MS };
 
 static uint64_t from_ns, to_ns;
@@ -64,6 +66,7 @@ void window_advance(uint64_t now_ns)
 	now_ns = clock_ns(CLOCK_MONOTONIC);
 	window_account(now_ns);
 	uint64_t pause_ns = (clock_ns(CLOCK_MONOTONIC) - now_ns) * PAUSE_PER_COST;
+	pause_ns = MAX(pause_ns, LEAST_PAUSE_PERIODS * process_period_ns());
 	next_account_ns = now_ns + MIN(MAX(pause_ns, LEAST_PAUSE_NS), MOST_PAUSE_NS);
 	log_unlock();
 }

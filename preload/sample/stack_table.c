@@ -34,6 +34,8 @@ static void promote(uint64_t *bucket, int way, uint64_t entry)
 static bool find(uint64_t path, uint32_t *node)
 {
 	uint64_t *bucket = bucket_of(path);
+	/* A store always follows. If a load came first, a fresh page would fault twice. */
+	__atomic_fetch_or(bucket, 0, __ATOMIC_RELAXED);
 	for (int way = 0; way < WAYS; way++) {
 		if ((bucket[way] ^ path) > NODE_MASK || !bucket[way])
 			continue;

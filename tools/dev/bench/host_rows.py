@@ -75,7 +75,7 @@ def redis_round(profilers: list[p.Profiler]) -> Figures:
             clients[one.name] = stack.enter_context(closing(Client(socket)))
         stack.enter_context(on_first_processor())
         for client in clients.values():
-            client.burst(200)
+            client.burst(600)
         rates: dict[str, list[float]] = {name: [] for name in clients}
         for _ in range(128):
             for name in random.sample(list(clients), len(clients)):
@@ -87,7 +87,8 @@ def redis_round(profilers: list[p.Profiler]) -> Figures:
 
 def redis() -> Iterator[Line]:
     again = p.Profiler("bare again: the noise", p.BARE.prefix, p.BARE.samples)
-    profilers = [one for one in (p.BARE, again, p.PSAMP, p.PERF_DWARF, p.GPERFTOOLS) if one.present]
+    everyone = p.BARE, again, p.PSAMP, p.PSAMP_TIMER, p.PERF_DWARF, p.GPERFTOOLS
+    profilers = [one for one in everyone if one.present]
     results = interleave({"all": partial(redis_round, profilers)}, 41)["all"]
     for name, values in results.items():
         unit = "requests/s" if name == p.BARE.name else "% of bare"
