@@ -28,7 +28,8 @@ struct arch {
 	uint32_t audit_arch;	     /* what a seccomp filter sees */
 	uint64_t perf_register_mask; /* for sample_regs_user */
 	unsigned register_count;     /* libunwind's general registers */
-	unsigned relative_relocation; /* R_*_RELATIVE */
+	unsigned sp_column, fp_column; /* in CFI */
+	unsigned relative_relocation;  /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
 	bool locals_lie_above_fp; /* so that a frame pointer does not give the caller's sp */
 	bool libc_keeps_fp;	  /* and so ends each thread's chain of them with 0 */

@@ -18,6 +18,8 @@ const struct arch arch = {
 	.audit_arch = AUDIT_ARCH_X86_64,
 	.perf_register_mask = 0xff01ff,
 	.register_count = RIP,
+	.sp_column = RSP,
+	.fp_column = RBP,
 	.relative_relocation = R_X86_64_RELATIVE,
 	.symbol_relocations = {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT},
 };

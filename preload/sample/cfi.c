@@ -18,8 +18,7 @@ struct step {
 	const struct module *module;
 	struct registers registers;
 	struct stack_memory *memory; /* NULL while learning */
-	struct cfi_instructions instructions;
-	struct code_span function;
+	struct cfi_function function;
 	bool has_cfi, lacked_register, is_signal_frame, was_guessed;
 	int result;
 	struct registers caller;
@@ -55,8 +54,8 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	int result = library.search_table(space, ip, &table, info, need_unwind_info, step);
 	step->has_cfi |= result >= 0;
 	if (result >= 0 && need_unwind_info && info->unwind_info) {
-		step->instructions = *(const struct cfi_instructions *)info->unwind_info;
-		step->function = (struct code_span){info->start_ip, info->end_ip};
+		step->function.instructions = *(const struct cfi_instructions *)info->unwind_info;
+		step->function.code = (struct code_span){info->start_ip, info->end_ip};
 	}
 	return result < 0 ? -UNW_EINVAL : result;
 }
@@ -89,8 +88,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	/* Tables are read in words, which may jut out of their segment but not of its page. */
 	if (word == address && (module_covers(step->module, word, PF_R) ||
 				module_covers(step->module, word + 7, PF_R))) {
-		*value = arch_cfi_word((const uint64_t *)word, step->instructions.start,
-				       step->instructions.end);
+		*value = arch_cfi_word((const uint64_t *)word, step->function.instructions.start,
+				       step->function.instructions.end);
 		return 0;
 	}
 	if (step->memory)
@@ -193,9 +192,10 @@ static int64_t slot_of(uint64_t value, uint64_t unchanged, uint64_t cfa)
 	return value == unchanged ? 0 : offset && offset % 8 == 0 ? offset / 8 : INT32_MAX;
 }
 
-union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr, struct code_span *row)
+union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr,
+			  struct cfi_function *function)
 {
-	*row = (struct code_span){runtime_addr, runtime_addr + 1};
+	*function = (struct cfi_function){0};
 	struct step step = {
 		.module = module,
 		.registers = {.pc = runtime_addr, .sp = SP_TAG, .fp = FP_TAG, .link = LINK_TAG}};
@@ -208,17 +208,13 @@ union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr, st
 
 	uint64_t cfa = step.caller.sp;
 	bool from_sp = cfa < FP_TAG - SP_TAG / 2;
-	int64_t offset = cfa - (from_sp ? SP_TAG : FP_TAG);
-	int64_t return_slot = slot_of(step.caller.pc, LINK_TAG, cfa),
-		fp_slot = slot_of(step.caller.fp, FP_TAG, cfa);
-	union rule rule = {
-		{offset, return_slot, fp_slot, from_sp ? RULE_FROM_SP : RULE_FROM_FP, 0}};
-	bool fits = rule.cfa_offset == offset && rule.return_slot == return_slot &&
-		    rule.fp_slot == fp_slot;
-	if (!fits)
-		return (union rule){.kind = RULE_COMPLEX};
-	/* It reads no further than libunwind just has, through our checks. */
-	*row = cfi_row_at(&step.instructions, step.function, runtime_addr);
+	union rule rule = rule_from(
+		from_sp ? RULE_FROM_SP : RULE_FROM_FP, cfa - (from_sp ? SP_TAG : FP_TAG),
+		slot_of(step.caller.pc, LINK_TAG, cfa), slot_of(step.caller.fp, FP_TAG, cfa));
+	const struct cfi_instructions *all = &step.function.instructions;
+	if (rule.kind != RULE_COMPLEX && module_holds(module, all->common_start, all->common_end) &&
+	    module_holds(module, all->start, all->end))
+		*function = step.function;
 	return rule;
 }
 

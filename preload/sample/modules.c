@@ -26,13 +26,26 @@ struct module *modules_by_id(uint32_t id)
 	return module && module->id == id ? module : NULL;
 }
 
-bool module_covers(const struct module *module, uint64_t runtime_addr, uint32_t flags)
+static const struct module_load *load_at(const struct module *module, uint64_t runtime_addr)
 {
 	for (const struct module_load *load = module->loads;
 	     load < module->loads + module->load_count; load++)
 		if (runtime_addr - module->bias - load->elf_addr < load->size)
-			return (load->flags & flags) == flags;
-	return false;
+			return load;
+	return NULL;
+}
+
+bool module_covers(const struct module *module, uint64_t runtime_addr, uint32_t flags)
+{
+	const struct module_load *load = load_at(module, runtime_addr);
+	return load && (load->flags & flags) == flags;
+}
+
+bool module_holds(const struct module *module, const void *start, const void *end)
+{
+	const struct module_load *load = load_at(module, (uint64_t)start);
+	return load && load->flags & PF_R && start <= end &&
+	       (uint64_t)end - module->bias - load->elf_addr <= load->size;
 }
 
 /* libc unloads some objects without calling dlclose, and another may come to the same place. */

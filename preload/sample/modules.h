@@ -62,6 +62,9 @@ struct module *modules_at(size_t index);
 /* Whether a segment with all of these PF_* flags holds the address. */
 bool module_covers(const struct module *module, uint64_t runtime_addr, uint32_t flags);
 
+/* Whether one readable segment holds all of these bytes. */
+bool module_holds(const struct module *module, const void *start, const void *end);
+
 /* Enters every loaded object now, while its file can still be looked at. */
 void modules_add_all(void);
 

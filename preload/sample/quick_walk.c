@@ -146,6 +146,19 @@ INLINE void remember(struct stack *stack, size_t kept, uint64_t sp, size_t first
 	memo->count = kept;
 }
 
+/* In an epilogue the CFI still points at the slot from which fp has been popped. */
+INLINE bool read_below_sp(const struct stack_memory *memory, uint64_t address, uint64_t *fp)
+{
+	if (address >= memory->start || !memory->size)
+		return false;
+	if (memory->is_copy)
+		return true;
+	if ((address ^ memory->start) >= SMALL_PAGE || address & 7)
+		return false;
+	*fp = *(const uint64_t *)address;
+	return true;
+}
+
 /* Moves step to the caller. link is the return address if the rule has no slot for it. */
 INLINE bool advance(const struct stack_memory *memory, struct walk_step *step, uint64_t link,
 		    bool is_leaf)
@@ -158,7 +171,8 @@ INLINE bool advance(const struct stack_memory *memory, struct walk_step *step, u
 	step->pc = link;
 	if (rule.return_slot ? !read_slot(memory, cfa, rule.return_slot, &step->pc) : !is_leaf)
 		return false;
-	return !rule.fp_slot || read_slot(memory, cfa, rule.fp_slot, &step->fp);
+	return !rule.fp_slot || read_slot(memory, cfa, rule.fp_slot, &step->fp) ||
+	       (is_leaf && read_below_sp(memory, cfa + 8 * (int64_t)rule.fp_slot, &step->fp));
 }
 
 INLINE bool walk(const struct position *start, const struct stack_memory *memory,

@@ -6,7 +6,7 @@
 #pragma once
 #include "sample/cfi.h"
 
-enum { RULE_BUCKET_BITS = 13, RULE_WAYS = 4, RULE_GRANULE = 256 };
+enum { RULE_BUCKET_BITS = 13, RULE_FRAME_BUCKET_BITS = 11, RULE_WAYS = 4, RULE_GRANULE = 256 };
 
 /*
  * The rule holds from a first frame to its reach beyond. check is that frame mixed with the bits,
@@ -16,8 +16,10 @@ struct rule_entry {
 	uint64_t check, bits;
 };
 
-extern struct rule_entry rule_buckets[1 << RULE_BUCKET_BITS][RULE_WAYS]
-	__attribute__((visibility("hidden")));
+extern struct rule_buckets {
+	struct rule_entry of_granules[1 << RULE_BUCKET_BITS][RULE_WAYS];
+	struct rule_entry of_frames[1 << RULE_FRAME_BUCKET_BITS][RULE_WAYS];
+} rule_buckets __attribute__((visibility("hidden")));
 
 static inline uint64_t rule_scatter(uint64_t value)
 {
@@ -28,13 +30,13 @@ static inline struct rule_entry *rule_bucket_of_granule(uint64_t frame)
 {
 	uint64_t granule = frame / RULE_GRANULE;
 	uint64_t turn = rule_scatter(granule >> RULE_BUCKET_BITS) >> (64 - RULE_BUCKET_BITS);
-	return rule_buckets[(granule + turn) % (1 << RULE_BUCKET_BITS)];
+	return rule_buckets.of_granules[(granule + turn) % (1 << RULE_BUCKET_BITS)];
 }
 
 /* For the short rows of prologues and epilogues, too many of which share a granule. */
 static inline struct rule_entry *rule_bucket_of_frame(uint64_t frame)
 {
-	return rule_buckets[rule_scatter(frame) >> (64 - RULE_BUCKET_BITS)];
+	return rule_buckets.of_frames[rule_scatter(frame) >> (64 - RULE_FRAME_BUCKET_BITS)];
 }
 
 static inline bool rule_bucket_has(const struct rule_entry *bucket, uint64_t frame,

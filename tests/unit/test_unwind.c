@@ -8,13 +8,16 @@
 #include <alloca.h>
 #include <cmocka.h>
 #include <execinfo.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "sample/glibc.h"
 #include "sample/modules.h"
 #include "sample/process.h"
 #include "sample/rule_cache.h"
+#include "sample/sys.h"
 #include "sample/unwind.h"
 
 enum { CHAINS = 20000, LONGEST = 40 };
@@ -87,6 +90,45 @@ static void remembered_frames_never_stand_in_for_changed_ones(void **state)
 	assert_true(quick_walks > CHAINS / 2);
 }
 
+#ifdef __x86_64__
+/* One traps after it has popped rbp, the other while it keeps rbp in the red zone. */
+void trap_in_epilogue(void), trap_with_red_zone(void);
+__asm__(".pushsection .text\n"
+	"trap_in_epilogue: .cfi_startproc\n"
+	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
+	"pop %rbp; .cfi_def_cfa_offset 8\n"
+	"int3; ret; .cfi_endproc\n"
+	"trap_with_red_zone: .cfi_startproc\n"
+	"mov %rbp, -8(%rsp); .cfi_offset rbp, -16\n"
+	"xor %ebp, %ebp; int3; mov -8(%rsp), %rbp; ret; .cfi_endproc\n"
+	".popsection");
+
+static void walk_from_trap(int number, siginfo_t *info, void *context)
+{
+	(void)number, (void)info;
+	struct stack_bounds bounds = {.top = (uint64_t)__libc_stack_end};
+	struct position start = arch_context_position(context);
+	quick_walks += quick_walk_live(&start, stack_bounds_end(&bounds, start.sp), &stack);
+}
+
+static void a_frame_pointer_saved_below_the_sp_needs_no_slow_walk(void **state)
+{
+	(void)state;
+	void *expected[2 * LONGEST];
+	sigaction(SIGTRAP,
+		  &(struct sigaction){.sa_sigaction = walk_from_trap, .sa_flags = SA_SIGINFO},
+		  NULL);
+	for (int i = 0; i < 2; i++) {
+		char *room = alloca(16 + rand() % 2);
+		stack.memo.count = quick_walks = 0;
+		(i ? trap_with_red_zone : trap_in_epilogue)();
+		__asm__ volatile("" : : "r"(room) : "memory");
+		assert_int_equal(quick_walks, 1);
+		assert_int_equal(stack.depth, 1 + backtrace(expected, 2 * LONGEST));
+	}
+}
+#endif
+
 static void check_rules_of(uint64_t inside)
 {
 	enum { RUNS = 1500, RUN_BYTES = 40 };
@@ -99,8 +141,8 @@ static void check_rules_of(uint64_t inside)
 		while (!run && !module_covers(module, start, PF_X))
 			start++;
 		for (uint64_t at = start; at < start + RUN_BYTES * (run ? 1 : 10); at++) {
-			struct code_span row;
-			union rule own = cfi_learn_rule(module, at, &row);
+			struct cfi_function function;
+			union rule own = cfi_learn_rule(module, at, &function);
 			asked += own.kind == RULE_FROM_SP;
 			cached += rule_cache_peek(frame_in(module, at)).kind == RULE_FROM_SP;
 			assert_int_equal(rule_cache_get(module, at, frame_in(module, at)).bits,
@@ -118,6 +160,60 @@ static void a_rule_shared_by_a_row_is_that_of_each_address_in_it(void **state)
 	check_rules_of(process.loader);
 }
 
+/* At both ends of each row, where a misread advance would show. */
+static size_t check_rows_at(const struct module *module, uint64_t runtime_addr)
+{
+	struct cfi_function function, unused;
+	struct cfi_rows rows;
+	size_t count = 0;
+	cfi_learn_rule(module, runtime_addr, &function);
+	cfi_rows_start(&rows, &function);
+	for (struct cfi_row row; cfi_rows_next(&rows, &row); count++) {
+		if (row.rule.kind == RULE_COMPLEX)
+			continue;
+		assert_int_equal(row.rule.bits,
+				 cfi_learn_rule(module, row.code.start, &unused).bits);
+		assert_int_equal(row.rule.bits,
+				 cfi_learn_rule(module, row.code.end - 1, &unused).bits);
+	}
+	return count;
+}
+
+static void every_row_of_a_function_has_the_rule_that_libunwind_finds(void **state)
+{
+	(void)state;
+	struct module_view view = {0};
+	const struct module *libc = modules_find(&view, (uint64_t)backtrace, true);
+	size_t rows = 0;
+	for (uint64_t at = libc->start; at < libc->start + libc->size; at += 256)
+		rows += check_rows_at(libc, at);
+	assert_true(rows > 10000);
+}
+
+static void rows_of_random_instructions_stay_in_order_and_in_their_function(void **state)
+{
+	(void)state;
+	enum { SIZE = 12, START = 0x1000, END = 0x1100 };
+	size_t page = process.page_size, count = 0;
+	uint8_t *end = (uint8_t *)map_memory(2 * page) + page, *bytes = end - SIZE;
+	mprotect(end, page, PROT_NONE);
+	struct cfi_function function = {{bytes, bytes + 1, bytes + 1, end, 1, -8, 16},
+					{START, END}};
+	srand(3);
+	for (int round = 0; round < 100000; round++) {
+		for (int i = 0; i < SIZE; i++)
+			bytes[i] = rand() & (rand() % 2 ? 0x0f : 0xff);
+		struct cfi_rows rows;
+		struct cfi_row row;
+		cfi_rows_start(&rows, &function);
+		for (uint64_t at = START; cfi_rows_next(&rows, &row); at = row.code.end, count++) {
+			assert_int_equal(row.code.start, at);
+			assert_in_range(row.code.end, at + 1, END);
+		}
+	}
+	assert_true(count > 10000);
+}
+
 int main(void)
 {
 	process.page_size = getauxval(AT_PAGESZ);
@@ -130,7 +226,12 @@ int main(void)
 	modules_find(&view, (uint64_t)compare, true)->is_ours = false;
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(remembered_frames_never_stand_in_for_changed_ones),
+#ifdef __x86_64__
+		cmocka_unit_test(a_frame_pointer_saved_below_the_sp_needs_no_slow_walk),
+#endif
 		cmocka_unit_test(a_rule_shared_by_a_row_is_that_of_each_address_in_it),
+		cmocka_unit_test(every_row_of_a_function_has_the_rule_that_libunwind_finds),
+		cmocka_unit_test(rows_of_random_instructions_stay_in_order_and_in_their_function),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
