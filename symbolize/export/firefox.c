@@ -23,12 +23,6 @@ static double milliseconds(uint64_t ns)
 	return (double)ns / 1e6;
 }
 
-static void write_empty_array(struct json *json, const char *key)
-{
-	json_begin_array(json, key);
-	json_end_array(json);
-}
-
 /* The viewer tells tracks apart by id, but ours repeat: after exec or renaming, in containers. */
 static char *unique_id(struct intmap *uses, uint32_t id)
 {
@@ -37,20 +31,12 @@ static char *unique_id(struct intmap *uses, uint32_t id)
 	return *earlier ? xformat("%u.%u", id, *earlier) : xformat("%u", id);
 }
 
-static size_t sample_count(const struct writer *writer, size_t thread)
-{
-	return writer->samples.first[thread + 1] - writer->samples.first[thread];
-}
-
 static void write_selection(struct writer *writer)
 {
-	size_t heaviest = heaviest_thread(writer->profile), place = 0;
 	if (!writer->profile->samples.count)
 		return;
-	for (size_t i = 0; i < heaviest; i++)
-		place += sample_count(writer, i) > 0;
 	json_begin_array(&writer->json, "initialSelectedThreads");
-	json_uint(&writer->json, NULL, place);
+	json_uint(&writer->json, NULL, heaviest_thread_place(writer->profile, &writer->samples));
 	json_end_array(&writer->json);
 }
 
@@ -80,7 +66,7 @@ static void write_meta(struct writer *writer)
 	json_string(json, "threadCPUDelta", "ns");
 	json_end_object(json);
 	firefox_write_categories(json);
-	write_empty_array(json, "markerSchema");
+	json_empty_array(json, "markerSchema");
 	write_selection(writer);
 	json_end_object(json);
 }
@@ -122,7 +108,7 @@ static void write_samples(struct writer *writer, size_t thread)
 		[LOG_UNIT_BYTES] = "bytes",
 	};
 	json_begin_object(&writer->json, "samples");
-	json_uint(&writer->json, "length", sample_count(writer, thread));
+	json_uint(&writer->json, "length", thread_sample_count(&writer->samples, thread));
 	json_string(&writer->json, "weightType", weight_types[writer->profile->unit]);
 	write_column(writer, "stack", COLUMN_STACK, thread);
 	write_column(writer, "time", COLUMN_TIME, thread);
@@ -140,7 +126,7 @@ static void write_no_markers(struct json *json)
 	json_begin_object(json, "markers");
 	json_uint(json, "length", 0);
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		write_empty_array(json, keys[i]);
+		json_empty_array(json, keys[i]);
 	json_end_object(json);
 }
 
@@ -164,7 +150,7 @@ static void write_thread(struct writer *writer, size_t index)
 	json_null(json, "processShutdownTime");
 	json_double(json, "registerTime", milliseconds(process->start_ns));
 	json_null(json, "unregisterTime");
-	write_empty_array(json, "pausedRanges");
+	json_empty_array(json, "pausedRanges");
 	write_samples(writer, index);
 	write_no_markers(json);
 	json_end_object(json);
@@ -184,7 +170,7 @@ void firefox_write(FILE *out, const struct profile *profile)
 	firefox_write_tables(&writer.json, profile);
 	json_begin_array(&writer.json, "threads");
 	for (size_t i = 0; i < profile->threads.count; i++)
-		if (sample_count(&writer, i))
+		if (thread_sample_count(&writer.samples, i))
 			write_thread(&writer, i);
 	json_end_array(&writer.json);
 	json_end_object(&writer.json);

@@ -218,10 +218,8 @@ static void write_places(struct tables *tables)
 	/* These serve only the assembly view, which needs a symbol server. */
 	static const char *const columns[] = {"libIndex", "address", "name", "functionSize"};
 	begin_table(json, "nativeSymbols", 0);
-	for (size_t i = 0; i < COUNT_OF(columns); i++) {
-		json_begin_array(json, columns[i]);
-		json_end_array(json);
-	}
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		json_empty_array(json, columns[i]);
 	json_end_object(json);
 }
 

@@ -10,3 +10,9 @@ static inline void json_text(struct json *json, const char *key, const char *raw
 	AUTO_FREE char *text = escaped_text(raw);
 	json_string(json, key, text);
 }
+
+static inline void json_empty_array(struct json *json, const char *key)
+{
+	json_begin_array(json, key);
+	json_end_array(json);
+}

@@ -71,20 +71,15 @@ static void write_thread(struct json *json, const struct profile *profile,
 static void write_threads(struct json *json, const struct profile *profile)
 {
 	struct thread_samples samples = thread_samples_new(profile);
-	size_t heaviest = heaviest_thread(profile), written = 0, active = 0;
 	json_begin_array(json, "profiles");
 	for (size_t i = 0; i < profile->threads.count; i++) {
-		size_t count = samples.first[i + 1] - samples.first[i];
-		if (!count)
-			continue;
-		if (i == heaviest)
-			active = written;
-		written++;
-		write_thread(json, profile, &profile->threads.at[i],
-			     samples.indexes + samples.first[i], count);
+		size_t count = thread_sample_count(&samples, i);
+		if (count)
+			write_thread(json, profile, &profile->threads.at[i],
+				     samples.indexes + samples.first[i], count);
 	}
 	json_end_array(json);
-	json_uint(json, "activeProfileIndex", active);
+	json_uint(json, "activeProfileIndex", heaviest_thread_place(profile, &samples));
 	thread_samples_free(&samples);
 }
 

@@ -26,11 +26,13 @@ char *thread_title(const struct profile_thread *thread)
 	return escaped_text(raw);
 }
 
-uint32_t heaviest_thread(const struct profile *profile)
+size_t heaviest_thread_place(const struct profile *profile, const struct thread_samples *samples)
 {
-	uint32_t heaviest = 0;
-	for (uint32_t i = 0; i < profile->threads.count; i++)
+	size_t heaviest = 0, place = 0;
+	for (size_t i = 0; i < profile->threads.count; i++)
 		if (profile->threads.at[i].weight > profile->threads.at[heaviest].weight)
 			heaviest = i;
-	return heaviest;
+	for (size_t i = 0; i < heaviest; i++)
+		place += thread_sample_count(samples, i) > 0;
+	return place;
 }

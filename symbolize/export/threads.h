@@ -11,8 +11,13 @@ struct thread_samples {
 struct thread_samples thread_samples_new(const struct profile *profile);
 void thread_samples_free(struct thread_samples *samples);
 
+static inline size_t thread_sample_count(const struct thread_samples *samples, size_t thread)
+{
+	return samples->first[thread + 1] - samples->first[thread];
+}
+
+/* Which of the threads that have samples has the most weight. */
+size_t heaviest_thread_place(const struct profile *profile, const struct thread_samples *samples);
+
 /* The thread's name with its label, if it has one. Escaped, and to be freed. */
 char *thread_title(const struct profile_thread *thread);
-
-/* The index of the thread with the most weight; 0 if there are no threads. */
-uint32_t heaviest_thread(const struct profile *profile);

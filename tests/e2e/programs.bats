@@ -78,13 +78,11 @@ while time.process_time() < 1.5:
 }
 
 profile_make() {
-	cp -r "$ROOT"/{Makefile,preload} .
+	cp -r "$ROOT"/{Makefile,preload,symbolize,tools} .
 	chmod -R a+rX .
-	local sources=(preload/engine/*.c)
-	local objects=("${sources[@]/#/out/recorder/}")
-	"${RECORD[@]}" make -s -j2 BUILD=out "${objects[@]/%.c/.o}"
+	"${RECORD[@]}" make -s -j2 BUILD=out CFLAGS=-O0
 	assert_sound_profile
-	assert_report '[.processes[].comm] | contains(["make", "cc1", "as"])'
+	assert_report '[.processes[].comm] | contains(["make", "cc1", "as", "ld"])'
 }
 
 @test "sqlite3 has whole stacks and the right CPU time with perf events" {
