@@ -72,6 +72,8 @@ async function look() {
 	const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, 100);
 	const pixels = { warm: 0, cold: 0 };
 	for (let i = 0; i < data.length; i += 4) {
+		// The colour of a nearly transparent pixel is mostly rounding.
+		if (data[i + 3] < 128) continue;
 		pixels.warm += data[i] > data[i + 2] + 40;
 		pixels.cold += data[i + 2] > data[i] + 40;
 	}
