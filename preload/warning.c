@@ -29,8 +29,7 @@ void warning_print(char *text)
 		if ((uint8_t)text[i] < ' ' || text[i] == 0x7f)
 			text[i] = '?';
 	text[length] = '\n';
-	/* A closed pipe or a file at its size limit raises a fatal signal: keep it from the host.
-	 */
+	/* A closed pipe or a file at its size limit raises a signal fatal to the host. */
 	long result = sys(SYS_write, STDERR_FILENO, text, length + 1);
 	uint64_t raised = result == -EPIPE ? SIGNAL_BIT(SIGPIPE) : SIGNAL_BIT(SIGXFSZ);
 	if (result == -EPIPE || result == -EFBIG)

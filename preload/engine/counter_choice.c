@@ -132,5 +132,6 @@ bool counters_choose(void)
 	for (const char *list = process.settings.events; next_counter(&list, &counter); any = true)
 		if (!is_chosen(&counter) && counter_choice.counter_count < MAX_COUNTERS)
 			choose(&counter);
+	/* Without counters, the choice's page stays untouched. */
 	return any && counter_choice.source_count;
 }

@@ -7,7 +7,7 @@
 #include "sample/text.h"
 
 LARGE static char complaint[NOTE_SIZE + 128];
-static bool has_complaint;
+static bool has_complaint; /* so that a usual start leaves the text's page untouched */
 
 void event_set_status(struct event *event, char *note, enum log_event_status status,
 		      const char *text)

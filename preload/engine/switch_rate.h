@@ -11,7 +11,6 @@ struct switch_rate {
 	uint64_t clock_ns, switches; /* at the latest verdict */
 	uint64_t high_until_ns;	     /* on the thread's CPU clock */
 	uint64_t patience_ns;
-	bool is_high;
 };
 
 /*

@@ -84,9 +84,13 @@ void threads_give_back(struct thread *thread)
 
 struct thread *threads_next(size_t *index)
 {
-	for (; *index < index_limit; ++*index)
-		if (group_of(*index)->taken & bit_of(*index) && *block_at(*index))
+	for (; *index < index_limit; ++*index) {
+		uint64_t taken = group_of(*index)->taken;
+		if (!taken)
+			*index |= GROUP_SIZE - 1;
+		else if (taken & bit_of(*index) && *block_at(*index))
 			return *block_at((*index)++);
+	}
 	return NULL;
 }
 

@@ -176,10 +176,10 @@ bool rounds_do_next(const atomic_bool *must_stop)
 	}
 
 	/* Chance keeps the looks out of step with a program that has a period of its own. */
-	uint64_t chance_ns = hash_mix(0, now_ns) % MIN(process_period_ns(), MOST_GAP_NS);
+	uint64_t period_ns = process_period_ns();
+	uint64_t chance_ns = hash_mix(0, now_ns) % MIN(period_ns, MOST_GAP_NS);
 	uint64_t soonest_ns = affordable_ns(now_ns);
-	soonest_ns = MAX(soonest_ns, (now_ns / process_period_ns() + 1) * process_period_ns()) +
-		     chance_ns;
+	soonest_ns = MAX(soonest_ns, (now_ns / period_ns + 1) * period_ns) + chance_ns;
 	next_round_ns = next_ns = MAX(next_ns + chance_ns, soonest_ns);
 	while (!*must_stop && clock_ns(CLOCK_MONOTONIC) < next_ns) {
 		if (!sleep_until(next_ns, rung))

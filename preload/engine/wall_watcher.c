@@ -10,7 +10,6 @@
 #include "engine/window.h"
 #include "sample/private_fds.h"
 #include "sample/process.h"
-#include "sample/sandbox.h"
 #include "sample/sys.h"
 #include "sample/task_files.h"
 

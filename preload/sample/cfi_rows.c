@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/varint.h"
 #include "sample/arch.h"
 #include "sample/sys.h"
 
@@ -31,18 +32,6 @@ struct instruction {
 	const uint8_t *next; /* past the end if it is cut short, or its size is unknown */
 };
 
-/* Too large a number becomes UINT32_MAX. */
-static uint32_t read_number(const uint8_t **at, const uint8_t *end)
-{
-	uint32_t number = 0;
-	for (unsigned shift = 0; (*at)++ < end; shift += 7) {
-		number |= shift < 28 ? (uint32_t)((*at)[-1] & 0x7f) << shift : UINT32_MAX;
-		if (!((*at)[-1] & 0x80))
-			break;
-	}
-	return number;
-}
-
 static struct instruction decode(const uint8_t *at, const uint8_t *end)
 {
 	/* By opcode: so many bytes, n for a LEB128 number, b for a block, x if we cannot tell. */
@@ -60,14 +49,15 @@ static struct instruction decode(const uint8_t *at, const uint8_t *end)
 	const char *kind = !is_packed ? operands[first] : decoded.opcode == OFFSET ? "n" : "";
 	for (uint32_t *operand = decoded.operands + is_packed; *kind && at <= end;
 	     kind++, operand++) {
-		if (*kind == 'n' || *kind == 'b') {
-			*operand = read_number(&at, end);
+		uint64_t number;
+		if ((*kind == 'n' || *kind == 'b') && varint_get(&at, end, &number)) {
+			*operand = MIN(number, UINT32_MAX);
 			at += *kind == 'b' ? *operand : 0;
-		} else if (*kind == 'x' || end - at < *kind - '0') {
-			at = end + 1;
-		} else {
+		} else if (*kind <= '4' && end - at >= *kind - '0') {
 			memcpy(operand, at, *kind - '0');
 			at += *kind - '0';
+		} else {
+			at = end + 1;
 		}
 	}
 	decoded.next = at;
@@ -98,8 +88,7 @@ static void restore_register(struct cfi_rows *rows, uint32_t column)
 		rows->state.fp_slot = rows->initial.fp_slot;
 }
 
-/* Returns whether it is one of the usual ones. An expression may look at the pc, as a PLT's does.
- */
+/* Returns whether it is a usual one. An expression is not: it may look at the pc. */
 static bool obey(struct cfi_rows *rows, struct instruction instruction)
 {
 	uint32_t first = instruction.operands[0], second = instruction.operands[1];

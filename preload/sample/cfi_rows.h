@@ -1,6 +1,6 @@
 /*
  * Reads the usual CFI instructions of a function, as rows of addresses that share a rule. A second
- * step with libunwind would find its code out of the cache again, and cost a hundred times as much.
+ * step with libunwind would find its code out of the cache again, and take some 14 us.
  */
 #pragma once
 #include <stdbool.h>

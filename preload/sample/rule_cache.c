@@ -65,18 +65,18 @@ static void insert_function(const struct cfi_function *function, uint64_t runtim
 			    uint64_t frame, union rule rule)
 {
 	struct cfi_rows rows;
-	struct cfi_row row;
+	struct cfi_row sampled, row;
 	cfi_rows_start(&rows, function);
 	do
-		if (!cfi_rows_next(&rows, &row))
+		if (!cfi_rows_next(&rows, &sampled))
 			return;
-	while (row.code.end <= runtime_addr);
-	if (row.code.start > runtime_addr || row.rule.bits != rule.bits)
+	while (sampled.code.end <= runtime_addr);
+	if (sampled.code.start > runtime_addr || sampled.rule.bits != rule.bits)
 		return;
-	insert_near(&row, runtime_addr, frame);
+	insert_near(&sampled, runtime_addr, frame);
 	cfi_rows_start(&rows, function);
 	while (cfi_rows_next(&rows, &row) && row.code.start < runtime_addr + MOST_SPREAD)
-		if (row.rule.kind != RULE_COMPLEX)
+		if (row.rule.kind != RULE_COMPLEX && row.code.start != sampled.code.start)
 			insert_near(&row, runtime_addr, frame);
 }
 

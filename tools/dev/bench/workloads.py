@@ -29,11 +29,10 @@ def sqlite(prefix: list[str], repeats: int) -> Finished:
     return run([*prefix, "sqlite3"], stdin=f".open :memory:\n{script}\n" * repeats)
 
 
-def redis_load(socket: Path, requests: int) -> float:
-    """Returns requests per second. The rate that the client prints is coarser."""
+def redis_load(socket: Path, requests: int) -> None:
     client = ["taskset", "-c", str(min(os.sched_getaffinity(0))), "redis-benchmark", "-q"]
     load = ["-s", str(socket), "-n", str(requests), "-P", "32", "-r", "10000", "-t", "set"]
-    return requests / run([*client, *load]).seconds
+    run([*client, *load])
 
 
 @contextmanager
