@@ -5,6 +5,8 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2
 COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS)
 
+c_files_in = $(sort $(shell find $(1) -name "*.c"))
+
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all check demo clean

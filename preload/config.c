@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/startup_arena.h"
+#include "base/sys.h"
 #include "environment.h"
-#include "sample/kept.h"
-#include "sample/objects.h"
-#include "sample/process.h"
-#include "sample/sys.h"
+#include "self/objects.h"
+#include "self/process.h"
 #include "warning.h"
 
 void config_read_run(struct run *run)
@@ -35,7 +35,7 @@ static void read_variable(const char *variable)
 	}
 	/* Programs that set their title write over the environment's strings. */
 	if (setting->type == SETTING_TEXT || setting->type == SETTING_EVENTS)
-		value = kept_text(value) ?: value;
+		value = startup_strdup(value) ?: value;
 	if (!setting_parse(setting, value, &process.settings))
 		warn("%s=%.*s is not valid and is ignored; use %s", setting->name, 200, value,
 		     setting->expected);
@@ -55,14 +55,14 @@ long config_resolve_folder(void)
 	enum { ROOM_FOR_NAMES = 128 };
 	char path[PATH_MAX];
 	bool has_cwd = sys(SYS_getcwd, path, sizeof path) > 0 && *path == '/';
-	process.first_cwd = (has_cwd ? kept_text(path) : NULL) ?: ".";
+	process.first_cwd = (has_cwd ? startup_strdup(path) : NULL) ?: ".";
 	if (!path_resolve(path, sizeof path - ROOM_FOR_NAMES, process.first_cwd,
 			  process.settings.dir))
 		return -ENAMETOOLONG;
 	/* With a slash at its end, a path is followed even if it is a link. */
 	for (char *last = path + strlen(path) - 1; last > path && *last == '/'; last--)
 		*last = 0;
-	process.folder = kept_text(path);
+	process.folder = startup_strdup(path);
 	return process.folder ? 0 : -ENOMEM;
 }
 
@@ -94,14 +94,14 @@ void config_pass_on(const struct run *run)
 	if (!run->start_ns || run->has_warned != warning_was_given()) {
 		FORMAT(variable, RUN_VARIABLE "=%016lx:%lu%s", process.run, process.run_start_ns,
 		       warning_was_given() ? ":warned" : "");
-		next += !!(*next = kept_text(variable));
+		next += !!(*next = startup_strdup(variable));
 	}
 	if (*process.settings.dir != '/' && process.folder && *process.folder == '/') {
 		FORMAT(variable, "PSAMP_DIR=%s", process.folder);
-		next += !!(*next = kept_text(variable));
+		next += !!(*next = startup_strdup(variable));
 	}
 	if (*objects_own_map()->l_name != '/' && resolve_preload(variable, sizeof variable))
-		*next = kept_text(variable);
+		*next = startup_strdup(variable);
 	if (*changes)
 		environment_change(changes);
 }

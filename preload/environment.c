@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "abi/settings.h"
-#include "sample/glibc.h"
-#include "sample/kept.h"
-#include "sample/text.h"
+#include "base/startup_arena.h"
+#include "base/text.h"
+#include "self/glibc.h"
 
 const char *environment_get(const char *name)
 {
@@ -76,7 +76,7 @@ static size_t auxiliary_size(size_t count)
 void environment_change(char *const changes[])
 {
 	size_t count = environment_count(environ), tail = auxiliary_size(count);
-	char **copy = kept_memory((count + environment_count(changes) + 3) * sizeof *copy + tail);
+	char **copy = startup_alloc((count + environment_count(changes) + 3) * sizeof *copy + tail);
 	if (!copy)
 		return;
 	memcpy(copy_changed(environ, changes, copy), environ + count + 1, tail);

@@ -4,16 +4,16 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/text.h"
+#include "capture/writer/log.h"
 #include "config.h"
 #include "engine/event_status.h"
-#include "engine/inherited_filter.h"
+#include "engine/host/inherited_filter.h"
 #include "engine/recorder.h"
 #include "hooks/allocator.h"
 #include "hooks/hook.h"
-#include "sample/glibc.h"
-#include "sample/log.h"
-#include "sample/process.h"
-#include "sample/text.h"
+#include "self/glibc.h"
+#include "self/process.h"
 #include "warning.h"
 
 enum { MINSIGSTKSZ_ENTRY = 51, USUAL_SIGNAL_FRAME = 5 << 10, HANDLER_BYTES = 640 };

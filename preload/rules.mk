@@ -8,14 +8,14 @@ RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_
 RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
 	-Wl,-z,noseparate-code \
 	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name -pthread
-RECORDER_SOURCES := $(wildcard preload/*.c $(addprefix preload/,$(addsuffix /*.c,abi sample engine hooks)))
+RECORDER_SOURCES := $(call c_files_in,preload)
 RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
 
 .PHONY: recorder
 all: recorder
 recorder: $(BUILD)/libpsamp.so
 
-$(BUILD)/recorder/preload/sample/strings.o: RECORDER_FLAGS += -ffreestanding -fno-builtin
+$(BUILD)/recorder/preload/base/strings.o: RECORDER_FLAGS += -ffreestanding -fno-builtin
 
 # libc declares arguments as non-null that it accepts as null all the same.
 $(BUILD)/recorder/preload/hooks/%.o: RECORDER_FLAGS += -fno-delete-null-pointer-checks \

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "engine/sample_signal.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 static bool was_given;
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "sample/text.h"
+#include "base/text.h"
 
 /* Takes a format as text_format does. Only the first call prints. */
 #define warn(...)                                                                                  \

@@ -2,7 +2,7 @@
 
 READER_FLAGS = $(COMMON_FLAGS) -Ipreload -Isymbolize
 READER_LIBS = -ldw -lelf -liberty -ldeflate -lzstd -llzma -lm -pthread
-READER_SOURCES := $(wildcard symbolize/*/*.c preload/abi/*.c)
+READER_SOURCES := $(call c_files_in,symbolize preload/abi)
 READER_OBJECTS := $(READER_SOURCES:%.c=$(BUILD)/reader/%.o)
 
 $(BUILD)/reader/%.o: %.c
@@ -14,4 +14,4 @@ $(BUILD)/libreader.a: $(READER_OBJECTS)
 
 -include $(READER_OBJECTS:.o=.d)
 
-$(BUILD)/reader/symbolize/export/flame_html.o: $(wildcard symbolize/export/page/*)
+$(BUILD)/reader/symbolize/export/flame/html.o: $(wildcard symbolize/export/flame/page/*)

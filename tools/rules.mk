@@ -1,6 +1,6 @@
 # The psym command.
 
-PSYM_OBJECTS := $(patsubst %.c,$(BUILD)/reader/%.o,$(wildcard tools/psym/*.c tools/psym/*/*.c))
+PSYM_OBJECTS := $(patsubst %.c,$(BUILD)/reader/%.o,$(call c_files_in,tools/psym))
 
 $(PSYM_OBJECTS): READER_FLAGS += -Itools
 

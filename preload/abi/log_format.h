@@ -179,6 +179,24 @@ enum log_kind {
 	LOG_FREE,
 	/* u event, u total: the event's exact count so far, where the kernel gives one */
 	LOG_TOTAL,
+	/*
+	 * u thread, u time_us, u enum log_unplaced, u nanoseconds: CPU time that the thread used
+	 * shortly before time_us, and that no stack can be given.
+	 */
+	LOG_UNPLACED,
+	/* u time_us, u the image's CPU time so far, as the header would give it, in nanoseconds */
+	LOG_CLOCK,
+};
+
+/* Why CPU time has no stack. Readers take an unknown cause as they take time without a record. */
+enum log_unplaced {
+	LOG_UNPLACED_LOCKSTEP,	      /* only the tick samples, and the thread is in step with it */
+	LOG_UNPLACED_LOCKSTEP_SYSTEM, /* the same for system time, which only the tick ever sees */
+	LOG_UNPLACED_SIGNAL_BLOCKED,  /* as in a handler that runs on an alternate stack */
+	LOG_UNPLACED_RECORDER,	      /* our own slow work, such as saving names */
+	LOG_UNPLACED_WATCHER,	      /* the thread that `wall` adds; thread means nothing here */
+	LOG_UNPLACED_THREAD_END,      /* between a thread's last sample and its end */
+	LOG_UNPLACED_NO_SAMPLER,      /* a limit left the thread with neither timer nor event */
 };
 
 /* time_us counts from log_header.start_ns. */

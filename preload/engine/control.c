@@ -1,12 +1,12 @@
 #include "engine/control.h"
 
-#include "engine/cpu_perf.h"
+#include "base/sys.h"
+#include "engine/cpu/perf.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
-#include "engine/wall.h"
+#include "engine/wall/wall.h"
 #include "engine/window.h"
-#include "sample/process.h"
-#include "sample/sys.h"
+#include "self/process.h"
 
 static void open_window(struct recorder_call *call)
 {

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "base/sys.h"
+#include "capture/writer/log.h"
 #include "engine/window.h"
-#include "sample/log.h"
-#include "sample/process.h"
-#include "sample/sys.h"
+#include "self/process.h"
 
 enum { NAME_LASTS_NS = 3 * NS_PER_MS };
 

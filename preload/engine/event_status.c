@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "sample/log.h"
-#include "sample/sys.h"
-#include "sample/text.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "capture/writer/log.h"
 
 LARGE static char complaint[NOTE_SIZE + 128];
 static bool has_complaint; /* so that a usual start leaves the text's page untouched */

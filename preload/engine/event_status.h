@@ -1,6 +1,6 @@
 /* What an event tells people when it is not recorded as they asked. */
 #pragma once
-#include "sample/definitions.h"
+#include "capture/writer/definitions.h"
 
 enum { NOTE_SIZE = 512 };
 

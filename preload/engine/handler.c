@@ -1,9 +1,9 @@
 #include "engine/handler.h"
 
 #include "engine/engine.h"
-#include "engine/host_action.h"
+#include "engine/host/action.h"
 #include "engine/sample_signal.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 struct delivery {
 	struct thread *thread;

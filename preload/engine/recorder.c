@@ -2,16 +2,16 @@
 
 #include <sys/resource.h>
 
+#include "capture/names/jit_maps.h"
+#include "capture/names/save_names.h"
+#include "capture/writer/log.h"
+#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/handler.h"
-#include "engine/host_action.h"
+#include "engine/host/action.h"
 #include "engine/sample_signal.h"
 #include "engine/window.h"
-#include "sample/jit_maps.h"
-#include "sample/log.h"
-#include "sample/process.h"
-#include "sample/record.h"
-#include "sample/save_names.h"
+#include "self/process.h"
 
 bool recorder_is_on;
 

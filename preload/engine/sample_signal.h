@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sample/arch.h"
-#include "sample/sys.h"
+#include "base/arch.h"
+#include "base/sys.h"
 
 /* It is ignored by default and does not queue, so a stray one can kill nobody. */
 #define SAMPLE_SIGNAL SIGURG

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "sample/process.h"
-#include "sample/sys.h"
+#include "base/sys.h"
+#include "self/process.h"
 
 enum { GROUP_SIZE = 64 };
 

@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "engine/counters.h"
-#include "engine/cpu.h"
-#include "engine/host_view.h"
-#include "engine/probes.h"
-#include "sample/definitions.h"
-#include "sample/lock.h"
-#include "sample/unwind.h"
+#include "base/lock.h"
+#include "capture/unwind/unwind.h"
+#include "capture/writer/definitions.h"
+#include "engine/counters/counters.h"
+#include "engine/cpu/cpu.h"
+#include "engine/host/view.h"
+#include "engine/probes/probes.h"
 
 enum { MAX_THREADS = 1 << 15 };
 enum { SIGNAL_STACK_BYTES = 256 << 10, WORK_STACK_BYTES = 95 << 10 };

@@ -1,5 +1,5 @@
 /* The ways to set a signal's action or the alternate stack. */
-#include "engine/host_action.h"
+#include "engine/host/action.h"
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "hooks/hook.h"

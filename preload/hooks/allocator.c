@@ -1,12 +1,12 @@
 /* malloc and its kin. None takes more than three words, so one type of function stands for all. */
 #include "hooks/allocator.h"
 
-#include "engine/alloc.h"
-#include "engine/live_blocks.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "engine/alloc/alloc.h"
+#include "engine/alloc/live_blocks.h"
 #include "hooks/rebind.h"
-#include "sample/glibc.h"
-#include "sample/sys.h"
-#include "sample/text.h"
+#include "self/glibc.h"
 
 /* X(symbol, kind of hook, bytes asked for by the arguments a, b and c) */
 #define C_FUNCTIONS(X)                                                                             \

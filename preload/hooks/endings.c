@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/inherited_filter.h"
+#include "engine/host/inherited_filter.h"
 #include "engine/recorder.h"
 #include "environment.h"
 #include "hooks/hook.h"

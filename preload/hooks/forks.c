@@ -6,7 +6,7 @@
 
 #include "engine/recorder.h"
 #include "hooks/hook.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 // NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 pid_t _Fork(void);

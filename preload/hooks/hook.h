@@ -2,8 +2,8 @@
 #pragma once
 #include <errno.h>
 
-#include "sample/objects.h"
-#include "sample/sys.h"
+#include "base/sys.h"
+#include "self/objects.h"
 
 #define HOOK __attribute__((visibility("default")))
 

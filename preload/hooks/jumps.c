@@ -1,11 +1,11 @@
 /* Jumps and context switches, which take a signal mask and perhaps a handler's frame along. */
 #include <setjmp.h>
 
-#include "engine/host_action.h"
+#include "engine/host/action.h"
 #include "engine/sample_signal.h"
 #include "engine/threads.h"
 #include "hooks/hook.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 // NOLINTNEXTLINE(readability-redundant-declaration): declared only with _FORTIFY_SOURCE
 _Noreturn void __longjmp_chk(jmp_buf target, int value);

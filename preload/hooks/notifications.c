@@ -8,7 +8,7 @@
 
 #include "engine/recorder.h"
 #include "hooks/hook.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 typedef void notify_function(union sigval);
 

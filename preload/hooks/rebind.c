@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "sample/arch.h"
-#include "sample/glibc.h"
-#include "sample/objects.h"
-#include "sample/process.h"
-#include "sample/sys.h"
+#include "base/arch.h"
+#include "base/sys.h"
+#include "self/glibc.h"
+#include "self/objects.h"
+#include "self/process.h"
 
 struct target {
 	const struct link_map *map;

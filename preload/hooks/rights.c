@@ -8,11 +8,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "engine/confinement.h"
+#include "engine/host/confinement.h"
 #include "engine/recorder.h"
-#include "engine/wall_watcher.h"
+#include "engine/wall/watcher.h"
 #include "hooks/hook.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 enum { LANDLOCK_RESTRICT_SELF = 446, FEW_DESCRIPTORS = 8 };
 

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "abi/saved_names.h"
+#include "base/text.h"
+#include "capture/writer/folder.h"
+#include "capture/writer/log_file.h"
 #include "environment.h"
 #include "hooks/hook.h"
-#include "sample/folder.h"
-#include "sample/glibc.h"
-#include "sample/log_file.h"
-#include "sample/text.h"
+#include "self/glibc.h"
 
 /* Flags after the first operand are most likely the script's, such as --log-level. */
 static bool user_wants_v8_log(void)

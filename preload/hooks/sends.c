@@ -4,7 +4,7 @@
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "hooks/hook.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 /* A running thread has no sample pending, so a signal to oneself is safe. */
 static struct thread *find_other(pthread_t handle, uint32_t tid)

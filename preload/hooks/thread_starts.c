@@ -4,7 +4,7 @@
 #include "engine/recorder.h"
 #include "hooks/hook.h"
 #include "init.h"
-#include "sample/process.h"
+#include "self/process.h"
 
 /* It ends in a tail call, and so leaves no frame behind. */
 static void *run_thread(void *argument)

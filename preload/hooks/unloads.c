@@ -1,10 +1,10 @@
 /* dlclose. dlopen is left alone, because it looks at who called it. */
 #include <dlfcn.h>
 
+#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
 #include "hooks/hook.h"
-#include "sample/record.h"
 
 static void flush(struct recorder_call *call)
 {

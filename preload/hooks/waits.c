@@ -5,7 +5,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "engine/host_action.h"
+#include "engine/host/action.h"
 #include "engine/sample_signal.h"
 #include "engine/threads.h"
 #include "hooks/hook.h"

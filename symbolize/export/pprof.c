@@ -6,7 +6,7 @@
 #include "base/intern.h"
 #include "export/gzip.h"
 #include "export/protobuf.h"
-#include "profile/totals.h"
+#include "profile/query/totals.h"
 
 /* The field numbers of profile.proto. */
 enum { TOP_SAMPLE_TYPE = 1, TOP_SAMPLE, TOP_MAPPING, TOP_LOCATION, TOP_FUNCTION, TOP_STRING };

@@ -1,7 +1,7 @@
 #include "export/threads.h"
 
 #include "base/escape.h"
-#include "profile/sample_order.h"
+#include "profile/query/sample_order.h"
 
 struct thread_samples thread_samples_new(const struct profile *profile)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 #include "base/memory.h"
-#include "symbols/module_files.h"
+#include "symbols/locate/module_files.h"
 #include "symbols/pool.h"
 
 enum code_kind {

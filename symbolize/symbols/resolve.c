@@ -1,13 +1,13 @@
 #include "symbols/resolve.h"
 
 #include "symbols/answers.h"
-#include "symbols/dwarf_names.h"
-#include "symbols/go_names.h"
-#include "symbols/pack.h"
-#include "symbols/packed_names.h"
-#include "symbols/plt.h"
-#include "symbols/symbol_table.h"
-#include "symbols/unwind_ranges.h"
+#include "symbols/dwarf/dwarf_names.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/symbol_table.h"
+#include "symbols/elf/unwind_ranges.h"
+#include "symbols/go/go_names.h"
+#include "symbols/pack/pack.h"
+#include "symbols/pack/packed_names.h"
 
 /* Far beyond what the largest real programs need, and a few seconds of work. */
 enum { FIXED_STEPS = 1 << 28, STEPS_PER_ADDRESS = 1 << 10 };

@@ -1,6 +1,6 @@
 /* Names the addresses of one module from its files. */
 #pragma once
-#include "symbols/places.h"
+#include "symbols/locate/places.h"
 
 /* Allocates frames and strings from results. Safe on several threads with a pool each. */
 void resolve_module(const struct places *places, const struct module_request *request,

@@ -6,9 +6,9 @@
 #include <stdatomic.h>
 
 #include "abi/map_times.h"
-#include "symbols/elf_file.h"
-#include "symbols/jit_names.h"
-#include "symbols/regular_file.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/regular_file.h"
+#include "symbols/jit/jit_names.h"
 #include "symbols/resolve.h"
 
 enum { MAX_THREADS = 8, THREAD_STACK_SIZE = 8 << 20 };

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sample/log.h"
-#include "sample/log_file.h"
-#include "sample/process.h"
-#include "sample/record.h"
+#include "capture/writer/log.h"
+#include "capture/writer/log_file.h"
+#include "capture/writer/record.h"
+#include "self/process.h"
 
 enum { FUNCTIONS = 300, THREADS = 5, FUNCTION_SIZE = 64 };
 

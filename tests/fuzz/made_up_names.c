@@ -1,5 +1,5 @@
 /* Stands in for the symbolizer, so that no path that the fuzzer invents is ever opened. */
-#include "symbols/pack.h"
+#include "symbols/pack/pack.h"
 #include "symbols/symbols.h"
 
 static const struct source_frame frames[] = {

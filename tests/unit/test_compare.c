@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "profile/regressions.h"
+#include "profile/diff/regressions.h"
 
 enum { MAIN, HOT, TRIALS = 200, PERIOD_NS = 1000000 };
 

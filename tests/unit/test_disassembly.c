@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "export/disassembly.h"
+#include "annotate/disassembly.h"
 
 #define ARM_LOADER "/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1"
 

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/memory.h"
-#include "export/flame_label.h"
+#include "export/flame/label.h"
 
 static void a_brief_name_drops_arguments_and_nothing_else(void **state)
 {

@@ -6,8 +6,8 @@
 #include <cmocka.h>
 
 #include "abi/map_times.h"
-#include "symbols/jit_code.h"
-#include "symbols/jit_names.h"
+#include "symbols/jit/jit_code.h"
+#include "symbols/jit/jit_names.h"
 
 static struct byte_span span_of(const char *text)
 {

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "profile/same_code.h"
+#include "profile/diff/same_code.h"
 
 #define X86(text) ((struct code){(const uint8_t *)(text), sizeof(text) - 1, EM_X86_64})
 #define AARCH64(...)                                                                               \

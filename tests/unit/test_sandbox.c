@@ -1,5 +1,5 @@
 /* Our reading of seccomp filters, held against the kernel's on random filters. */
-// build: preload/sample/sandbox.c preload/sample/arch_*.c
+// build: preload/base/sandbox.c preload/base/arch_*.c
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sample/arch.h"
-#include "sample/sandbox.h"
+#include "base/arch.h"
+#include "base/sandbox.h"
 
 enum { FILTERS = 200, CALLS = 50, STEPS = 24, HEAD = 8, LENGTH = HEAD + STEPS + 3 };
 

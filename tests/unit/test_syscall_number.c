@@ -1,5 +1,5 @@
 /* Telling a finished system call from the instructions before the pc. */
-// build: preload/sample/arch_*.c
+// build: preload/base/arch_*.c
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "sample/arch.h"
+#include "base/arch.h"
 
 #ifdef __x86_64__
 #define NUMBER(code) number_after((const uint8_t *)code, sizeof code - 1)

@@ -1,5 +1,5 @@
 /* The recorder's unwinder against libgcc's, on random call chains that resemble each other. */
-// build: $(ls preload/sample/*.c | grep -v strings)
+// build: $(ls preload/base/*.c preload/capture/*/*.c preload/self/*.c | grep -v strings)
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -13,12 +13,12 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "sample/glibc.h"
-#include "sample/modules.h"
-#include "sample/process.h"
-#include "sample/rule_cache.h"
-#include "sample/sys.h"
-#include "sample/unwind.h"
+#include "base/sys.h"
+#include "capture/modules/modules.h"
+#include "capture/unwind/rule_cache.h"
+#include "capture/unwind/unwind.h"
+#include "self/glibc.h"
+#include "self/process.h"
 
 enum { CHAINS = 20000, LONGEST = 40 };
 

@@ -6,9 +6,9 @@ FUZZ_RUNS ?= -1
 FUZZ_SEED ?= 0
 FUZZ_CORPUS ?= $(BUILD)/fuzz/corpus
 
-FUZZ_SOURCES := $(wildcard symbolize/base/*.c symbolize/log/*.c symbolize/profile/*.c \
-	preload/abi/*.c tools/psym/report/*.c) \
-	symbolize/export/folded.c tools/psym/table.c tools/psym/terminal.c
+FUZZ_SOURCES := $(filter-out %/cmd_report.c,$(call c_files_in,symbolize/base symbolize/log \
+	symbolize/profile preload/abi tools/psym/report)) \
+	symbolize/export/folded.c tools/psym/ui/table.c tools/psym/ui/terminal.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 FUZZ_DRIVER := $(addprefix $(BUILD)/fuzz/tests/fuzz/,fuzz_log.o made_up_names.o)
 
@@ -41,7 +41,7 @@ fuzz: $(BUILD)/fuzz/fuzz_log $(BUILD)/tests/support/write_logs $(BUILD)/tests/su
 # The recorder's writer without its engines and hooks, for tests/e2e/fuzz.bats.
 $(BUILD)/fuzz/libwriter.a: $(filter-out %/strings.o,$(RECORDER_OBJECTS))
 	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $(filter $(addprefix $(BUILD)/recorder/preload/,sample/% abi/%),$^)
+	rm -f $@ && $(AR) rcs $@ $(filter $(addprefix $(BUILD)/recorder/preload/,abi/% base/% capture/% self/%),$^)
 
 $(BUILD)/fuzz/drive_writer: tests/fuzz/drive_writer.c $(BUILD)/fuzz/libwriter.a
 	$(CC) $(COMMON_FLAGS) -Ipreload $< $(BUILD)/fuzz/libwriter.a -o $@

@@ -6,10 +6,10 @@
 
 #include "abi/counters.h"
 #include "base/json.h"
-#include "psym/options.h"
-#include "psym/table.h"
-#include "psym/terminal.h"
-#include "psym/trial.h"
+#include "psym/cli/options.h"
+#include "psym/launch/trial.h"
+#include "psym/ui/table.h"
+#include "psym/ui/terminal.h"
 
 struct listed_event {
 	const char *name, *alias, *meaning;

@@ -2,12 +2,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "profile/packing.h"
+#include "profile/load/packing.h"
 #include "profile/units.h"
-#include "psym/load.h"
-#include "psym/options.h"
-#include "psym/output.h"
-#include "psym/terminal.h"
+#include "psym/cli/load.h"
+#include "psym/cli/options.h"
+#include "psym/ui/output.h"
+#include "psym/ui/terminal.h"
 
 static const char *output_path;
 

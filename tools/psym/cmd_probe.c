@@ -7,12 +7,12 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/near.h"
-#include "psym/json_units.h"
-#include "psym/options.h"
-#include "psym/program.h"
-#include "psym/table.h"
-#include "psym/terminal.h"
-#include "symbols/probe_file.h"
+#include "psym/cli/options.h"
+#include "psym/launch/program.h"
+#include "psym/ui/json_units.h"
+#include "psym/ui/table.h"
+#include "psym/ui/terminal.h"
+#include "symbols/probe/probe_file.h"
 
 static const char *functions_of, *vars_of, *exe, *for_recorder;
 static bool as_json;

@@ -7,8 +7,8 @@
 
 #include "base/escape.h"
 #include "base/intern.h"
-#include "psym/options.h"
-#include "psym/terminal.h"
+#include "psym/cli/options.h"
+#include "psym/ui/terminal.h"
 
 #define BLANKS " \t\r\n"
 

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "psym/cmd_help.h"
-#include "psym/options.h"
-#include "psym/terminal.h"
+#include "psym/cli/help.h"
+#include "psym/cli/options.h"
+#include "psym/ui/terminal.h"
 #include "psym/version.h"
 
 static void report_out_of_memory(void)

@@ -4,7 +4,7 @@
 #include "abi/counters.h"
 #include "abi/settings.h"
 #include "dev/manual/manual.h"
-#include "psym/shared_flags.h"
+#include "psym/cli/shared_flags.h"
 
 /* A flag that takes a value is followed by "=" and the name of its argument. */
 static void put_flags(FILE *out, const struct flag *flag)

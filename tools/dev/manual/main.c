@@ -1,7 +1,7 @@
 /* write-manual FOLDER: fills it with psym.1, psym-COMMAND.1, psamp.7 and psym.bash. */
 #include "dev/manual/manual.h"
-#include "psym/output.h"
-#include "psym/terminal.h"
+#include "psym/ui/output.h"
+#include "psym/ui/terminal.h"
 
 const struct command *const all_commands[] = {
 #define COMMAND(name) &name##_command,

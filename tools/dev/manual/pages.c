@@ -3,7 +3,7 @@
 
 #include "abi/settings.h"
 #include "dev/manual/manual.h"
-#include "psym/shared_flags.h"
+#include "psym/cli/shared_flags.h"
 #include "psym/version.h"
 
 /* Plain text, with ASCII's own hyphens and quotes so that it can be pasted into a shell. */

@@ -1,7 +1,7 @@
 /* The hottest path, and the trees of callers and callees. */
 #include <sys/param.h>
 
-#include "profile/lookup.h"
+#include "profile/query/lookup.h"
 #include "psym/report/report.h"
 
 enum { PATH_ROWS = 10, STANDARD_SUBJECTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };

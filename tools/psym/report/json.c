@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "log/names.h"
-#include "profile/shortfalls.h"
+#include "profile/quality/shortfalls.h"
 #include "psym/report/report.h"
 
 static void json_times(struct json *json, const struct report *report)

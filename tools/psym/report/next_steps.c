@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "psym/report/report.h"
-#include "psym/terminal.h"
+#include "psym/ui/terminal.h"
 
 enum { LONGEST_SUGGESTED_NAME = 40 };
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/short_name.h"
-#include "psym/terminal.h"
+#include "psym/ui/terminal.h"
 
 size_t bound(uint64_t setting, size_t standard)
 {

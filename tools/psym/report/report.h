@@ -1,12 +1,12 @@
 /* The parts of psym report. Each print_ function writes nothing if it has nothing to say. */
 #pragma once
-#include "profile/call_tree.h"
-#include "profile/quality.h"
-#include "profile/totals.h"
+#include "profile/quality/quality.h"
+#include "profile/query/call_tree.h"
+#include "profile/query/totals.h"
 #include "profile/units.h"
 #include "psym/command.h"
-#include "psym/json_units.h"
-#include "psym/table.h"
+#include "psym/ui/json_units.h"
+#include "psym/ui/table.h"
 
 #define NOT_SET UINT64_MAX
 

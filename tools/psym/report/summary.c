@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "profile/shortfalls.h"
+#include "profile/quality/shortfalls.h"
 #include "psym/report/report.h"
-#include "psym/terminal.h"
+#include "psym/ui/terminal.h"
 
 enum { LABEL_COLUMNS = 9 };
 

@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "base/short_name.h"
-#include "profile/kernel_time.h"
+#include "profile/query/kernel_time.h"
 #include "psym/report/report.h"
 
 enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 10, STANDARD_STACKS = 3, STANDARD_DEPTH = 6 };

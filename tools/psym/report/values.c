@@ -1,5 +1,5 @@
 /* The values that a probe recorded. */
-#include "profile/values.h"
+#include "profile/query/values.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -1,0 +1,279 @@
+#include "base/arch.h"
+
+#ifdef __x86_64__
+#include <elf.h>
+#include <linux/audit.h>
+#include <string.h>
+
+#include "self/glibc.h"
+
+/* DWARF's numbers, which are libunwind's too. */
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+
+const struct arch arch = {
+	.machine = EM_X86_64,
+	.libunwind = "libunwind-x86_64.so.8",
+	.multiarch = "x86_64-linux-gnu",
+	.safe_timers_since = 510,
+	.audit_arch = AUDIT_ARCH_X86_64,
+	.perf_register_mask = 0xff01ff,
+	.register_count = RIP,
+	.sp_column = RSP,
+	.fp_column = RBP,
+	.relative_relocation = R_X86_64_RELATIVE,
+	.symbol_relocations = {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT},
+};
+
+#define FUNCTION(name, body)                                                                       \
+	__asm__(".pushsection .text\n.globl " #name "\n.hidden " #name "\n.type " #name            \
+		", @function\n" #name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " #name      \
+		", . - " #name "\n.popsection")
+
+/* The number stays in rbx, where arch_finished_syscall finds it. */
+FUNCTION(arch_syscall, "push %rbx\n"
+		       ".cfi_adjust_cfa_offset 8\n"
+		       ".cfi_offset %rbx, -16\n"
+		       "mov %rdi, %rbx\n"
+		       "mov %rsi, %rdi\n"
+		       "mov %rdx, %rsi\n"
+		       "mov %rcx, %rdx\n"
+		       "mov %r8, %r10\n"
+		       "mov %r9, %r8\n"
+		       "mov 16(%rsp), %r9\n"
+		       "mov %rbx, %rax\n"
+		       "syscall\n"
+		       "pop %rbx\n"
+		       ".cfi_adjust_cfa_offset -8\n"
+		       ".cfi_restore %rbx\n"
+		       "ret\n");
+
+FUNCTION(arch_clone, "mov %rdx, %r10\n"
+		     "mov %rcx, %r9\n"
+		     "mov $56, %eax\n"
+		     "syscall\n"
+		     "test %rax, %rax\n"
+		     "jz 1f\n"
+		     "ret\n"
+		     "1: .cfi_undefined %rip\n"
+		     "mov %r8, %rdi\n"
+		     "call *%r9\n"
+		     "xor %edi, %edi\n"
+		     "mov $60, %eax\n"
+		     "syscall\n");
+
+FUNCTION(arch_call_on_stack, "push %rbp\n"
+			     ".cfi_adjust_cfa_offset 8\n"
+			     ".cfi_offset %rbp, -16\n"
+			     "mov %rsp, %rbp\n"
+			     ".cfi_def_cfa_register %rbp\n"
+			     "mov %rdx, %rsp\n"
+			     "call *%rsi\n"
+			     "leave\n"
+			     ".cfi_def_cfa %rsp, 8\n"
+			     "ret\n");
+
+static void name_registers(struct registers *registers, uint64_t pc)
+{
+	registers->pc = pc;
+	registers->sp = registers->other[RSP];
+	registers->fp = registers->other[RBP];
+	registers->link = 0;
+	registers->known = (1 << RIP) - 1;
+}
+
+void arch_registers_from_context(struct registers *registers, const ucontext_t *context)
+{
+	static const uint8_t slots[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+					REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+					REG_R12, REG_R13, REG_R14, REG_R15};
+	for (int i = 0; i < RIP; i++)
+		registers->other[i] = context->uc_mcontext.gregs[slots[i]];
+	name_registers(registers, context->uc_mcontext.gregs[REG_RIP]);
+}
+
+__attribute__((hot)) struct position arch_context_position(const ucontext_t *context)
+{
+	const greg_t *saved = context->uc_mcontext.gregs;
+	return (struct position){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], 0};
+}
+
+void arch_registers_from_perf(struct registers *registers, const uint64_t *values)
+{
+	static const uint8_t order[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP,
+					R8,  R9,  R10, R11, R12, R13, R14, R15};
+	for (int i = 0; i <= RIP; i++)
+		registers->other[order[i]] = values[i];
+	name_registers(registers, registers->other[RIP]);
+}
+
+uint64_t *arch_named_register(struct registers *registers, int number)
+{
+	return number == RIP   ? &registers->pc
+	       : number == RSP ? &registers->sp
+	       : number == RBP ? &registers->fp
+			       : NULL;
+}
+
+uint64_t arch_strip_address(uint64_t address)
+{
+	return address;
+}
+
+uint64_t arch_context_root(void)
+{
+	uint64_t stack[16];
+	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+	makecontext(&context, (void (*)(void))arch_context_root, 0);
+	return *(uint64_t *)context.uc_mcontext.gregs[REG_RSP];
+}
+
+int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
+{
+	static const struct {
+		const char *bytes;
+		int words;
+	} patterns[] = {
+		{"\x48\x83\xc4\x08\xc3", 2}, /* add $8, %rsp; ret: how a thin trampoline ends */
+		{"\x55", 1},		     /* push %rbp */
+		{"\x48\x89\xe5", 2},	     /* mov %rsp, %rbp */
+		{"\x48\x8b\xec", 2},	     /* the same, encoded the other way */
+		{"\xc3", 1},		     /* ret */
+		{"\xc2", 1},		     /* ret $n */
+		{"\xff\x25", 1},	     /* the jump of a PLT stub */
+		{"\xf3\x0f\x1e\xfa", 1},     /* endbr64 */
+	};
+	for (size_t i = 0; i < (interrupted ? sizeof patterns / sizeof *patterns : 1); i++)
+		if (!memcmp(code, patterns[i].bytes, strlen(patterns[i].bytes)))
+			return patterns[i].words;
+	return -1;
+}
+
+bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
+{
+	static const char *const frame_set_ups[] = {"\x48\x89\xe5", "\x48\x8b\xec", "\x48\x8d\x6c",
+						    "\x48\x8d\xac"};
+	const uint8_t *call = (const uint8_t *)top - ARCH_CALL_BYTES;
+	int32_t distance;
+	memcpy(&distance, call + 1, sizeof distance);
+	uint64_t entry = top + distance;
+	if (*call != 0xe8 || entry < code || entry > pc)
+		return false;
+	for (const uint8_t *at = (const uint8_t *)entry; (uint64_t)at + 3 <= pc; at++)
+		for (size_t i = 0; *at == 0x48 && i < sizeof frame_set_ups / sizeof *frame_set_ups;
+		     i++)
+			if (!memcmp(at, frame_set_ups[i], 3))
+				return false;
+	return true;
+}
+
+uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end)
+{
+	(void)start, (void)end;
+	return *word;
+}
+
+/* One of the instructions with which compilers set up the arguments of a system call. */
+struct move {
+	size_t size;
+	int target;    /* the register written, by its number in the encoding; -1 if none */
+	int source;    /* the register copied; -1 if none */
+	long constant; /* the value loaded; -1 if none */
+};
+
+static size_t operand_size(const uint8_t *modrm, const uint8_t *end)
+{
+	unsigned mode = *modrm >> 6, base = *modrm & 7;
+	bool has_index = mode != 3 && base == 4;
+	if (has_index && modrm + 1 < end)
+		base = modrm[1] & 7;
+	return 1 + has_index + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+}
+
+static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *move)
+{
+	const uint8_t *at = start;
+	unsigned rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
+	if (end - at < 2)
+		return false;
+	unsigned opcode = *at++;
+	*move = (struct move){.target = -1, .source = -1, .constant = -1};
+	if ((opcode & 0xf8) == 0xb8 && !(rex & 8) && end - at >= 4) {
+		uint32_t value;
+		memcpy(&value, at, sizeof value);
+		*move = (struct move){at + 4 - start, (opcode & 7) | (rex & 1) << 3, -1, value};
+		return true;
+	}
+	bool direct = *at >> 6 == 3;
+	int reg = (*at >> 3 & 7) | (rex & 4) << 1, rm = (*at & 7) | (rex & 1) << 3;
+	size_t immediate = opcode == 0x80 || opcode == 0x83   ? 1
+			   : opcode == 0x81 || opcode == 0xc7 ? 4
+							      : 0;
+	if (immediate) {
+		/* Without a prefix, 4 to 7 are the second bytes of the first four registers. */
+		move->target = !direct ? -1 : opcode == 0x80 && !rex ? rm & 3 : rm;
+	} else if (opcode == 0x89 || opcode == 0x31) {
+		move->target = direct ? rm : -1;
+		move->source = direct && opcode == 0x89 ? reg : -1;
+		move->constant = direct && opcode == 0x31 && reg == rm ? 0 : -1;
+	} else if (opcode == 0x8b || opcode == 0x8d || opcode == 0x63) {
+		move->target = reg;
+		move->source = direct ? rm : -1;
+	} else {
+		return false;
+	}
+	move->size = at + operand_size(at, end) + immediate - start;
+	return move->size <= (size_t)(end - start);
+}
+
+/* The number, if the instruction at start loads it and only other moves follow up to end. */
+static long number_loaded_at(const uint8_t *start, const uint8_t *end, const greg_t *saved)
+{
+	static const uint8_t slots[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+					REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+					REG_R12, REG_R13, REG_R14, REG_R15};
+	struct move load, move;
+	if (!decode_move(start, end, &load) || load.target != 0)
+		return UNKNOWN_SYSCALL;
+	for (const uint8_t *at = start + load.size; at < end; at += move.size)
+		if (!decode_move(at, end, &move) || move.target == 0 ||
+		    (move.target > 0 && move.target == load.source))
+			return UNKNOWN_SYSCALL;
+	if (load.source < 0)
+		return load.constant;
+	int slot = slots[load.source];
+	bool survives = slot != REG_RAX && slot != REG_RCX && slot != REG_R11;
+	return survives ? (long)(uint32_t)saved[slot] : UNKNOWN_SYSCALL;
+}
+
+/* x86 code cannot be decoded backwards: every start is tried, and those that fit must agree. */
+long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size)
+{
+	enum { HIGHEST_NUMBER = 1023 };
+	const greg_t *saved = context->uc_mcontext.gregs;
+	if (saved[REG_RCX] != saved[REG_RIP])
+		return NO_SYSCALL;
+	if (size < 2 || code[size - 2] != 0x0f || code[size - 1] != 0x05)
+		return UNKNOWN_SYSCALL;
+	const uint8_t *end = code + size - 2;
+	long found = UNKNOWN_SYSCALL;
+	for (const uint8_t *start = code; start < end; start++) {
+		long number = number_loaded_at(start, end, saved);
+		/* The byte before may be a prefix that makes it an instruction on r8 to r15. */
+		bool after_prefix = start > code && (start[-1] & 0xf0) == 0x40 &&
+				    start[-1] & (*start == 0xb8 ? 1 : 5);
+		if (number < 0 || number > HIGHEST_NUMBER || after_prefix)
+			continue;
+		if (found >= 0 && found != number)
+			return UNKNOWN_SYSCALL;
+		found = number;
+	}
+	return found;
+}
+
+/* A fault sets the resume flag; so does an interrupt within a repeated string instruction. */
+bool arch_may_be_in_fault(const ucontext_t *context, bool user_time_grew)
+{
+	(void)user_time_grew;
+	return context->uc_mcontext.gregs[REG_EFL] & 1 << 16;
+}
+#endif

@@ -1,0 +1,84 @@
+#include "base/sys.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/arch.h"
+#include "base/sandbox.h"
+
+long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	if (sandbox_is_active) {
+		int refusal = sandbox_refusal(number, (long[]){a, b, c, d, e, f});
+		if (refusal)
+			return refusal == SANDBOX_FATAL ? -EPERM : -refusal;
+	}
+	return arch_syscall(number, a, b, c, d, e, f);
+}
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now = {0};
+	sys(SYS_clock_gettime, clock, &now);
+	return timespec_ns(now);
+}
+
+void sleep_ns(uint64_t ns)
+{
+	struct timespec time = ns_timespec(ns);
+	sys(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time);
+}
+
+void *map_memory(size_t size)
+{
+	/* MAP_STACK keeps huge pages away: most of what we map is never touched. */
+	long address = sys(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
+	return sys_failed(address) ? NULL : (void *)address;
+}
+
+/* The kernel copies the mask in before it rejects the operation. */
+bool page_is_readable(uint64_t address)
+{
+	return address >= SMALL_PAGE && sys(SYS_rt_sigprocmask, -1, address & -8, 0, 8) == -EINVAL;
+}
+
+/* The kernel adds zero to the word, and answers EFAULT where a store would raise SIGBUS. */
+bool page_is_writable(void *address)
+{
+	static int nobody_waits;
+	long result = sys(SYS_futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0, 0,
+			  (uintptr_t)address & -4, FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
+	return result >= 0 || result == -EPERM || result == -ENOSYS;
+}
+
+bool range_is_readable(const void *start, size_t size)
+{
+	uint64_t at = (uint64_t)start, end = at + size;
+	for (; at < end; at = (at | (SMALL_PAGE - 1)) + 1)
+		if (!page_is_readable(at))
+			return false;
+	return end >= (uint64_t)start;
+}
+
+uint64_t file_size_limit(void)
+{
+	struct rlimit limit = {0};
+	sys(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+	return limit.rlim_cur;
+}
+
+bool copy_range(int to, uint64_t to_offset, int from, uint64_t from_offset, uint64_t size)
+{
+	if (sys(SYS_lseek, to, to_offset, SEEK_SET) < 0)
+		return false;
+	while (size) {
+		long copied = sys(SYS_sendfile, to, from, &from_offset, size);
+		if (copied <= 0)
+			return false;
+		size -= copied;
+	}
+	return true;
+}

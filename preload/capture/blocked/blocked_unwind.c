@@ -1,0 +1,127 @@
+#include "capture/blocked/blocked_unwind.h"
+
+#include "base/sys.h"
+#include "capture/blocked/frame_search.h"
+#include "capture/unwind/rule_cache.h"
+#include "self/process.h"
+
+enum {
+	UNKNOWN_FP = 1, /* nothing can be read through it */
+	MOST_ARGUMENT_BYTES = 64,
+	LARGEST_BARE_FRAME = 4 << 10, /* of a function without CFI */
+	LONGEST_BARE_FUNCTION = 32 << 10,
+	MOST_BARE_FRAMES = 8,
+};
+
+/* In a frame of fixed size, only arguments that were pushed can have moved it from there. */
+static uint64_t nearest_slot(struct search *search, uint64_t from)
+{
+	struct branch call = call_returning_to(&search->view, search_word_at(from));
+	if (call.target || call.is_indirect)
+		return from;
+	for (uint64_t slot = from + 16; slot <= from + MOST_ARGUMENT_BYTES; slot += 16)
+		if (call_reaches(&search->view, search_call_at(search, slot), search->function))
+			return slot;
+	return 0;
+}
+
+static bool pass_frame_with_fp(struct search *search, const struct module *module)
+{
+	search->function = function_at(&search->view, search->stuck.runtime_addr);
+	if (!search->function.size)
+		return false;
+	search->shape = function_shape(module, search->function);
+	uint64_t slot = search->stuck.sp + search->shape.least_bytes + 8;
+	slot = search->shape.is_fixed ? nearest_slot(search, slot)
+				      : search_only_fitting_slot(search, slot);
+	if (slot)
+		search_walk_from(search, slot, search_word_at(slot - 8));
+	return slot;
+}
+
+/*
+ * Without CFI the function's start is unknown too. It is the nearest of those that the stack holds
+ * calls to, provided that its prologue leads to just that return address.
+ */
+static bool pass_frame_without_cfi(struct search *search)
+{
+	uint64_t pc = search->stuck.runtime_addr, sp = search->stuck.sp;
+	uint64_t start = pc - LONGEST_BARE_FUNCTION;
+	uint8_t code[128];
+	for (uint64_t slot = sp; slot < sp + LARGEST_BARE_FRAME; slot += 8) {
+		uint64_t target = search_call_at(search, slot).target;
+		if (target > start && target <= pc)
+			start = target;
+	}
+	size_t size = MIN(pc - start, sizeof code);
+	if (!task_read_memory(start, code, size))
+		return false;
+	struct prologue prologue = code_read_prologue(code, size);
+	uint64_t slot = sp + prologue.bytes;
+	if (search_call_at(search, slot).target != start)
+		return false;
+	search_walk_from(search, slot,
+			 prologue.saved_fp ? search_word_at(slot - prologue.saved_fp) : UNKNOWN_FP);
+	return true;
+}
+
+/* Returns whether the walk got any further. */
+static bool pass_stuck_frame(struct search *search)
+{
+	search->stuck = search->trail->steps[search->trail->count - 1];
+	search->depth = search->stack->depth;
+	search->count = search->trail->count;
+	uint64_t address = search->stuck.runtime_addr;
+	const struct module *module = modules_find(&search->view, address, false);
+	if (!module || search->stuck.fp != UNKNOWN_FP)
+		return false;
+	union rule rule = search_uses_cfi()
+				  ? rule_cache_get(module, address, frame_in(module, address))
+				  : (union rule){.kind = RULE_NO_CFI};
+	if (rule.kind == RULE_NO_CFI)
+		return process.settings.unwind != UNWIND_DWARF && pass_frame_without_cfi(search);
+	if (rule.bits == RULE_OF_FP_CHAIN.bits && pass_frame_with_fp(search, module))
+		return true;
+	search->stack->depth = search->depth;
+	search->stack->complete = false;
+	return false;
+}
+
+/* Go's scheduler keeps a link to the goroutine that it has left, which may be anywhere by now. */
+static void end_at_go_scheduler(struct stack *stack)
+{
+	uint8_t code[CODE_CALL_BYTES];
+	for (size_t i = 1; i < stack->depth; i++) {
+		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
+		if (!module || !module->is_go ||
+		    !task_read_memory(module->start + frame_offset(stack->frames[i]) + 1, code,
+				      sizeof code))
+			continue;
+		if (code_is_go_root(code, !stack->complete && i + 2 >= stack->depth)) {
+			stack->depth = i + 1;
+			stack->complete = true;
+		}
+	}
+}
+
+void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine,
+			 struct stack *stack)
+{
+	LARGE static struct trail trail;
+	struct search search = {
+		.memory = {.top = stack_top, .is_copy = true, .fetch = task_read_memory},
+		.stack = stack,
+		.trail = &trail,
+		.routine = routine};
+	struct registers registers = {.pc = position->pc, .sp = position->sp, .fp = UNKNOWN_FP};
+	task_forget_memory();
+	stack->has_generated_code = false;
+	search_walk(&search, &registers);
+	for (int i = 0; i < MOST_BARE_FRAMES && !stack->complete && trail.count; i++)
+		if (!pass_stuck_frame(&search))
+			break;
+	modules_close_view(&search.view);
+	end_at_go_scheduler(stack);
+	if (!stack->depth)
+		stack->frames[stack->depth++] = 0;
+}

@@ -1,0 +1,68 @@
+/*
+ * The rules learnt so far. Any number of threads may use it at once. Most rules hold for a long row
+ * of addresses, and are kept once for each granule of code that the row touches. Neighbouring
+ * granules have neighbouring buckets, so that a program's hot rules share a few pages.
+ */
+#pragma once
+#include "capture/unwind/cfi.h"
+
+enum { RULE_BUCKET_BITS = 13, RULE_FRAME_BUCKET_BITS = 11, RULE_WAYS = 4, RULE_GRANULE = 256 };
+
+/*
+ * The rule holds from a first frame to its reach beyond. check is that frame mixed with the bits,
+ * so that an entry which two writers have torn matches nothing.
+ */
+struct rule_entry {
+	uint64_t check, bits;
+};
+
+extern struct rule_buckets {
+	struct rule_entry of_granules[1 << RULE_BUCKET_BITS][RULE_WAYS];
+	struct rule_entry of_frames[1 << RULE_FRAME_BUCKET_BITS][RULE_WAYS];
+} rule_buckets __attribute__((visibility("hidden")));
+
+static inline uint64_t rule_scatter(uint64_t value)
+{
+	return value * 0x9e3779b97f4a7c15;
+}
+
+static inline struct rule_entry *rule_bucket_of_granule(uint64_t frame)
+{
+	uint64_t granule = frame / RULE_GRANULE;
+	uint64_t turn = rule_scatter(granule >> RULE_BUCKET_BITS) >> (64 - RULE_BUCKET_BITS);
+	return rule_buckets.of_granules[(granule + turn) % (1 << RULE_BUCKET_BITS)];
+}
+
+/* For the short rows of prologues and epilogues, too many of which share a granule. */
+static inline struct rule_entry *rule_bucket_of_frame(uint64_t frame)
+{
+	return rule_buckets.of_frames[rule_scatter(frame) >> (64 - RULE_FRAME_BUCKET_BITS)];
+}
+
+static inline bool rule_bucket_has(const struct rule_entry *bucket, uint64_t frame,
+				   union rule *rule)
+{
+	for (int way = 0; way < RULE_WAYS; way++) {
+		rule->bits = __atomic_load_n(&bucket[way].bits, __ATOMIC_RELAXED);
+		uint64_t check = __atomic_load_n(&bucket[way].check, __ATOMIC_RELAXED);
+		if (frame - (check ^ rule_scatter(rule->bits)) <= rule->reach)
+			return true;
+	}
+	return false;
+}
+
+/* RULE_UNKNOWN if the frame's rule is not there. */
+static inline union rule rule_cache_peek(uint64_t frame)
+{
+	union rule rule;
+	if (rule_bucket_has(rule_bucket_of_granule(frame), frame, &rule) ||
+	    rule_bucket_has(rule_bucket_of_frame(frame), frame, &rule))
+		return rule;
+	return (union rule){.kind = RULE_UNKNOWN};
+}
+
+/*
+ * Learns the rule if need be, and gives it without a reach. frame is frame_in(module,
+ * runtime_addr), which no later module repeats.
+ */
+union rule rule_cache_get(const struct module *module, uint64_t runtime_addr, uint64_t frame);

@@ -1,0 +1,118 @@
+#include "capture/writer/folder.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "abi/saved_names.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "self/process.h"
+
+#define AS_FOLDER (O_PATH | O_DIRECTORY | O_CLOEXEC)
+
+static long make_path(const char *folder)
+{
+	char path[PATH_MAX];
+	long result = sys(SYS_mkdirat, AT_FDCWD, folder, 0755);
+	if (result != -ENOENT)
+		return result;
+	for (size_t end = 1; folder[end - 1]; end++) {
+		if (folder[end] && folder[end] != '/')
+			continue;
+		FORMAT(path, "%.*s", (int)end, folder);
+		result = sys(SYS_mkdirat, AT_FDCWD, path, 0755);
+		if (result < 0 && result != -EEXIST)
+			break;
+	}
+	return result;
+}
+
+int folder_open(void)
+{
+	struct stat link;
+	long fd = sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER | O_NOFOLLOW);
+	if (fd == -ENOENT) {
+		long made = make_path(process.folder);
+		if (made < 0 && made != -EEXIST)
+			return made;
+		fd = sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER | O_NOFOLLOW);
+	}
+	if (fd != -ENOTDIR || stat_at(AT_FDCWD, process.folder, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISLNK(link.st_mode))
+		return fd;
+	if (link.st_uid && link.st_uid != sys(SYS_geteuid))
+		return -ELOOP;
+	return sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER);
+}
+
+/* A folder that this call makes gets exactly this mode and owner. */
+static int open_subfolder(int parent, const char *name, mode_t mode, uid_t owner)
+{
+	bool made = sys(SYS_mkdirat, parent, name, 0700) == 0;
+	long fd = sys(SYS_openat, parent, name, (AS_FOLDER | O_NOFOLLOW) & ~(made ? O_PATH : 0));
+	struct stat status;
+	if (made && fd >= 0 && sys(SYS_fstat, fd, &status) == 0 &&
+	    status.st_uid == sys(SYS_geteuid)) {
+		sys(SYS_fchmod, fd, mode);
+		if (owner != status.st_uid)
+			sys(SYS_fchown, fd, owner, -1);
+	}
+	return fd;
+}
+
+static int open_for_user(int parent, uid_t user)
+{
+	char name[16];
+	FORMAT(name, "uid-%d", user);
+	return open_subfolder(parent, name, 0700, user);
+}
+
+int folder_open_own(int folder)
+{
+	return open_for_user(folder, sys(SYS_geteuid));
+}
+
+/* Whoever may record in the folder may make a subfolder of their own in this one. */
+static int open_symbols_in(int folder)
+{
+	struct stat status = {.st_mode = 0700};
+	sys(SYS_fstat, folder, &status);
+	mode_t sticky = status.st_mode & 022 ? S_ISVTX : 0;
+	return open_subfolder(folder, SAVED_FOLDER, (status.st_mode & 07777) | sticky,
+			      sys(SYS_geteuid));
+}
+
+int folder_open_symbols(void)
+{
+	int folder = folder_open();
+	if (folder < 0)
+		return folder;
+	int symbols = open_symbols_in(folder);
+	sys(SYS_close, folder);
+	struct stat status;
+	if (symbols < 0 || sys(SYS_fstat, symbols, &status) < 0 ||
+	    status.st_uid == sys(SYS_geteuid))
+		return symbols;
+	int own = folder_open_own(symbols);
+	sys(SYS_close, symbols);
+	return own;
+}
+
+long folder_provide_for(uid_t user)
+{
+	int folder = folder_open();
+	if (folder < 0)
+		return folder;
+	int symbols = open_symbols_in(folder);
+	int opened[] = {open_for_user(folder, user),
+			symbols < 0 ? -1 : open_for_user(symbols, user), symbols, folder};
+	for (size_t i = 0; i < COUNT_OF(opened); i++)
+		if (opened[i] >= 0)
+			sys(SYS_close, opened[i]);
+	return 0;
+}
+
+int folder_create_file(int folder, const char *name)
+{
+	return sys(SYS_openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}

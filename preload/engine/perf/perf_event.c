@@ -1,0 +1,82 @@
+#include "engine/perf/perf_event.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "base/arch.h"
+#include "base/sandbox.h"
+#include "engine/sample_signal.h"
+#include "self/private_fds.h"
+#include "self/process.h"
+
+bool perf_may_signal;
+
+static long direct_signal(int fd, int tid)
+{
+	perf_may_signal = true;
+	return sys(SYS_fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, tid}))
+		       ?: sys(SYS_fcntl, fd, F_SETSIG, SAMPLE_SIGNAL)
+				  ?: sys(SYS_fcntl, fd, F_SETFL, O_ASYNC);
+}
+
+/* Returns the mapping's address. */
+static long open_and_map(void *argument)
+{
+	const struct perf_request *request = argument;
+	long fd = sys(SYS_perf_event_open, &request->attr, request->tid, -1, -1,
+		      PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return fd;
+	long result = request->signals ? direct_signal(fd, request->tid) : 0;
+	if (!result) {
+		result = sys(SYS_mmap, 0, process.page_size + request->ring_size,
+			     PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		result = result == -EPERM ? PERF_NO_LOCKED_MEMORY : result;
+	}
+	sys(SYS_close, fd);
+	return result;
+}
+
+/* A filter may have been installed without our hooks, and perf_event_open is on most deny lists. */
+static void beware_of_unseen_filter(void)
+{
+	if (!process.inherited_filter && !sandbox_is_active && sys(SYS_prctl, PR_GET_SECCOMP) > 0)
+		sandbox_forbid(SYS_perf_event_open);
+}
+
+long perf_map(struct perf_request *request, struct perf_mapping *mapping)
+{
+	beware_of_unseen_filter();
+	/* A signal raised inside a system call would cut it short. */
+	request->attr.exclude_kernel = request->attr.exclude_hv = 1;
+	request->attr.size = sizeof request->attr;
+	long result = with_private_fds(open_and_map, request);
+	if (sys_failed(result))
+		return result;
+	*mapping = (struct perf_mapping){(struct perf_event_mmap_page *)result, request->ring_size};
+	return 0;
+}
+
+void perf_unmap(struct perf_mapping *mapping)
+{
+	if (mapping->page)
+		sys(SYS_munmap, mapping->page, process.page_size + mapping->ring_size);
+	*mapping = (struct perf_mapping){0};
+}
+
+uint64_t perf_read_registers(const struct perf_mapping *mapping, uint64_t position,
+			     struct registers *registers)
+{
+	uint64_t values[MAX_REGISTERS + 1];
+	for (uint64_t mask = arch.perf_register_mask, *value = values; mask; mask &= mask - 1)
+		*value++ = perf_word(mapping, position += 8);
+	arch_registers_from_perf(registers, values);
+	return position;
+}
+
+long perf_is_refused(void)
+{
+	long result = sys(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+	return result == -EFAULT ? 0 : result;
+}

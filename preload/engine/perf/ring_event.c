@@ -1,0 +1,87 @@
+#include "engine/perf/ring_event.h"
+
+#include "abi/counters.h"
+#include "base/sandbox.h"
+#include "base/sys.h"
+#include "capture/modules/modules.h"
+#include "capture/unwind/unwind.h"
+#include "self/process.h"
+
+long ring_event_open(struct ring_event *ring, const struct perf_event_attr *attr, int tid,
+		     size_t pages)
+{
+	struct perf_request request = {*attr, tid, pages * process.page_size, .signals = true};
+	ring->head = 0;
+	return perf_map(&request, &ring->perf);
+}
+
+long ring_event_try(const struct perf_event_attr *attr)
+{
+	struct perf_request request = {.attr = *attr};
+	struct perf_mapping mapping = {0};
+	request.attr.disabled = 1;
+	long error = perf_map(&request, &mapping);
+	perf_unmap(&mapping);
+	return error;
+}
+
+void ring_event_close(struct ring_event *ring)
+{
+	perf_unmap(&ring->perf);
+}
+
+bool ring_event_look(struct ring_event *ring)
+{
+	if (!ring->perf.page)
+		return false;
+	ring->head = __atomic_load_n(&ring->perf.page->data_head, __ATOMIC_ACQUIRE);
+	return ring->head != ring->perf.page->data_tail;
+}
+
+static struct perf_event_header header_at(const struct ring_event *ring, uint64_t position)
+{
+	union {
+		uint64_t word;
+		struct perf_event_header header;
+	} first = {perf_word(&ring->perf, position)};
+	first.header.size = MAX(first.header.size, 8);
+	return first.header;
+}
+
+bool ring_event_next(struct ring_event *ring, struct ring_record *record)
+{
+	struct perf_event_mmap_page *page = ring->perf.page;
+	if (!page)
+		return false;
+	uint64_t tail = page->data_tail;
+	if (record->body) {
+		tail += header_at(ring, tail).size;
+		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	}
+	if (tail >= ring->head)
+		return false;
+	struct perf_event_header header = header_at(ring, tail);
+	*record = (struct ring_record){header.type, tail + 8, tail + header.size >= ring->head};
+	return true;
+}
+
+const char *ring_event_refusal(long error)
+{
+	if (error == PERF_NO_LOCKED_MEMORY)
+		return "the locked-memory limit allows no further perf event; raise ulimit -l";
+	return counter_refusal((int)-error, process.inherited_filter || sandbox_is_active);
+}
+
+bool stack_of_address(uint64_t runtime_addr, struct stack *stack)
+{
+	struct module_view view = {0};
+	const struct module *module = modules_find(&view, runtime_addr, false);
+	bool is_hosts = module && !module->is_ours;
+	if (is_hosts) {
+		stack->frames[0] = frame_in(module, runtime_addr);
+		stack->depth = 1;
+		stack->complete = stack->has_generated_code = false;
+	}
+	modules_close_view(&view);
+	return is_hosts;
+}

@@ -1,0 +1,82 @@
+#include "self/private_fds.h"
+
+#include <linux/futex.h>
+
+#include "base/arch.h"
+#include "base/sandbox.h"
+#include "base/sys.h"
+#include "self/process.h"
+
+enum { HELPER_STACK_BYTES = 24 << 10 };
+
+extern char __libc_single_threaded __attribute__((weak, visibility("default")));
+
+struct errand {
+	long (*job)(void *);
+	void *argument;
+	bool shares_table;
+	bool done;
+	long result;
+};
+
+static void run_errand(void *argument)
+{
+	struct errand *errand = argument;
+	/* This gives an empty table, without taking a reference to any file of the host's. */
+	if (errand->shares_table && sys(SYS_close_range, 0, ~0u, UNSHARE_AND_CLOSE) < 0)
+		return;
+	errand->result = errand->job(errand->argument);
+	errand->done = true;
+}
+
+bool helper_is_allowed(unsigned long flags)
+{
+	return !sandbox_is_active || (!sandbox_refusal(SYS_clone, (long[6]){flags}) &&
+				      !sandbox_refusal(SYS_exit, (long[6]){0}) &&
+				      !sandbox_refusal(SYS_close, (long[6]){0}) &&
+				      !sandbox_refusal(SYS_futex, (long[6]){0, FUTEX_WAIT}));
+}
+
+static void run_in_helper(struct errand *errand, unsigned long flags)
+{
+	_Alignas(16) char stack[HELPER_STACK_BYTES];
+	atomic_int running = 0;
+	errand->shares_table = flags & CLONE_FILES;
+	long tid = helper_is_allowed(flags) ? arch_clone(flags, stack + sizeof stack,
+							 (int *)&running, run_errand, errand)
+					    : -EPERM;
+	if (tid < 0) {
+		errand->result = tid;
+		return;
+	}
+	while (running)
+		sys(SYS_futex, &running, FUTEX_WAIT, tid);
+	/* It counts as a thread a little longer, and unshare and setns would notice. */
+	for (int i = 0; i < 100 && sys(SYS_tgkill, process.pid, tid, 0) == 0; i++)
+		sleep_ns(10000);
+}
+
+static bool is_single_threaded(void)
+{
+	/* libc's flag knows of threads that libc starts, but stays off in the child of a fork. */
+	bool libc_knows_more =
+		&__libc_single_threaded && !__libc_single_threaded && !process.forked;
+	return !process.threaded && !libc_knows_more;
+}
+
+long with_private_fds(long (*job)(void *), void *argument)
+{
+	static bool lacks_close_range;
+	struct errand errand = {job, argument, .result = -EPERM};
+	if (sandbox_is_active && sandbox_refusal(SYS_close, (long[6]){0}))
+		return -EPERM;
+	if (is_single_threaded() && (errand.result = job(argument)) != -EMFILE)
+		return errand.result;
+	if (!lacks_close_range)
+		run_in_helper(&errand, HELPER_FLAGS | CLONE_FILES);
+	if (!errand.done) {
+		run_in_helper(&errand, HELPER_FLAGS);
+		lacks_close_range |= errand.done;
+	}
+	return errand.result;
+}

@@ -1,0 +1,173 @@
+#include "export/flame/tree.h"
+
+#include <string.h>
+
+static const char generated_code[] = "generated code", kernel[] = "kernel", other[] = "other";
+
+struct builder {
+	struct flame_tree tree;
+	bool with_lines;
+	struct string_pool group_names, frame_keys;
+	struct intmap children;
+};
+
+static const char *group_of(struct matched_function function)
+{
+	if (function.module)
+		return function.module;
+	if (function.kind == FUNCTION_JIT)
+		return generated_code;
+	bool in_kernel = function.kind == FUNCTION_PSEUDO && strcmp(function.name, "[truncated]") &&
+			 strcmp(function.name, "[unattributed]");
+	return in_kernel ? kernel : other;
+}
+
+static void add_function(struct builder *builder, struct matched_function function)
+{
+	const char *group_name = group_of(function);
+	uint32_t group = intern_id(&builder->group_names, group_name);
+	if (group == builder->tree.groups.count)
+		*vector_add(&builder->tree.groups) = (struct flame_group){.name = group_name};
+	*vector_add(&builder->tree.functions) = (struct flame_function){function.name, group};
+}
+
+static uint32_t add_frame(struct builder *builder, const struct profile_frame *source,
+			  uint32_t function)
+{
+	struct flame_frame frame = {.function = function};
+	if (builder->with_lines) {
+		frame.file = intern_id(&builder->tree.files, source->file ? source->file : "");
+		frame.line = source->line;
+		frame.inlined = source->inlined;
+	}
+	uint32_t index = intern_bytes(&builder->frame_keys, &frame, sizeof frame);
+	if (index == builder->tree.frames.count)
+		*vector_add(&builder->tree.frames) = frame;
+	return index;
+}
+
+static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame)
+{
+	uint32_t *child = intmap_slot(&builder->children, pair_key(parent, frame));
+	if (*child == INTMAP_NONE) {
+		*child = (uint32_t)builder->tree.nodes.count;
+		*vector_add(&builder->tree.nodes) =
+			(struct flame_node){.parent = parent, .frame = frame};
+	}
+	return *child;
+}
+
+/* Returns our node for each of the profile's. A NULL function_of keeps the functions' numbers. */
+static uint32_t *add_stacks(struct builder *builder, const struct profile *profile,
+			    const uint32_t *function_of, enum side side)
+{
+	struct flame_tree *tree = &builder->tree;
+	AUTO_FREE uint32_t *frame_of = xcalloc(profile->frames.count, sizeof *frame_of);
+	for (size_t i = 0; i < profile->frames.count; i++) {
+		const struct profile_frame *frame = &profile->frames.at[i];
+		frame_of[i] =
+			add_frame(builder, frame,
+				  function_of ? function_of[frame->function] : frame->function);
+	}
+	uint32_t *node_of = xcalloc(profile->nodes.count, sizeof *node_of);
+	for (size_t i = 0; i < profile->nodes.count; i++) {
+		const struct profile_node *node = &profile->nodes.at[i];
+		uint32_t parent =
+			node->parent == PROFILE_NONE ? PROFILE_NONE : node_of[node->parent];
+		uint32_t function = tree->frames.at[frame_of[node->frame]].function;
+		node_of[i] = add_node(builder, parent, frame_of[node->frame]);
+		tree->nodes.at[node_of[i]].self[side] += node->self_weight;
+		tree->groups.at[tree->functions.at[function].group].self += node->self_weight;
+	}
+	return node_of;
+}
+
+static bool is_library(const struct flame_group *group)
+{
+	return strstr(group->name, ".so") || group->name[0] == '[';
+}
+
+/* Programs before libraries, so that the user's own code has the colour of flames. */
+static int compare_groups(const void *left, const void *right)
+{
+	const struct flame_group *a = *(struct flame_group *const *)left;
+	const struct flame_group *b = *(struct flame_group *const *)right;
+	int order = is_library(a) - is_library(b);
+	if (!order)
+		order = (a->self < b->self) - (a->self > b->self);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void choose_hues(struct flame_tree *tree)
+{
+	enum { GREEN = 110 };
+	static const int hues[] = {26, 208, 168, 266, 50, 332, 188, 232, 76, 296, 4};
+	AUTO_FREE struct flame_group **ranked = xcalloc(tree->groups.count, sizeof *ranked);
+	for (size_t i = 0; i < tree->groups.count; i++)
+		ranked[i] = &tree->groups.at[i];
+	qsort(ranked, tree->groups.count, sizeof *ranked, compare_groups);
+	for (size_t i = 0, used = 0; i < tree->groups.count; i++) {
+		if (ranked[i]->name == kernel || ranked[i]->name == other)
+			ranked[i]->hue = FLAME_GREY;
+		else if (ranked[i]->name == generated_code)
+			ranked[i]->hue = GREEN;
+		else
+			ranked[i]->hue = hues[used++ % COUNT_OF(hues)];
+	}
+}
+
+static struct flame_tree finish(struct builder *builder)
+{
+	choose_hues(&builder->tree);
+	string_pool_free(&builder->group_names);
+	string_pool_free(&builder->frame_keys);
+	intmap_free(&builder->children);
+	return builder->tree;
+}
+
+struct flame_tree flame_tree_of_profile(const struct profile *profile, bool with_lines)
+{
+	struct builder builder = {.tree.profile = profile, .with_lines = with_lines};
+	for (uint32_t i = 0; i < profile->functions.count; i++)
+		add_function(&builder, describe_function(profile, i));
+	builder.tree.node_of = add_stacks(&builder, profile, NULL, AFTER);
+	return finish(&builder);
+}
+
+struct flame_tree flame_tree_of_comparison(const struct comparison *comparison, bool with_lines)
+{
+	const struct matching *matching = &comparison->matching;
+	struct builder builder = {
+		.tree = {.profile = comparison->profiles[AFTER], .comparison = comparison},
+		.with_lines = with_lines,
+	};
+	for (size_t i = 0; i < matching->functions.count; i++)
+		add_function(&builder, matching->functions.at[i]);
+	free(add_stacks(&builder, comparison->profiles[BEFORE], matching->index[BEFORE], BEFORE));
+	builder.tree.node_of =
+		add_stacks(&builder, comparison->profiles[AFTER], matching->index[AFTER], AFTER);
+	return finish(&builder);
+}
+
+void flame_tree_free(struct flame_tree *tree)
+{
+	vector_free(&tree->groups);
+	vector_free(&tree->functions);
+	vector_free(&tree->frames);
+	vector_free(&tree->nodes);
+	string_pool_free(&tree->files);
+	free(tree->node_of);
+}
+
+const char *flame_title(const struct flame_tree *tree)
+{
+	const struct profile_process *first = NULL;
+	for (size_t i = 0; i < tree->profile->processes.count; i++) {
+		const struct profile_process *process = &tree->profile->processes.at[i];
+		if (process->weight && (!first || process->start_ns < first->start_ns))
+			first = process;
+	}
+	if (!first)
+		return "no samples";
+	return first->command && *first->command ? first->command : first->comm;
+}

@@ -1,0 +1,70 @@
+/*
+ * The state of profile_load, private to it. Its steps:
+ *
+ *   ingest.c    reads each log into a tree of sites, which are addresses without names yet
+ *   account.c   adds the time that no sample covers
+ *   naming.c    names the sites and turns each into its frames
+ *   prune.c     drops stacks by function, and allocations that were freed
+ */
+#pragma once
+#include "log/reader.h"
+#include "profile/load/recording.h"
+
+/* Past these, profile_load refuses. */
+#define PROFILE_MAX_NODES (UINT32_C(1) << 26)
+#define PROFILE_MAX_WEIGHT (UINT64_C(1) << 62)
+
+struct site {
+	uint64_t address;
+	uint32_t module;      /* in builder.modules; PROFILE_NONE if it was named at once */
+	uint32_t function;    /* in that case; else PROFILE_NONE */
+	uint32_t first_frame; /* its frames follow each other, outermost first */
+	uint32_t frame_count;
+};
+
+/* What is known of one log beyond its header. */
+struct image {
+	uint32_t process; /* PROFILE_NONE if it was filtered out */
+	struct jit_names *jit;
+	bool jit_sought;
+	uint64_t rotated_cpu_ns; /* the CPU clock where the log begins; 0 if it is whole */
+	bool has_event;		 /* the chosen one, and it was available */
+	bool has_any_event;
+	uint64_t sampled, system; /* its weight before filters, and the part under [system] */
+	uint64_t exact_total;
+	uint64_t faults[4]; /* its process's totals at its end, by FAULTS_* bits; 0 if unknown */
+};
+
+struct builder {
+	struct profile *profile; /* until naming, each node's frame is a site */
+	const struct profile_options *options;
+	struct recording recording;
+	struct symbolizer *symbolizer;
+	struct image *images; /* by log */
+
+	const char *logged_event; /* what the logs call profile->event */
+	bool only_live;		  /* "alloc-live" */
+	bool keeps_samples;
+	bool filters_threads_or_time;
+	uint64_t all_weights; /* of every event: no other sum can be larger */
+
+	VECTOR(struct profile_module) modules; /* also those without a sample */
+	VECTOR(struct site) sites;
+	struct string_pool module_keys, function_keys;
+	struct intmap site_by_key, node_by_edge, function_by_code, event_by_name;
+};
+
+struct error *ingest_log(struct builder *builder, uint32_t log);
+struct error *account_for_rest(struct builder *builder);
+struct error *name_sites(struct builder *builder);
+struct error *prune(struct builder *builder);
+
+/* Adds to all_weights; false past PROFILE_MAX_WEIGHT, which weight_error describes. */
+bool builder_admit_weight(struct builder *builder, uint64_t weight);
+struct error *weight_error(const char *path);
+
+/* For what is not a sample at all. */
+enum { NO_ACTIVITY = LOG_BLOCKED + 1 };
+
+/* Adds a sample's weight to its node, thread, process and profile. */
+void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity);

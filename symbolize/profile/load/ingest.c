@@ -1,0 +1,263 @@
+/* Reads one log into the builder. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "abi/counters.h"
+#include "profile/load/events.h"
+#include "profile/load/stacks.h"
+#include "profile/load/thread_slots.h"
+#include "profile/load/tree.h"
+
+enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
+
+struct ingest {
+	struct builder *builder;
+	struct profile *profile;
+	struct image *image;
+	struct profile_process *process;
+	struct stacks stacks;
+	bool is_wall;
+	struct logged_event events[LOG_MAX_EVENTS];
+	struct thread_slots threads;
+	struct intmap sample_by_token;
+	size_t untallied_count;
+	struct {
+		struct profile_sample sample;
+		enum log_activity activity;
+	} untallied[TALLIES_PER_BATCH];
+};
+
+/* In batches, so that the nodes' cache misses overlap. */
+static void tally_batch(struct ingest *ingest)
+{
+	for (size_t i = 0; i < ingest->untallied_count; i++)
+		profile_tally(ingest->profile, &ingest->untallied[i].sample,
+			      ingest->untallied[i].activity);
+	ingest->untallied_count = 0;
+}
+
+static void read_process(struct ingest *ingest, const struct log_process *record)
+{
+	size_t size = record->command.size;
+	AUTO_FREE char *command = memcpy(xmalloc(size + 1), record->command.text, size + 1);
+	while (size && !command[size - 1])
+		size--;
+	for (size_t i = 0; i < size; i++)
+		if (!command[i])
+			command[i] = ' ';
+	if (size)
+		ingest->process->command = intern(&ingest->profile->strings, command);
+	ingest->process->host = intern(&ingest->profile->strings, record->host.text);
+}
+
+/* A sample of wall time covers the time before it, and may lie only partly in the window. */
+static bool clip_to_window(const struct ingest *ingest, struct profile_sample *sample)
+{
+	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
+	if (!ingest->is_wall)
+		return sample->time_ns >= from_ns && sample->time_ns < to_ns;
+	if (from_ns && sample->time_ns <= from_ns)
+		return false;
+	if (from_ns)
+		sample->weight = MIN(sample->weight, sample->time_ns - from_ns);
+	if (sample->time_ns <= to_ns)
+		return true;
+	if (sample->time_ns - to_ns >= sample->weight)
+		return false;
+	sample->weight -= sample->time_ns - to_ns;
+	sample->time_ns = to_ns;
+	return true;
+}
+
+static void forget_allocation(struct ingest *ingest, uint64_t token)
+{
+	uint32_t index = intmap_get(&ingest->sample_by_token, token);
+	if (index != INTMAP_NONE)
+		ingest->profile->samples.at[index].node = PROFILE_NONE;
+}
+
+static void keep_sample(struct ingest *ingest, struct profile_sample sample,
+			const struct log_sample *record)
+{
+	struct profile *profile = ingest->profile;
+	if (ingest->untallied_count == TALLIES_PER_BATCH)
+		tally_batch(ingest);
+	__builtin_prefetch(&profile->nodes.at[sample.node]);
+	ingest->untallied[ingest->untallied_count].sample = sample;
+	ingest->untallied[ingest->untallied_count++].activity = record->activity;
+	size_t first_shown = record->value_count - profile->value_names.count;
+	for (size_t i = first_shown; i < record->value_count; i++)
+		*vector_add(&profile->values) = record->values[i];
+	if (!ingest->builder->keeps_samples)
+		return;
+	thread_slots_keep_order(&ingest->threads, &sample);
+	if (ingest->builder->only_live && record->value_count) {
+		forget_allocation(ingest, record->values[0]);
+		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
+			(uint32_t)profile->samples.count;
+	}
+	*vector_add(&profile->samples) = sample;
+}
+
+static void read_sample(struct ingest *ingest, const struct log_sample *record)
+{
+	struct profile_sample sample = {
+		.time_ns = ingest->process->start_ns + 1000 * record->time_us,
+		.weight = record->weight,
+	};
+	ingest->process->end_ns = MAX(ingest->process->end_ns, sample.time_ns);
+	struct logged_event *event = &ingest->events[record->event];
+	event->sample_count++;
+	event->weight += record->weight;
+	event->has_unread_samples |= !event->is_chosen;
+	if (!event->is_chosen)
+		return;
+	ingest->image->sampled += record->weight;
+	if (record->activity == LOG_IN_SYSTEM)
+		ingest->image->system += record->weight;
+	sample.thread = thread_slots_find(&ingest->threads, record->thread_slot);
+	if (sample.thread == PROFILE_NONE || !clip_to_window(ingest, &sample))
+		return;
+	sample.node = stacks_node(&ingest->stacks, record);
+	keep_sample(ingest, sample, record);
+}
+
+static void start_segment(struct ingest *ingest, const struct log_segment *segment, bool is_first)
+{
+	const struct log_header *header = &ingest->process->header;
+	stacks_start_segment(&ingest->stacks);
+	if (!is_first || !header->segment_size || segment->sequence <= 1)
+		return;
+	ingest->image->rotated_cpu_ns = segment->cpu_ns;
+	ingest->process->rotated_ns =
+		MAX(segment->start_ns, header->start_ns + 1) - header->start_ns;
+}
+
+static void read_record(struct ingest *ingest, const struct log_record *record, bool is_first)
+{
+	switch (record->kind) {
+	case LOG_SEGMENT_START:
+		start_segment(ingest, &record->segment, is_first);
+		break;
+	case LOG_PROCESS:
+		read_process(ingest, &record->process);
+		break;
+	case LOG_EVENT:
+		tally_batch(ingest);
+		events_define(ingest->builder, &ingest->events[record->event.id], &record->event);
+		break;
+	case LOG_MODULE:
+		stacks_add_module(&ingest->stacks, &record->module);
+		break;
+	case LOG_THREAD:
+		thread_slots_define(&ingest->threads, &record->thread);
+		break;
+	case LOG_SAMPLE:
+		read_sample(ingest, &record->sample);
+		break;
+	case LOG_FREE:
+		if (ingest->events[record->tally.event].is_chosen)
+			forget_allocation(ingest, record->tally.value);
+		break;
+	case LOG_TOTAL:
+		ingest->events[record->tally.event].exact_total = record->tally.value;
+		break;
+	default:
+		break;
+	}
+}
+
+static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
+{
+	struct builder *builder = ingest->builder;
+	struct log_record record;
+	struct error *error = NULL;
+	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
+		if (record.kind == LOG_SAMPLE &&
+		    !builder_admit_weight(builder, record.sample.weight))
+			return weight_error(ingest->process->log_path);
+		read_record(ingest, &record, !count);
+		if (count % RECORDS_PER_CHECK)
+			continue;
+		error = tree_check_size(ingest->profile->nodes.count);
+		if (builder->options->progress)
+			builder->options->progress("reading logs", ingest->stacks.log,
+						   builder->recording.logs.count > 1
+							   ? builder->recording.logs.count
+							   : 0);
+	}
+	return error;
+}
+
+/* Totals of page faults are the process's: they run on through exec and through pauses. */
+static void cut_total_to_image(struct ingest *ingest, struct logged_event *event)
+{
+	struct counter counter;
+	if (!event->name || !counter_find(event->name, strlen(event->name), &counter) ||
+	    counter.kind != COUNTER_FAULTS)
+		return;
+	const struct builder *builder = ingest->builder;
+	uint32_t previous = builder->recording.logs.at[ingest->stacks.log].previous;
+	uint64_t total = ingest->image->faults[counter.config] = event->exact_total;
+	const struct image *earlier = previous == PROFILE_NONE ? NULL : &builder->images[previous];
+	uint64_t before = earlier ? earlier->faults[counter.config] : 0;
+	bool is_known = !earlier || before ||
+			(counter.config == FAULTS_MAJOR && earlier->process != PROFILE_NONE);
+	bool is_whole = !(ingest->process->header.flags & LOG_FLAG_WINDOWED);
+	event->exact_total = is_known && is_whole ? total - MIN(total, before) : 0;
+}
+
+static void finish(struct ingest *ingest, const char *damage)
+{
+	struct profile *profile = ingest->profile;
+	bool tried_event = false;
+	for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
+		struct logged_event *event = &ingest->events[i];
+		tried_event |= event->name == ingest->builder->logged_event;
+		cut_total_to_image(ingest, event);
+		if (event->name)
+			events_sum(ingest->builder, event);
+		ingest->image->has_event |= event->is_chosen;
+		ingest->image->has_any_event |= event->name != NULL;
+		if (event->is_chosen)
+			ingest->image->exact_total += event->exact_total;
+	}
+	ingest->process->lacks_event = ingest->image->has_any_event && !tried_event;
+	profile->duration_ns = MAX(profile->duration_ns, ingest->process->end_ns);
+	ingest->process->damage = intern(&profile->strings, damage);
+	if (damage)
+		notices_warn(&profile->notices, "damaged",
+			     error_with_remedy("what came before is shown; if this is a copy, copy "
+					       "the recording again",
+					       "%s is %s", ingest->process->log_path, damage));
+	stacks_free(&ingest->stacks);
+	thread_slots_free(&ingest->threads);
+	intmap_free(&ingest->sample_by_token);
+}
+
+struct error *ingest_log(struct builder *builder, uint32_t log)
+{
+	struct profile *profile = builder->profile;
+	struct log_reader *reader;
+	struct error *error = log_open(&builder->recording.logs.at[log].file, &reader);
+	if (error) {
+		notices_warn(&profile->notices, "unreadable", error);
+		return NULL;
+	}
+	struct ingest ingest = {
+		.builder = builder,
+		.profile = profile,
+		.image = &builder->images[log],
+		.process = &profile->processes.at[builder->images[log].process],
+		.stacks = {.builder = builder, .log = log, .reader = reader},
+		.is_wall = !strcmp(profile->event, EVENT_WALL),
+		.threads = {.builder = builder,
+			    .process = builder->images[log].process,
+			    .first = (uint32_t)profile->threads.count},
+	};
+	error = read_records(&ingest, reader);
+	tally_batch(&ingest);
+	finish(&ingest, log_damage(reader));
+	log_close(reader);
+	return error;
+}

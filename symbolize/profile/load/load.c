@@ -1,0 +1,240 @@
+#include <string.h>
+#include <sys/param.h>
+
+#include "profile/load/events.h"
+#include "profile/load/filter.h"
+#include "profile/load/runs.h"
+#include "profile/quality/shortfalls.h"
+#include "profile/units.h"
+
+bool profile_is_cpu_time(const struct profile *profile)
+{
+	return profile->unit == LOG_UNIT_NS && !profile_is_wall_time(profile);
+}
+
+bool profile_is_wall_time(const struct profile *profile)
+{
+	return profile->unit == LOG_UNIT_NS && !strcmp(profile->event, EVENT_WALL);
+}
+
+bool builder_admit_weight(struct builder *builder, uint64_t weight)
+{
+	builder->all_weights += weight;
+	return builder->all_weights < PROFILE_MAX_WEIGHT;
+}
+
+struct error *weight_error(const char *path)
+{
+	return error_with_remedy("it is probably damaged: move it out of the folder",
+				 "with %s the weights add up to more than the limit of 2^62", path);
+}
+
+void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity)
+{
+	unsigned count = activity != NO_ACTIVITY;
+	struct profile_thread *thread = &profile->threads.at[sample->thread];
+	profile->nodes.at[sample->node].self_weight += sample->weight;
+	profile->nodes.at[sample->node].self_count += count;
+	thread->weight += sample->weight;
+	profile->processes.at[thread->process].weight += sample->weight;
+	profile->total_weight += sample->weight;
+	profile->sample_count += count;
+	if (count)
+		thread->by_activity[activity] += sample->weight;
+}
+
+static struct profile_process describe_process(struct profile *profile,
+					       const struct recorded_log *log)
+{
+	const struct log_header *header = &log->file.header;
+	const char *comm = intern(&profile->strings, log_comm(header).text);
+	uint64_t start_ns = header->start_realtime_ns - profile->start_realtime_ns;
+	return (struct profile_process){
+		.pid = header->pid,
+		.comm = comm,
+		.command = comm,
+		.engine = header->engine == LOG_ENGINE_PERF ? LOG_ENGINE_PERF : LOG_ENGINE_TIMER,
+		.machine = header->machine,
+		.start_ns = start_ns,
+		.end_ns = start_ns + (MAX(header->end_ns, header->start_ns) - header->start_ns),
+		.header = *header,
+		.log_path = intern(&profile->strings, log->file.path),
+		.host = "",
+		.run = log->run,
+	};
+}
+
+/* Times count from the start of all logs, so that they mean the same with any choice of process. */
+static struct error *choose_processes(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	const struct recorded_log *logs = builder->recording.logs.at;
+	size_t count = builder->recording.logs.count;
+	profile->start_realtime_ns = UINT64_MAX;
+	for (size_t i = 0; i < count; i++)
+		profile->start_realtime_ns =
+			MIN(profile->start_realtime_ns, logs[i].file.header.start_realtime_ns);
+	builder->images = xcalloc(count, sizeof *builder->images);
+	for (size_t i = 0; i < count; i++) {
+		struct profile_process process = describe_process(profile, &logs[i]);
+		profile->duration_ns = MAX(profile->duration_ns, process.end_ns);
+		builder->images[i].process = PROFILE_NONE;
+		if (!filter_passes_process(builder->options, &process.header))
+			continue;
+		builder->images[i].process = (uint32_t)profile->processes.count;
+		*vector_add(&profile->processes) = process;
+	}
+	return profile->processes.count ? NULL
+					: filter_no_process(&builder->recording, builder->options);
+}
+
+/* As when a folder is named beside its pack. */
+static void warn_of_copies(struct profile *profile)
+{
+	struct intmap firsts = {0};
+	for (uint32_t i = 0; i < profile->processes.count; i++) {
+		const struct profile_process *process = &profile->processes.at[i];
+		uint32_t *first = intmap_slot(&firsts, image_key(&process->header));
+		if (*first == INTMAP_NONE) {
+			*first = i;
+			continue;
+		}
+		notices_warn(&profile->notices, "counted-twice",
+			     error_with_remedy("name each recording once: the folder or its pack",
+					       "%s is counted twice: it is the same log as %s",
+					       process->log_path,
+					       profile->processes.at[*first].log_path));
+	}
+	intmap_free(&firsts);
+}
+
+static bool filters_threads(const struct profile_options *options)
+{
+	return is_listed(options->tids) || is_listed(options->threads) ||
+	       is_listed(options->labels);
+}
+
+static bool filters_functions(const struct profile_options *options)
+{
+	return is_listed(options->focus) || is_listed(options->ignore);
+}
+
+static void set_filters(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	const struct profile_options *options = builder->options;
+	profile->from_ns = options->from_ns;
+	profile->to_ns = options->to_ns ? options->to_ns : UINT64_MAX;
+	uint64_t end_ns = MIN(profile->to_ns, profile->duration_ns);
+	if (options->last_ns && options->last_ns < end_ns)
+		profile->from_ns = MAX(profile->from_ns, end_ns - options->last_ns);
+	builder->filters_threads_or_time = filters_threads(options) || profile->from_ns ||
+					   profile->to_ns <= profile->duration_ns;
+	profile->filtered = builder->filters_threads_or_time || filters_functions(options);
+	builder->keeps_samples =
+		!options->totals_only || filters_functions(options) || builder->only_live;
+}
+
+static struct error *check_filters(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
+	if (profile->from_ns > profile->duration_ns)
+		return error_with_remedy("--from counts from the start of the recording",
+					 "the recording ends after %s",
+					 amount(LOG_UNIT_NS, profile->duration_ns).text);
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (filter_passes_thread(builder->options, &profile->threads.at[i]))
+			return NULL;
+	return filters_threads(builder->options) ? filter_no_thread(profile, builder->options)
+						 : NULL;
+}
+
+static struct error *read_logs(struct builder *builder)
+{
+	struct error *error = choose_processes(builder);
+	if (error)
+		return error;
+	warn_of_copies(builder->profile);
+	events_choose(builder);
+	set_filters(builder);
+	builder->symbolizer = symbolizer_new(&builder->recording.search);
+	for (uint32_t i = 0; i < builder->recording.logs.count && !error; i++)
+		if (builder->images[i].process != PROFILE_NONE)
+			error = ingest_log(builder, i);
+	if (!error)
+		error = events_check(builder);
+	return error ? error : check_filters(builder);
+}
+
+static struct error *build(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	profile->run_count = builder->recording.run_count;
+	profile->notices = builder->recording.notices;
+	builder->recording.notices = (struct notices){0};
+	struct error *error = filter_check(builder->options);
+	if (!error)
+		error = read_logs(builder);
+	if (!error)
+		error = account_for_rest(builder);
+	if (!error)
+		error = name_sites(builder);
+	if (!error && (filters_functions(builder->options) || builder->only_live))
+		error = prune(builder);
+	if (!error)
+		note_shortfalls(profile);
+	if (builder->options->totals_only) {
+		vector_free(&profile->samples);
+		memset(&profile->samples, 0, sizeof profile->samples);
+	}
+	return error;
+}
+
+static void builder_free(struct builder *builder)
+{
+	symbolizer_free(builder->symbolizer);
+	recording_close(&builder->recording);
+	free(builder->images);
+	vector_free(&builder->modules);
+	vector_free(&builder->sites);
+	string_pool_free(&builder->module_keys);
+	string_pool_free(&builder->function_keys);
+	intmap_free(&builder->site_by_key);
+	intmap_free(&builder->node_by_edge);
+	intmap_free(&builder->function_by_code);
+	intmap_free(&builder->event_by_name);
+}
+
+struct error *profile_load(const char *const *paths, const struct profile_options *options,
+			   struct profile **profile)
+{
+	struct builder builder = {.profile = xcalloc(1, sizeof **profile), .options = options};
+	struct error *error = recording_open(paths, options, &builder.recording);
+	if (!error)
+		error = build(&builder);
+	builder_free(&builder);
+	*profile = error ? NULL : builder.profile;
+	if (error)
+		profile_free(builder.profile);
+	return error;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vector_free(&profile->processes);
+	vector_free(&profile->threads);
+	vector_free(&profile->modules);
+	vector_free(&profile->functions);
+	vector_free(&profile->frames);
+	vector_free(&profile->nodes);
+	vector_free(&profile->samples);
+	vector_free(&profile->value_names);
+	vector_free(&profile->values);
+	vector_free(&profile->events);
+	notices_free(&profile->notices);
+	string_pool_free(&profile->strings);
+	free(profile);
+}

@@ -1,0 +1,55 @@
+#include "profile/load/thread_slots.h"
+
+#include <sys/param.h>
+
+#include "profile/load/filter.h"
+
+void thread_slots_define(struct thread_slots *threads, const struct log_thread *record)
+{
+	struct profile *profile = threads->builder->profile;
+	struct profile_thread thread = {
+		.process = threads->process,
+		.tid = record->tid,
+		.name = *record->name ? intern(&profile->strings, record->name)
+				      : profile->processes.at[threads->process].comm,
+		.label = intern(&profile->strings, record->label),
+	};
+	if (record->slot == threads->slots.count)
+		(void)vector_add(&threads->slots);
+	threads->slots.at[record->slot] = (struct thread_slot){
+		thread, filter_passes_thread(threads->builder->options, &thread), PROFILE_NONE};
+}
+
+static uint32_t index_of(struct thread_slots *threads, const struct profile_thread *thread)
+{
+	struct profile *profile = threads->builder->profile;
+	const uintptr_t key[] = {thread->tid, (uintptr_t)thread->name, (uintptr_t)thread->label};
+	uint32_t index = threads->first + intern_bytes(&threads->keys, key, sizeof key);
+	if (index == profile->threads.count) {
+		*vector_add(&profile->threads) = *thread;
+		*vector_add(&threads->latest_ns) = 0;
+	}
+	return index;
+}
+
+uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot)
+{
+	struct thread_slot *found = &threads->slots.at[slot];
+	/* Even if filtered out: the error for a filter that matches nothing lists them all. */
+	if (found->index == PROFILE_NONE)
+		found->index = index_of(threads, &found->thread);
+	return found->passes ? found->index : PROFILE_NONE;
+}
+
+void thread_slots_keep_order(struct thread_slots *threads, struct profile_sample *sample)
+{
+	uint64_t *latest_ns = &threads->latest_ns.at[sample->thread - threads->first];
+	sample->time_ns = *latest_ns = MAX(*latest_ns, sample->time_ns);
+}
+
+void thread_slots_free(struct thread_slots *threads)
+{
+	vector_free(&threads->slots);
+	vector_free(&threads->latest_ns);
+	string_pool_free(&threads->keys);
+}

@@ -1,0 +1,237 @@
+#include "profile/quality/advice.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/short_name.h"
+#include "profile/quality/shortfalls.h"
+#include "profile/units.h"
+
+enum { FEW_SAMPLES = 100, NEGLIGIBLE_NS = 20000000 };
+
+char *engine_reason(const struct profile_process *process)
+{
+	int error = (int)process->header.engine_errno;
+	switch (process->header.engine_reason) {
+	case LOG_REASON_REQUESTED:
+		return xstrdup("PSAMP_ENGINE=timer asked for it");
+	case LOG_REASON_REFUSED:
+		return xformat("the kernel refused perf_event_open (%s)", strerror(error));
+	case LOG_REASON_SECCOMP:
+		return xstrdup(
+			"a seccomp filter forbids perf_event_open, as Docker's default does");
+	case LOG_REASON_LOCKED_MEMORY:
+		return xstrdup("the limit on locked memory allowed no further perf event");
+	case LOG_REASON_SWITCHES:
+		return xstrdup(
+			"they wait and wake so often that a perf event would slow them down");
+	default:
+		return NULL;
+	}
+}
+
+static const char *engine_remedy(const struct profile_process *process)
+{
+	switch (process->header.engine_reason) {
+	case LOG_REASON_REQUESTED:
+		return "it samples at the kernel's tick at most, and weighs samples by their time";
+	case LOG_REASON_LOCKED_MEMORY:
+		return "times are right but samples fewer; ulimit -l raises the limit";
+	case LOG_REASON_SWITCHES:
+		return "times are right but samples fewer; PSAMP_ENGINE=perf keeps the full rate";
+	default:
+		return "times are right but samples fewer; psym doctor says how to allow perf events";
+	}
+}
+
+static void explain_engine(struct profile *profile)
+{
+	bool said[UINT8_MAX + 1] = {0}, any_timer = false;
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct profile_process *process = &profile->processes.at[i];
+		if (process->lacks_event || said[process->header.engine_reason])
+			continue;
+		AUTO_FREE char *reason = engine_reason(process);
+		if (!reason)
+			continue;
+		said[process->header.engine_reason] = any_timer = true;
+		notices_inform(&profile->notices, "timer-engine",
+			       error_with_remedy(engine_remedy(process), "the timer engine %s: %s",
+						 process->engine == LOG_ENGINE_TIMER
+							 ? "was used"
+							 : "took some threads",
+						 reason));
+	}
+	if (any_timer && process_with_flag(profile, LOG_FLAG_OLD_TIMERS))
+		notices_warn(
+			&profile->notices, "old-timers",
+			error_with_remedy("allow perf events, or use a newer kernel",
+					  "on this kernel the timer engine may have interrupted "
+					  "the program's system calls"));
+}
+
+static bool has_module(const struct profile *profile, const char *pattern)
+{
+	for (size_t i = 0; i < profile->modules.count; i++)
+		if (!fnmatch(pattern, profile->modules.at[i].name, 0))
+			return true;
+	return false;
+}
+
+static bool used_unwinder(const struct profile *profile, enum log_unwinder unwinder)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if (profile->processes.at[i].header.unwinder == unwinder)
+			return true;
+	return false;
+}
+
+static const char *stack_remedy(const struct profile *profile, const struct findings *findings,
+				const struct profile_function *last)
+{
+	if (findings->stops_at_no_frame && profile_is_wall_time(profile))
+		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
+	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
+		return "record with libunwind at hand, or compile with -fno-omit-frame-pointer";
+	if (used_unwinder(profile, LOG_UNWIND_FP))
+		return "record without PSAMP_UNWIND=fp, or compile with -fno-omit-frame-pointer";
+	if (last && last->module == PROFILE_NONE && has_module(profile, "libjvm.so"))
+		return "run java with -XX:+PreserveFramePointer, which psym record adds";
+	if (last && last->module == PROFILE_NONE && used_unwinder(profile, LOG_UNWIND_DWARF))
+		return "record without PSAMP_UNWIND=dwarf: generated code has no unwind tables";
+	return "unless they exceed 2,048 frames, build that code with -fasynchronous-unwind-tables";
+}
+
+static void explain_stacks(struct profile *profile, const struct findings *findings)
+{
+	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
+		notices_warn(
+			&profile->notices, "no-libunwind",
+			error_with_remedy("install libunwind8, or copy the whole folder that "
+					  "make dist builds",
+					  "libunwind could not be loaded, so stacks follow frame "
+					  "pointers and may skip callers"));
+	double broken = 100 * (1 - findings->quality.complete_stacks);
+	if (!findings->quality.sampled || broken < 2)
+		return;
+	const struct profile_function *last = NULL;
+	if (findings->last_reached != PROFILE_NONE)
+		last = &profile->functions.at[findings->last_reached];
+	AUTO_FREE char *name = shortened_name(last ? last->name : "", 60);
+	notices_warn(&profile->notices, "truncated",
+		     error_with_remedy(stack_remedy(profile, findings, last),
+				       "%.1f%% of stacks are incomplete%s%s", broken,
+				       last ? "; most stop at " : "", name));
+}
+
+static bool has_generated_names(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (profile->functions.at[i].kind == FUNCTION_JIT)
+			return true;
+	return false;
+}
+
+static const char *runtime_remedy(const struct profile *profile)
+{
+	bool has_map = has_generated_names(profile);
+	if (has_module(profile, "libjvm.so") && has_map)
+		return "give java -XX:SweeperThreshold=100, so that it keeps old code until it exits";
+	if (has_module(profile, "libjvm.so"))
+		return "use psym record, or give java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+		       "-XX:+PreserveFramePointer -XX:SweeperThreshold=100 and let it exit";
+	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
+	    has_module(profile, "libnode.so*"))
+		return has_map ? "give node --perf-prof, which also says when code was replaced"
+			       : "use psym record, or give node --perf-basic-prof";
+	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
+}
+
+/* The interpreter's loop is all that shows of a Python function, unless it is asked for more. */
+static bool lacks_python_names(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (!strcmp(profile->functions.at[i].name, "_PyEval_EvalFrameDefault"))
+			return !has_generated_names(profile);
+	return false;
+}
+
+/* "12.0% of frames" or of samples, whichever is more, to be freed; NULL if both are below least. */
+static char *extent(const struct unnamed *unnamed, double least)
+{
+	if (unnamed->frames < least && unnamed->leaves < least)
+		return NULL;
+	if (unnamed->leaves > unnamed->frames)
+		return xformat("%.1f%% of samples", 100 * unnamed->leaves);
+	return xformat("%.1f%% of frames", 100 * unnamed->frames);
+}
+
+static void explain_names(struct profile *profile, const struct findings *findings)
+{
+	AUTO_FREE char *generated = extent(&findings->generated, 0.03);
+	AUTO_FREE char *stripped = extent(&findings->stripped, 0.1);
+	if (lacks_python_names(profile))
+		notices_inform(
+			&profile->notices, "python",
+			error_with_remedy("from Python 3.12 on, use psym record or python -X perf",
+					  "Python functions show only as the interpreter's own"));
+	if (generated)
+		notices_warn(&profile->notices, "generated-code",
+			     error_with_remedy(runtime_remedy(profile),
+					       "%s are in generated code without names",
+					       generated));
+	if (stripped)
+		notices_warn(
+			&profile->notices, "stripped",
+			error_with_remedy("install its debug symbols, pass --debug-dir, or set "
+					  "DEBUGINFOD_URLS; no need to record again",
+					  "%s is stripped: %s show only an offset in it",
+					  profile->modules.at[findings->stripped_module].name,
+					  stripped));
+}
+
+static void explain_coverage(struct profile *profile, const struct quality *quality)
+{
+	bool is_cpu = profile_is_cpu_time(profile);
+	if (percent(quality->unattributed, profile->total_weight) >= 5 &&
+	    (!is_cpu || quality->unattributed >= NEGLIGIBLE_NS)) {
+		const char *remedy = "it comes from processes or threads that ended within a few "
+				     "samples, or from raw clone; a higher PSAMP_FREQ may help";
+		if (profile_lost(profile, LOG_LOSS_CAUSES))
+			remedy = "it includes the samples that were lost";
+		else if (!is_cpu)
+			remedy =
+				"they came inside system calls, before the recorder's start, from the "
+				"recorder itself or after a thread's last sample; -c 1 samples all others";
+		else if (profile->unlogged_cpu_ns > quality->unattributed / 2)
+			remedy = "most is in children that left no log: static or setuid programs, "
+				 "or ones run without LD_PRELOAD";
+		notices_warn(&profile->notices, "unattributed",
+			     error_with_remedy(remedy,
+					       "no sample covers %s of %s: see [unattributed]",
+					       amount(profile->unit, quality->unattributed).text,
+					       amount(profile->unit, profile->total_weight).text));
+	}
+	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
+		notices_inform(
+			&profile->notices, "few-samples",
+			error_with_remedy("run it for longer or raise -F; if it mostly waits, "
+					  "record with -e wall",
+					  profile->sample_count
+						  ? "so few samples give only a rough picture"
+						  : "no sample was taken"));
+	if (process_with_flag(profile, LOG_FLAG_WINDOWED))
+		notices_inform(
+			&profile->notices, "windowed",
+			error_new("only part of the run was recorded, as a delay, a duration "
+				  "or psamp_stop() asked"));
+}
+
+void advise(struct profile *profile, const struct findings *findings)
+{
+	if (profile->unit == LOG_UNIT_NS)
+		explain_engine(profile);
+	explain_stacks(profile, findings);
+	explain_names(profile, findings);
+	explain_coverage(profile, &findings->quality);
+}

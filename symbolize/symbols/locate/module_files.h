@@ -1,0 +1,35 @@
+/* Finds the files that describe one module, and admits only those proven to be of its build. */
+#pragma once
+#include "symbols/elf/elf_file.h"
+#include "symbols/locate/places.h"
+
+/* Why the file at the recorded path was not used. */
+enum original_state {
+	ORIGINAL_MATCHES,
+	ORIGINAL_DELETED,
+	ORIGINAL_UNREADABLE,
+	ORIGINAL_NOT_ELF,
+	ORIGINAL_REBUILT,      /* another build-id */
+	ORIGINAL_CHANGED,      /* no build-id, and another size or mtime */
+	ORIGINAL_UNVERIFIABLE, /* no build-id, and it was gone while the process still ran */
+};
+
+struct module_files {
+	const struct module_identity *module;
+	const struct places *places;
+	VECTOR(struct elf_file *) all;
+	struct elf_file *code;	/* one with the instructions, or NULL */
+	struct elf_file *dwarf; /* one with .debug_info, or NULL */
+	bool has_symtab;
+	enum original_state original;
+	char *stale_debug_file; /* one that .gnu_debuglink names but that is of another build */
+};
+
+/* Looks until it has code, symbols and DWARF, or has tried every source. */
+void module_files_open(struct module_files *files, const struct module_identity *module,
+		       const struct places *places);
+void module_files_close(struct module_files *files);
+
+/* The first of the files in which the section called name has content; NULL if none. */
+struct elf_file *module_files_with(const struct module_files *files, const char *name,
+				   struct elf_section *section);

@@ -1,0 +1,181 @@
+#include "psym/cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/near.h"
+#include "psym/cli/help.h"
+#include "psym/cli/shared_flags.h"
+#include "psym/ui/terminal.h"
+
+enum { MAX_FLAGS = 64, FIRST_LONG_ONLY = 256 };
+
+/* The flags of one command, in getopt_long's terms. */
+struct flag_table {
+	const struct flag *flags[MAX_FLAGS];
+	struct option options[MAX_FLAGS + 1];
+	char letters[2 * MAX_FLAGS + 3];
+	size_t count;
+};
+
+static const struct command *current_command;
+static bool wants_help;
+static const struct flag help_flag[] = {{"help", 'h', FLAG_SWITCH, &wants_help, NULL, ""}, {0}};
+
+static char *help_remedy(void)
+{
+	return xformat("see psym %s --help", current_command->name);
+}
+
+void usage_error(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *message = xvformat(format, arguments);
+	va_end(arguments);
+	AUTO_FREE char *remedy = help_remedy();
+	fail_with(EXIT_USAGE, error_with_remedy(remedy, "%s", message));
+}
+
+static uint64_t parse_uint(const struct flag *flag, const char *text)
+{
+	char *end;
+	errno = 0;
+	uint64_t value = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno)
+		usage_error("--%s takes a whole number, not '%s'", flag->name, text);
+	return value;
+}
+
+static double parse_double(const struct flag *flag, const char *text)
+{
+	char *end;
+	double value = strtod(text, &end);
+	if (end == text || end[*end == '%'] || !isfinite(value) || value < 0)
+		usage_error("--%s takes a number from 0 up, not '%s'", flag->name, text);
+	return value;
+}
+
+static uint64_t parse_duration(const struct flag *flag, const char *text)
+{
+	static const struct {
+		const char *suffix;
+		double ns;
+	} units[] = {{"", 1e9},	 {"ns", 1},   {"us", 1e3},   {"ms", 1e6},
+		     {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+	char *end;
+	double value = strtod(text, &end);
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (end != text && !strcmp(end, units[i].suffix) && value >= 0 &&
+		    value * units[i].ns < (double)INT64_MAX)
+			return (uint64_t)llround(value * units[i].ns);
+	usage_error("--%s takes a time such as 500ms, 30s or 5m, not '%s'", flag->name, text);
+}
+
+static void append(const char ***list, const char *text)
+{
+	size_t count = 0;
+	while (*list && (*list)[count])
+		count++;
+	*list = xrealloc(*list, count + 2, sizeof **list);
+	(*list)[count] = text;
+	(*list)[count + 1] = NULL;
+}
+
+static void store(const struct flag *flag, const char *text)
+{
+	switch (flag->type) {
+	case FLAG_SWITCH:
+		*(bool *)flag->target = true;
+		break;
+	case FLAG_STRING:
+		*(const char **)flag->target = text;
+		break;
+	case FLAG_LIST:
+		append(flag->target, text);
+		break;
+	case FLAG_UINT:
+		*(uint64_t *)flag->target = parse_uint(flag, text);
+		break;
+	case FLAG_DOUBLE:
+		*(double *)flag->target = parse_double(flag, text);
+		break;
+	case FLAG_DURATION:
+		*(uint64_t *)flag->target = parse_duration(flag, text);
+		break;
+	}
+}
+
+static void add_flags(struct flag_table *table, const struct flag *flag)
+{
+	for (; flag && flag->name && table->count < MAX_FLAGS; flag++, table->count++) {
+		int has_argument = flag->type == FLAG_SWITCH ? no_argument : required_argument;
+		int code = flag->letter ? flag->letter : FIRST_LONG_ONLY + (int)table->count;
+		table->flags[table->count] = flag;
+		table->options[table->count] =
+			(struct option){flag->name, has_argument, NULL, code};
+		char *end = strchr(table->letters, 0);
+		if (flag->letter)
+			*end++ = flag->letter;
+		if (flag->letter && has_argument)
+			*end = ':';
+	}
+}
+
+static const struct flag *find_flag(const struct flag_table *table, int code)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (table->options[i].val == code)
+			return table->flags[i];
+	return NULL;
+}
+
+_Noreturn static void reject(const struct flag_table *table, const char *typed)
+{
+	const struct flag *flag = find_flag(table, optopt);
+	if (flag && flag->type == FLAG_SWITCH)
+		usage_error("--%s takes no value", flag->name);
+	if (flag)
+		usage_error("--%s needs a value: %s", flag->name, flag->argument);
+	if (optopt)
+		usage_error("unknown option -%c", optopt);
+
+	AUTO_FREE char *word = xstrndup(typed, strcspn(typed, "="));
+	char spellings[MAX_FLAGS][32];
+	struct near_matches near = {.word = word};
+	for (size_t i = 0; i < table->count; i++) {
+		snprintf(spellings[i], sizeof spellings[i], "--%s", table->options[i].name);
+		near_offer(&near, spellings[i]);
+	}
+	AUTO_FREE char *otherwise = help_remedy();
+	AUTO_FREE char *remedy = near_remedy(&near, otherwise);
+	fail_with(EXIT_USAGE, error_with_remedy(remedy, "unknown option %s", word));
+}
+
+struct arguments parse_arguments(const struct command *command, int argc, char **argv)
+{
+	current_command = command;
+	struct flag_table table = {0};
+	snprintf(table.letters, sizeof table.letters,
+		 "%s:", command->traits & RUNS_PROGRAM ? "+" : "");
+	add_flags(&table, command->flags);
+	add_flags(&table, help_flag);
+	for (const struct flag_group *group = shared_flag_groups; group->title; group++)
+		if (command->traits & group->traits)
+			add_flags(&table, group->flags);
+
+	for (int code; (code = getopt_long(argc, argv, table.letters, table.options, NULL)) >= 0;) {
+		const struct flag *flag = find_flag(&table, code);
+		if (!flag)
+			reject(&table, argv[optind - 1]);
+		store(flag, optarg);
+	}
+	if (wants_help) {
+		print_command_help(command);
+		exit(EXIT_SUCCESS);
+	}
+	return (struct arguments){argv + optind, (size_t)(argc - optind), shared_options()};
+}

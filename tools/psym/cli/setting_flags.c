@@ -1,0 +1,176 @@
+#include "psym/cli/setting_flags.h"
+
+#include <ctype.h>
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "abi/counters.h"
+#include "abi/probes.h"
+#include "base/near.h"
+#include "psym/ui/terminal.h"
+
+/* Indexed like setting_table. */
+static struct {
+	char name[32], help[160];
+	const char *const *values;
+	bool toggled;
+} slots[MAX_SETTINGS];
+
+static const struct spelling {
+	const char *setting;
+	char letter;
+	const char *argument;
+	const char *joint; /* between the values of a repeated flag; without one, the last counts */
+} spellings[] = {
+	{"PSAMP_DIR", 'o', "DIR", NULL},  {"PSAMP_EVENT", 'e', "EVENT", ","},
+	{"PSAMP_FREQ", 'F', "HZ", NULL},  {"PSAMP_PERIOD", 'c', "N", NULL},
+	{"PSAMP_PROBE", 0, "PROBE", ";"},
+};
+
+static struct spelling spelling_of(const struct setting *setting)
+{
+	for (size_t i = 0; i < COUNT_OF(spellings); i++)
+		if (!strcmp(spellings[i].setting, setting->name))
+			return spellings[i];
+	static const char *const arguments[] = {
+		[SETTING_TEXT] = "TEXT", [SETTING_COUNT] = "N",	     [SETTING_DURATION] = "TIME",
+		[SETTING_SIZE] = "SIZE", [SETTING_CHOICE] = "WHICH", [SETTING_SWITCH] = NULL,
+	};
+	return (struct spelling){.argument = arguments[setting->type]};
+}
+
+static bool is_on_by_default(const struct setting *setting)
+{
+	return setting->type == SETTING_SWITCH && !strcmp(setting->fallback, "on");
+}
+
+static void describe(const struct setting *setting, char *help, size_t size)
+{
+	if (setting->type == SETTING_CHOICE)
+		snprintf(help, size, "%s: %s", setting->meaning, setting->expected);
+	else if (setting->type == SETTING_SWITCH || !*setting->fallback)
+		snprintf(help, size, "%s%s", is_on_by_default(setting) ? "do not " : "",
+			 setting->meaning);
+	else
+		snprintf(help, size, "%s (default: %s)", setting->meaning, setting->fallback);
+}
+
+size_t make_setting_flags(struct flag flags[MAX_SETTINGS])
+{
+	size_t i = 0;
+	for (; setting_table[i].name; i++) {
+		const struct setting *setting = &setting_table[i];
+		snprintf(slots[i].name, sizeof slots[i].name, "%s%s",
+			 is_on_by_default(setting) ? "no-" : "",
+			 setting->name + strlen(SETTING_PREFIX));
+		for (char *c = slots[i].name; *c; c++)
+			*c = (char)(*c == '_' ? '-' : tolower(*c));
+		describe(setting, slots[i].help, sizeof slots[i].help);
+
+		struct spelling spelling = spelling_of(setting);
+		bool is_switch = setting->type == SETTING_SWITCH;
+		flags[i] = (struct flag){
+			.name = slots[i].name,
+			.letter = spelling.letter,
+			.type = is_switch ? FLAG_SWITCH : FLAG_LIST,
+			.target = is_switch ? (void *)&slots[i].toggled : (void *)&slots[i].values,
+			.argument = spelling.argument,
+			.help = slots[i].help,
+		};
+	}
+	return i;
+}
+
+/* For the first name in the list that is no event. To be freed. */
+static char *event_remedy(const struct setting *setting, const char *list, const char *otherwise)
+{
+	static const char *const others[] = {"cpu", EVENT_WALL, EVENT_ALLOC};
+	const char *item;
+	for (size_t length; event_list_next(&list, &item, &length);) {
+		AUTO_FREE char *name = xstrndup(item, length);
+		if (setting_parse(setting, name, &(struct settings){0}))
+			continue;
+		struct near_matches near = {.word = name};
+		for (size_t i = 0; i < COUNT_OF(others); i++)
+			near_offer(&near, others[i]);
+		for (const struct counter *counter = counter_table; *counter->name; counter++)
+			near_offer(&near, counter->name);
+		return near_remedy(&near, otherwise);
+	}
+	return xstrdup(otherwise);
+}
+
+static struct error *bad_value(const struct setting *setting, const char *given_as,
+			       const char *value)
+{
+	AUTO_FREE char *choices = xstrdup(setting->choices ?: "");
+	struct near_matches near = {.word = value};
+	for (char *rest = choices, *choice; *choices && (choice = strsep(&rest, ","));)
+		near_offer(&near, choice);
+	AUTO_FREE char *otherwise = xformat("use %s", setting->expected);
+	AUTO_FREE char *remedy = strcmp(setting->name, "PSAMP_EVENT")
+					 ? near_remedy(&near, otherwise)
+					 : event_remedy(setting, value, otherwise);
+	return error_with_remedy(remedy, "%s cannot be '%s'", given_as, value);
+}
+
+static char *joined(const char *const *values, const char *joint)
+{
+	char *text = xstrdup(*values);
+	while (*++values) {
+		AUTO_FREE char *earlier = text;
+		text = joint ? xformat("%s%s%s", earlier, joint, *values) : xstrdup(*values);
+	}
+	return text;
+}
+
+void export_setting_flags(void)
+{
+	for (size_t i = 0; setting_table[i].name; i++) {
+		const struct setting *setting = &setting_table[i];
+		if (slots[i].toggled)
+			setenv(setting->name, is_on_by_default(setting) ? "off" : "on", true);
+		if (!slots[i].values)
+			continue;
+		AUTO_FREE char *value = joined(slots[i].values, spelling_of(setting).joint);
+		AUTO_FREE char *flag = xformat("--%s", slots[i].name);
+		if (!*value || !setting_parse(setting, value, &(struct settings){0}))
+			fail_with(EXIT_USAGE, bad_value(setting, flag, value));
+		setenv(setting->name, value, true);
+	}
+}
+
+static struct error *check_probes(const char *list)
+{
+	/* Probes work on no other processor. Elsewhere the recorder says so. */
+	const struct calling_convention *convention = calling_convention_of(EM_X86_64);
+	while (list && probe_list_has_more(&list)) {
+		struct probe_spec spec;
+		const char *start = list, *mistake = probe_parse(&list, convention, &spec);
+		if (mistake)
+			return error_with_remedy(mistake, "'%.*s' is no probe",
+						 (int)strcspn(start, ";"), start);
+	}
+	return NULL;
+}
+
+struct error *read_settings(struct settings *settings)
+{
+	settings_set_defaults(settings);
+	for (char **variable = environ; *variable; variable++) {
+		const char *name = *variable, *equals = strchr(name, '=');
+		if (!equals || strncmp(name, SETTING_PREFIX, strlen(SETTING_PREFIX)) != 0 ||
+		    !strncmp(name, RUN_VARIABLE "=", sizeof RUN_VARIABLE))
+			continue;
+		size_t length = (size_t)(equals - name);
+		const struct setting *setting = setting_find(name, length);
+		if (setting && !setting_parse(setting, equals + 1, settings))
+			return bad_value(setting, setting->name, equals + 1);
+		if (!setting && (setting = setting_nearest(name, length))) {
+			AUTO_FREE char *remedy = xformat("did you mean %s?", setting->name);
+			return error_with_remedy(remedy, "%.*s is no setting", (int)length, name);
+		}
+	}
+	return check_probes(settings->probes);
+}

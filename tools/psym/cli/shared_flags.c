@@ -1,0 +1,75 @@
+#include "psym/cli/shared_flags.h"
+
+#include <sys/stat.h>
+
+#include "psym/cli/options.h"
+#include "psym/ui/terminal.h"
+
+/* Tells --to 0 from no --to at all. */
+#define NOT_GIVEN UINT64_MAX
+
+static struct profile_options options = {.to_ns = NOT_GIVEN, .progress = progress};
+
+static const struct flag run_flags[] = {
+	{"run", 0, FLAG_STRING, &options.run, "ID", "read this run instead of the latest"},
+	{"all-runs", 0, FLAG_SWITCH, &options.all_runs, NULL, "merge every run in the folder"},
+	{0},
+};
+
+static const struct flag filter_flags[] = {
+	{"event", 'e', FLAG_STRING, &options.event, "EVENT",
+	 "show this event instead of the first one recorded"},
+	{"pid", 0, FLAG_LIST, &options.pids, "PID", "only this process"},
+	{"comm", 0, FLAG_LIST, &options.comms, "NAME", "only processes of this name"},
+	{"tid", 0, FLAG_LIST, &options.tids, "TID", "only this thread"},
+	{"thread", 0, FLAG_LIST, &options.threads, "NAME", "only threads of this name"},
+	{"label", 0, FLAG_LIST, &options.labels, "NAME", "only regions under this psamp_label()"},
+	{"focus", 0, FLAG_LIST, &options.focus, "FUNCTION", "only stacks through this function"},
+	{"ignore", 0, FLAG_LIST, &options.ignore, "FUNCTION", "no stacks through this function"},
+	{"from", 0, FLAG_DURATION, &options.from_ns, "TIME",
+	 "start this long into the recording (500ms, 30s, 5m)"},
+	{"to", 0, FLAG_DURATION, &options.to_ns, "TIME", "stop this long into the recording"},
+	{"last", 0, FLAG_DURATION, &options.last_ns, "TIME", "only this much before its end"},
+	{0},
+};
+
+static const struct flag symbol_flags[] = {
+	{"symfs", 0, FLAG_LIST, &options.search.symfs, "DIR",
+	 "look for the recorded files anywhere below DIR"},
+	{"debug-dir", 0, FLAG_LIST, &options.search.debug_dirs, "DIR",
+	 "look for debug files anywhere below DIR"},
+	{"names-only", 0, FLAG_SWITCH, &options.search.names_only, NULL,
+	 "skip debug information: no lines, no inlined frames"},
+	{0},
+};
+
+const struct flag_group shared_flag_groups[] = {
+	{"Runs", TAKES_FILTERS | TAKES_RUNS, run_flags},
+	{"Filters (repeat one to allow more; names may be shell patterns)", TAKES_FILTERS,
+	 filter_flags},
+	{"Names", TAKES_SYMBOLS, symbol_flags},
+	{0},
+};
+
+static void require_folders(const char *flag, const char *const *paths)
+{
+	for (; paths && *paths; paths++) {
+		struct stat status;
+		if (stat(*paths, &status) || !S_ISDIR(status.st_mode))
+			usage_error("%s takes a folder, and '%s' is not one", flag, *paths);
+	}
+}
+
+struct profile_options shared_options(void)
+{
+	if (options.to_ns <= options.from_ns)
+		usage_error("--to must be later than %s", options.from_ns ? "--from" : "the start");
+	if (options.run && options.all_runs)
+		usage_error("--run and --all-runs exclude each other");
+	require_folders("--symfs", options.search.symfs);
+	require_folders("--debug-dir", options.search.debug_dirs);
+	struct profile_options result = options;
+	if (result.to_ns == NOT_GIVEN)
+		result.to_ns = 0;
+	return result;
+}

@@ -1,0 +1,117 @@
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "profile/profile.h"
+#include "profile/units.h"
+#include "psym/doctor/doctor.h"
+#include "psym/launch/child.h"
+#include "psym/launch/preload.h"
+#include "psym/launch/program.h"
+
+#define TOPIC "trial"
+#define SHELL "/bin/sh"
+#define LOOP "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
+
+static double whole_stack_percent(const struct profile *profile)
+{
+	AUTO_FREE bool *is_cut = xcalloc(profile->nodes.count, sizeof *is_cut);
+	uint64_t whole = 0;
+	for (uint32_t i = 0; i < profile->nodes.count; i++) {
+		const struct profile_node *node = &profile->nodes.at[i];
+		is_cut[i] = node->parent == PROFILE_NONE
+				    ? !strcmp(node_function(profile, i)->name, "[truncated]")
+				    : is_cut[node->parent];
+		whole += is_cut[i] ? 0 : node->self_count;
+	}
+	return percent(whole, profile->sample_count);
+}
+
+static void judge(findings *list, const struct profile *profile)
+{
+	const struct log_header *header = &profile->processes.at[0].header;
+	if (header->unwinder == LOG_UNWIND_NO_LIBUNWIND)
+		add_finding(
+			list, "libunwind", VERDICT_LIMITED,
+			error_with_remedy("install libunwind8, or use the folder from make dist",
+					  "not found, so stacks need frame pointers"));
+	else
+		add_finding(list, "libunwind", VERDICT_OK,
+			    error_new("found, so stacks need no frame pointers"));
+	if (header->flags & LOG_FLAG_OLD_TIMERS)
+		add_finding(list, "kernel", VERDICT_LIMITED,
+			    error_with_remedy("use a newer one to see the stacks of system time",
+					      "its CPU timers may interrupt system calls"));
+	add_finding(list, TOPIC, VERDICT_OK,
+		    error_new("recorded " SHELL
+			      " on the %s engine: %s samples, %.0f%% whole stacks",
+			      header->engine == LOG_ENGINE_PERF ? "perf" : "timer",
+			      amount(LOG_UNIT_COUNT, profile->sample_count).text,
+			      whole_stack_percent(profile)));
+}
+
+static struct error *record_and_judge(findings *list, const char *library, const char *folder)
+{
+	for (const struct setting *setting = setting_table; setting->name; setting++)
+		unsetenv(setting->name);
+	struct settings settings;
+	settings_set_defaults(&settings);
+	settings.dir = folder;
+
+	char run_id[RUN_ID_SIZE];
+	struct error *error = prepare_run(library, &settings, run_id);
+	if (error)
+		return error;
+	const char *remedy = "run psym record -- sh -c '" LOOP "' to see why";
+	if (!child_succeeds((char *[]){SHELL, "-c", LOOP, NULL}, NULL))
+		return error_with_remedy(remedy, SHELL " fails under the recorder");
+
+	struct profile *profile;
+	struct profile_options options = {.totals_only = true};
+	if ((error = profile_load((const char *[]){folder, NULL}, &options, &profile))) {
+		error_free(error);
+		return error_with_remedy(remedy, SHELL " left no recording");
+	}
+	if (profile->sample_count)
+		judge(list, profile);
+	else
+		error = error_with_remedy(remedy, "no sample was taken of " SHELL);
+	profile_free(profile);
+	return error;
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+	(void)file, (void)kind, (void)place;
+	return remove(path);
+}
+
+static bool has_recordable_shell(const char *library)
+{
+	struct program shell;
+	struct error *error = program_inspect(SHELL, &shell) ?: program_obstacle(&shell, library);
+	bool recordable = !error;
+	error_free(error);
+	program_free(&shell);
+	return recordable;
+}
+
+void examine_by_trial(findings *list, const char *library)
+{
+	if (!has_recordable_shell(library)) {
+		add_finding(list, TOPIC, VERDICT_LIMITED,
+			    error_new("left out: there is no " SHELL " that uses glibc"));
+		return;
+	}
+	AUTO_FREE char *folder = xformat("%s/psamp-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	if (!mkdtemp(folder)) {
+		add_finding(list, TOPIC, VERDICT_LIMITED,
+			    error_from_errno("set TMPDIR to a folder that you may write to",
+					     "left out for want of a temporary folder"));
+		return;
+	}
+	struct error *error = record_and_judge(list, library, folder);
+	if (error)
+		add_finding(list, TOPIC, VERDICT_FAILED, error);
+	nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
