@@ -7,13 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/intmap.h"
+
 #define MAX_SEGMENT_SIZE (UINT64_C(1) << 40)
 #define MAX_TIME_NS (UINT64_C(1) << 62)
 #define MAX_CPU_NS (UINT64_C(1) << 60)
 
 enum { MIN_HEADER_SIZE = offsetof(struct log_header, run), MAX_HEADER_SIZE = 1 << 16 };
 
-struct error *log_open_bytes(const struct log_file *file, int *fd)
+struct error *log_open_bytes(const struct log_input *file, int *fd)
 {
 	*fd = -1;
 	if (file->data)
@@ -35,7 +37,7 @@ struct error *log_open_bytes(const struct log_file *file, int *fd)
 		"%s is not a regular file", file->path);
 }
 
-long log_read_at(const struct log_file *file, int fd, uint64_t offset, void *out, size_t size)
+long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *out, size_t size)
 {
 	if (file->data) {
 		size = offset < file->size ? MIN(size, file->size - offset) : 0;
@@ -54,7 +56,7 @@ long log_read_at(const struct log_file *file, int fd, uint64_t offset, void *out
 	return (long)done;
 }
 
-static struct error *wrong_file(const struct log_file *file)
+static struct error *wrong_file(const struct log_input *file)
 {
 	const char *magic = file->header.magic;
 	const char *remedy = "name a recording's folder, such as psamp.data, or a pack";
@@ -84,7 +86,7 @@ static const char *header_fault(const struct log_header *header)
 	return NULL;
 }
 
-static struct error *check_header(struct log_file *file, size_t size)
+static struct error *check_header(struct log_input *file, size_t size)
 {
 	struct log_header *header = &file->header;
 	if (memcmp(header->magic, LOG_MAGIC, MIN(size, sizeof header->magic)) != 0)
@@ -107,7 +109,7 @@ static struct error *check_header(struct log_file *file, size_t size)
 	return NULL;
 }
 
-struct error *log_read_header(struct log_file *file, bool *is_blank)
+struct error *log_read_header(struct log_input *file, bool *is_blank)
 {
 	*is_blank = false;
 	int fd;
@@ -129,4 +131,17 @@ struct error *log_read_header(struct log_file *file, bool *is_blank)
 					 "%s is %s, not a psamp recording", file->path,
 					 size ? "blank" : "empty");
 	return check_header(file, (size_t)size);
+}
+
+struct comm log_comm(const struct log_header *header)
+{
+	struct comm comm = {0};
+	memcpy(comm.text, header->comm, sizeof header->comm);
+	return comm;
+}
+
+uint64_t image_key(const struct log_header *header)
+{
+	uint64_t key = hash_mix(hash_mix(1, header->run), header->pid_namespace);
+	return hash_mix(hash_mix(key, header->pid), header->start_ns);
 }

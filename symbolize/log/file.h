@@ -7,7 +7,7 @@
 #include "abi/log_format.h"
 #include "base/error.h"
 
-struct log_file {
+struct log_input {
 	const char *path;    /* for a log in memory, only what messages call it */
 	const char *name;    /* without folder and suffix */
 	const uint8_t *data; /* NULL for a log on disk */
@@ -19,13 +19,23 @@ struct log_file {
  * Reads and checks file->header. *is_blank tells a file whose header has not been written, as when
  * its process is just starting, from other failures.
  */
-struct error *log_read_header(struct log_file *file, bool *is_blank);
+struct error *log_read_header(struct log_input *file, bool *is_blank);
 
 /* Sets *fd for log_read_at: -1 for a log in memory, else to be closed. */
-struct error *log_open_bytes(const struct log_file *file, int *fd);
+struct error *log_open_bytes(const struct log_input *file, int *fd);
 
 /*
  * Returns how much it read: less than size at the end, and -1 with errno on failure. Logs are not
  * mapped, because a recorder may shorten its file at any moment.
  */
-long log_read_at(const struct log_file *file, int fd, uint64_t offset, void *out, size_t size);
+long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *out, size_t size);
+
+struct comm {
+	char text[sizeof(((struct log_header *)0)->comm) + 1];
+};
+
+/* header->comm with a terminator. */
+struct comm log_comm(const struct log_header *header);
+
+/* Equal for copies of one log. */
+uint64_t image_key(const struct log_header *header);

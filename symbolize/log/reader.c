@@ -24,7 +24,7 @@ struct log_reader {
 
 static const char undefined[] = "a record refers to something that was never defined";
 
-struct error *log_open(const struct log_file *file, struct log_reader **reader)
+struct error *log_reader_open(const struct log_input *file, struct log_reader **reader)
 {
 	*reader = xmalloc(sizeof **reader);
 	memset(*reader, 0, offsetof(struct log_reader, decoder.frames));
@@ -36,7 +36,7 @@ struct error *log_open(const struct log_file *file, struct log_reader **reader)
 	return error;
 }
 
-void log_close(struct log_reader *reader)
+void log_reader_close(struct log_reader *reader)
 {
 	stream_close(&reader->stream);
 	id_table_free(&reader->module_slots);
@@ -84,7 +84,7 @@ static void link_module(struct log_reader *reader, struct log_module *module)
 	id_table_set(&reader->module_slots, module->id, module->slot);
 }
 
-static const char *link_thread(struct log_reader *reader, struct log_thread *thread)
+static const char *link_thread(struct log_reader *reader, struct log_thread_record *thread)
 {
 	if (thread->time_us >= MAX_TIME_US)
 		return "a thread's time is impossible";

@@ -2,10 +2,10 @@
  * Reads a log's records in order, live or not, and checks what each refers to.
  *
  *   struct log_reader *reader;
- *   if ((error = log_open(&file, &reader))) ...
+ *   if ((error = log_reader_open(&file, &reader))) ...
  *   for (struct log_record record; log_next(reader, &record);) ...
  *   if (log_damage(reader)) ...
- *   log_close(reader);
+ *   log_reader_close(reader);
  */
 #pragma once
 #include "log/record.h"
@@ -21,8 +21,8 @@ struct log_node {
 struct log_reader;
 
 /* file must have passed log_read_header, and must outlive the reader. */
-struct error *log_open(const struct log_file *file, struct log_reader **reader);
-void log_close(struct log_reader *reader);
+struct error *log_reader_open(const struct log_input *file, struct log_reader **reader);
+void log_reader_close(struct log_reader *reader);
 
 /* Damage ends a segment, and reading goes on with the next. Returns false after the last. */
 bool log_next(struct log_reader *reader, struct log_record *record);

@@ -110,7 +110,7 @@ static void decode_module(struct cursor *cursor, struct log_module *module, stru
 	}
 }
 
-static void decode_thread(struct cursor *cursor, struct log_thread *thread)
+static void decode_thread(struct cursor *cursor, struct log_thread_record *thread)
 {
 	thread->id = thread_id(cursor);
 	thread->tid = below(cursor, UINT32_MAX, "a tid is impossible");

@@ -48,7 +48,7 @@ struct log_unload {
 	uint64_t time_us;
 };
 
-struct log_thread {
+struct log_thread_record {
 	uint32_t id, slot, tid;
 	uint64_t time_us;
 	const char *name, *label;
@@ -92,7 +92,7 @@ struct log_record {
 		struct log_event event;
 		struct log_module module;
 		struct log_unload unload;
-		struct log_thread thread;
+		struct log_thread_record thread;
 		struct log_stack stack;
 		struct log_sample sample;
 		struct log_tally tally;

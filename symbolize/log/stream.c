@@ -54,7 +54,7 @@ static void find_segments(struct log_stream *stream)
 	qsort(stream->segments, stream->segment_count, sizeof *stream->segments, by_sequence);
 }
 
-struct error *stream_open(struct log_stream *stream, const struct log_file *file)
+struct error *stream_open(struct log_stream *stream, const struct log_input *file)
 {
 	*stream = (struct log_stream){.file = file};
 	struct error *error = log_open_bytes(file, &stream->fd);

@@ -14,7 +14,7 @@ struct stream_segment {
 };
 
 struct log_stream {
-	const struct log_file *file;
+	const struct log_input *file;
 	int fd;
 	struct stream_segment segments[LOG_MAX_SEGMENTS]; /* in order of sequence */
 	unsigned segment_count, next_segment, retries;
@@ -25,7 +25,7 @@ struct log_stream {
 };
 
 /* On failure there is nothing to close. */
-struct error *stream_open(struct log_stream *stream, const struct log_file *file);
+struct error *stream_open(struct log_stream *stream, const struct log_input *file);
 void stream_close(struct log_stream *stream);
 
 /* Moves to the next segment; NULL after the last. */

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-enum { KEPT_PER_CODE = 4 };
+enum { MAX_PER_CODE = 4 };
 
 static void add(struct notices *notices, struct notice notice)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < notices->count; i++) {
-		if (!strcmp(notices->at[i].code, notice.code) && ++kept == KEPT_PER_CODE) {
+		if (!strcmp(notices->at[i].code, notice.code) && ++kept == MAX_PER_CODE) {
 			notices->at[i].repeats++;
 			error_free(notice.text);
 			return;

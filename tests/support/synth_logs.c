@@ -120,11 +120,11 @@ static void write_log(const char *folder, uint32_t index)
 	write_event(out, &(struct log_event){.name = "cpu", .period = MS});
 	write_modules(out);
 	for (uint32_t id = 0; id < threads; id++)
-		write_thread(out,
-			     &(struct log_thread){.id = id,
-						  .tid = header.pid + id * processes,
-						  .name = name("worker", id).text,
-						  .label = hostile ? name("label", id).text : ""});
+		write_thread(out, &(struct log_thread_record){
+					  .id = id,
+					  .tid = header.pid + id * processes,
+					  .name = name("worker", id).text,
+					  .label = hostile ? name("label", id).text : ""});
 	uint32_t *leaves = write_stacks(out);
 	for (uint64_t i = 0; i < count; i++)
 		write_sample(out, &(struct log_sample){

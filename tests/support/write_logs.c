@@ -135,11 +135,11 @@ static void add_event(void)
 static void add_thread(void)
 {
 	uint32_t id = number("id", 0) % MAX_THREADS;
-	write_thread(log_file, &(struct log_thread){.id = id,
-						    .tid = number("tid", header.pid),
-						    .time_us = clocks_us[id],
-						    .name = text("name", ""),
-						    .label = text("label", "")});
+	write_thread(log_file, &(struct log_thread_record){.id = id,
+							   .tid = number("tid", header.pid),
+							   .time_us = clocks_us[id],
+							   .name = text("name", ""),
+							   .label = text("label", "")});
 }
 
 static void start_log(const char *folder)

@@ -118,7 +118,7 @@ void write_module(FILE *out, const struct log_module *module)
 	emit(out, LOG_MODULE, &body);
 }
 
-void write_thread(FILE *out, const struct log_thread *thread)
+void write_thread(FILE *out, const struct log_thread_record *thread)
 {
 	struct body body = {0};
 	put_number(&body, thread->id);

@@ -17,7 +17,7 @@ void write_process(FILE *out, const char *command, const char *host);
 
 void write_event(FILE *out, const struct log_event *event);
 void write_module(FILE *out, const struct log_module *module);
-void write_thread(FILE *out, const struct log_thread *thread);
+void write_thread(FILE *out, const struct log_thread_record *thread);
 
 /* In several records if it is long. */
 void write_stack(FILE *out, const struct log_stack *stack);

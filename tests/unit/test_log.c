@@ -15,7 +15,7 @@
 enum { SEGMENT_SIZE = 256 << 10 };
 
 static FILE *out;
-static struct log_file file;
+static struct log_input file;
 static char path[32], damage[128];
 
 static int create_log(void **state)
@@ -23,7 +23,7 @@ static int create_log(void **state)
 	(void)state;
 	out = fdopen(memfd_create("log", 0), "w+");
 	snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(out));
-	file = (struct log_file){.path = path, .name = "log", .header = writer_header(1, "app")};
+	file = (struct log_input){.path = path, .name = "log", .header = writer_header(1, "app")};
 	return 0;
 }
 
@@ -36,7 +36,7 @@ static int remove_log(void **state)
 static void write_definitions(void)
 {
 	write_event(out, &(struct log_event){.name = "cpu", .period = 1000});
-	write_thread(out, &(struct log_thread){.tid = 1});
+	write_thread(out, &(struct log_thread_record){.tid = 1});
 }
 
 static void write_samples(unsigned count, uint64_t periods)
@@ -66,7 +66,7 @@ static struct log_reader *open_log(void)
 	bool is_blank;
 	struct log_reader *reader;
 	assert_null(log_read_header(&file, &is_blank));
-	assert_null(log_open(&file, &reader));
+	assert_null(log_reader_open(&file, &reader));
 	return reader;
 }
 
@@ -77,7 +77,7 @@ static unsigned count_rest(struct log_reader *reader)
 	for (struct log_record record; log_next(reader, &record);)
 		count += record.kind == LOG_SAMPLE;
 	snprintf(damage, sizeof damage, "%s", log_damage(reader) ? log_damage(reader) : "");
-	log_close(reader);
+	log_reader_close(reader);
 	return count;
 }
 
@@ -151,7 +151,7 @@ static void write_random_log(uint64_t seed, struct expectation *expected, uint32
 					     .value_names = {"a", "b"}});
 	for (uint32_t id = 1; id < 4; id++) {
 		write_module(out, &(struct log_module){.id = id, .path = "/lib"});
-		write_thread(out, &(struct log_thread){.id = id * 1000, .time_us = 1 << 20});
+		write_thread(out, &(struct log_thread_record){.id = id * 1000, .time_us = 1 << 20});
 	}
 	uint64_t clocks_us[4] = {0, 1 << 20, 1 << 20, 1 << 20};
 	for (uint32_t i = 0; i < count; i++) {

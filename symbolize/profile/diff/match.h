@@ -1,9 +1,8 @@
 /* Which function of one profile is which of another, although the program was rebuilt. */
 #pragma once
 #include "base/intern.h"
+#include "profile/diff/side.h"
 #include "profile/profile.h"
-
-enum side { BEFORE, AFTER, SIDES };
 
 /* Described as on the later side, if it is on both. */
 struct matched_function {

@@ -1,6 +1,7 @@
 /* The part of matching that reads machine code. */
 #pragma once
-#include "profile/diff/match.h"
+#include "profile/diff/side.h"
+#include "profile/profile.h"
 
 /*
  * Pairs nameless functions of two builds of a module, given as an index on each side. partner has,

@@ -1,6 +1,7 @@
 /* Pairs the items of two sides by keys, in rounds from the strictest key on. */
 #pragma once
-#include "profile/diff/match.h"
+#include "profile/diff/side.h"
+#include "profile/profile.h"
 
 struct key_holders {
 	uint32_t item[SIDES];

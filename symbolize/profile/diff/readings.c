@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "profile/load/runs.h"
+#include "log/file.h"
 #include "profile/query/sample_order.h"
 
 /* The slowest kernel tick: how well a long wait, or time that no sample covers, is known. */

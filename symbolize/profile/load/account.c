@@ -1,4 +1,5 @@
-/* Holds the samples against the kernel's own counts, and shows the difference as [unattributed]. */
+#include "profile/load/account.h"
+
 #include <sys/param.h>
 
 #include "profile/load/tree.h"
@@ -71,9 +72,9 @@ static void add_unattributed(struct builder *builder, uint32_t process, uint64_t
 	};
 	*vector_add(&profile->threads) =
 		(struct profile_thread){.process = process, .name = name, .label = ""};
-	profile_tally(profile, &sample, NO_ACTIVITY);
+	builder_tally(builder, &sample, NO_ACTIVITY);
 	if (builder->keeps_samples)
-		*vector_add(&profile->samples) = sample;
+		*vector_add(&builder->samples) = sample;
 }
 
 static uint64_t unsampled_cpu_ns(struct builder *builder, uint32_t log, uint64_t unlogged_ns)

@@ -22,6 +22,18 @@ struct site {
 	uint32_t frame_count;
 };
 
+/* Before naming, a stack is a path in a tree of these. */
+struct site_node {
+	uint32_t parent; /* PROFILE_NONE for an outermost site */
+	uint32_t site;
+	uint32_t tally; /* in builder.tallies; PROFILE_NONE if nothing ends here */
+};
+
+/* Of the samples that end in one site_node. */
+struct tally {
+	uint64_t weight, count;
+};
+
 /* What is known of one log beyond its header. */
 struct image {
 	uint32_t process; /* PROFILE_NONE if it was filtered out */
@@ -36,7 +48,7 @@ struct image {
 };
 
 struct builder {
-	struct profile *profile; /* until naming, each node's frame is a site */
+	struct profile *profile;
 	const struct profile_options *options;
 	struct recording recording;
 	struct symbolizer *symbolizer;
@@ -50,14 +62,14 @@ struct builder {
 
 	VECTOR(struct profile_module) modules; /* also those without a sample */
 	VECTOR(struct site) sites;
+	VECTOR(struct site_node) site_nodes;
+	VECTOR(struct tally) tallies;
+	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
+	uint32_t *node_table;		       /* site_nodes, hashed by parent and site */
+	size_t node_table_size;
 	struct string_pool module_keys, function_keys;
-	struct intmap site_by_key, node_by_edge, function_by_code, event_by_name;
+	struct intmap site_by_key, function_by_code, event_by_name;
 };
-
-struct error *ingest_log(struct builder *builder, uint32_t log);
-struct error *account_for_rest(struct builder *builder);
-struct error *name_sites(struct builder *builder);
-struct error *prune(struct builder *builder);
 
 /* Adds to all_weights; false past PROFILE_MAX_WEIGHT, which weight_error describes. */
 bool builder_admit_weight(struct builder *builder, uint64_t weight);
@@ -66,5 +78,8 @@ struct error *weight_error(const char *path);
 /* For what is not a sample at all. */
 enum { NO_ACTIVITY = LOG_BLOCKED + 1 };
 
-/* Adds a sample's weight to its node, thread, process and profile. */
+/* Adds a sample's weight to its thread, process and profile. */
 void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity);
+
+/* The same, and to its site_node. */
+void builder_tally(struct builder *builder, const struct profile_sample *sample, unsigned activity);

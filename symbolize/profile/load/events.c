@@ -7,11 +7,11 @@
 enum { LISTED_EVENTS = 16 };
 
 /* Looks only at the log's opening records, so as not to read it twice. */
-static const char *first_event(struct builder *builder, const struct log_file *file,
+static const char *first_event(struct builder *builder, const struct log_input *file,
 			       const char **unavailable)
 {
 	struct log_reader *reader;
-	struct error *error = log_open(file, &reader);
+	struct error *error = log_reader_open(file, &reader);
 	if (error) {
 		error_free(error); /* it is met again, and reported, when the log is read */
 		return NULL;
@@ -26,7 +26,7 @@ static const char *first_event(struct builder *builder, const struct log_file *f
 		else if (!*unavailable)
 			*unavailable = found;
 	}
-	log_close(reader);
+	log_reader_close(reader);
 	return name;
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/near.h"
-#include "profile/load/runs.h"
 
 enum { KERNEL_NAME_LENGTH = 15, LISTED_CHOICES = 8 };
 

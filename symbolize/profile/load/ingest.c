@@ -1,4 +1,5 @@
-/* Reads one log into the builder. */
+#include "profile/load/ingest.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -31,7 +32,7 @@ struct ingest {
 static void tally_batch(struct ingest *ingest)
 {
 	for (size_t i = 0; i < ingest->untallied_count; i++)
-		profile_tally(ingest->profile, &ingest->untallied[i].sample,
+		builder_tally(ingest->builder, &ingest->untallied[i].sample,
 			      ingest->untallied[i].activity);
 	ingest->untallied_count = 0;
 }
@@ -73,7 +74,7 @@ static void forget_allocation(struct ingest *ingest, uint64_t token)
 {
 	uint32_t index = intmap_get(&ingest->sample_by_token, token);
 	if (index != INTMAP_NONE)
-		ingest->profile->samples.at[index].node = PROFILE_NONE;
+		ingest->builder->samples.at[index].node = PROFILE_NONE;
 }
 
 static void keep_sample(struct ingest *ingest, struct profile_sample sample,
@@ -82,7 +83,7 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 	struct profile *profile = ingest->profile;
 	if (ingest->untallied_count == TALLIES_PER_BATCH)
 		tally_batch(ingest);
-	__builtin_prefetch(&profile->nodes.at[sample.node]);
+	__builtin_prefetch(&ingest->builder->site_nodes.at[sample.node]);
 	ingest->untallied[ingest->untallied_count].sample = sample;
 	ingest->untallied[ingest->untallied_count++].activity = record->activity;
 	size_t first_shown = record->value_count - profile->value_names.count;
@@ -94,9 +95,9 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 	if (ingest->builder->only_live && record->value_count) {
 		forget_allocation(ingest, record->values[0]);
 		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
-			(uint32_t)profile->samples.count;
+			(uint32_t)ingest->builder->samples.count;
 	}
-	*vector_add(&profile->samples) = sample;
+	*vector_add(&ingest->builder->samples) = sample;
 }
 
 static void read_sample(struct ingest *ingest, const struct log_sample *record)
@@ -179,7 +180,7 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 		read_record(ingest, &record, !count);
 		if (count % RECORDS_PER_CHECK)
 			continue;
-		error = tree_check_size(ingest->profile->nodes.count);
+		error = tree_check_size(builder->site_nodes.count);
 		if (builder->options->progress)
 			builder->options->progress("reading logs", ingest->stacks.log,
 						   builder->recording.logs.count > 1
@@ -239,7 +240,7 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 {
 	struct profile *profile = builder->profile;
 	struct log_reader *reader;
-	struct error *error = log_open(&builder->recording.logs.at[log].file, &reader);
+	struct error *error = log_reader_open(&builder->recording.logs.at[log].file, &reader);
 	if (error) {
 		notices_warn(&profile->notices, "unreadable", error);
 		return NULL;
@@ -258,6 +259,6 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 	error = read_records(&ingest, reader);
 	tally_batch(&ingest);
 	finish(&ingest, log_damage(reader));
-	log_close(reader);
+	log_reader_close(reader);
 	return error;
 }

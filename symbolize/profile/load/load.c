@@ -1,47 +1,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "profile/load/account.h"
 #include "profile/load/events.h"
 #include "profile/load/filter.h"
-#include "profile/load/runs.h"
-#include "profile/quality/shortfalls.h"
+#include "profile/load/ingest.h"
+#include "profile/load/naming.h"
+#include "profile/load/prune.h"
+#include "profile/quality/losses.h"
 #include "profile/units.h"
-
-bool profile_is_cpu_time(const struct profile *profile)
-{
-	return profile->unit == LOG_UNIT_NS && !profile_is_wall_time(profile);
-}
-
-bool profile_is_wall_time(const struct profile *profile)
-{
-	return profile->unit == LOG_UNIT_NS && !strcmp(profile->event, EVENT_WALL);
-}
-
-bool builder_admit_weight(struct builder *builder, uint64_t weight)
-{
-	builder->all_weights += weight;
-	return builder->all_weights < PROFILE_MAX_WEIGHT;
-}
-
-struct error *weight_error(const char *path)
-{
-	return error_with_remedy("it is probably damaged: move it out of the folder",
-				 "with %s the weights add up to more than the limit of 2^62", path);
-}
-
-void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity)
-{
-	unsigned count = activity != NO_ACTIVITY;
-	struct profile_thread *thread = &profile->threads.at[sample->thread];
-	profile->nodes.at[sample->node].self_weight += sample->weight;
-	profile->nodes.at[sample->node].self_count += count;
-	thread->weight += sample->weight;
-	profile->processes.at[thread->process].weight += sample->weight;
-	profile->total_weight += sample->weight;
-	profile->sample_count += count;
-	if (count)
-		thread->by_activity[activity] += sample->weight;
-}
 
 static struct profile_process describe_process(struct profile *profile,
 					       const struct recorded_log *log)
@@ -183,7 +150,7 @@ static struct error *build(struct builder *builder)
 	if (!error && (filters_functions(builder->options) || builder->only_live))
 		error = prune(builder);
 	if (!error)
-		note_shortfalls(profile);
+		note_what_is_missing(profile);
 	if (builder->options->totals_only) {
 		vector_free(&profile->samples);
 		memset(&profile->samples, 0, sizeof profile->samples);
@@ -198,10 +165,13 @@ static void builder_free(struct builder *builder)
 	free(builder->images);
 	vector_free(&builder->modules);
 	vector_free(&builder->sites);
+	vector_free(&builder->site_nodes);
+	vector_free(&builder->tallies);
+	vector_free(&builder->samples);
+	free(builder->node_table);
 	string_pool_free(&builder->module_keys);
 	string_pool_free(&builder->function_keys);
 	intmap_free(&builder->site_by_key);
-	intmap_free(&builder->node_by_edge);
 	intmap_free(&builder->function_by_code);
 	intmap_free(&builder->event_by_name);
 }
@@ -218,23 +188,4 @@ struct error *profile_load(const char *const *paths, const struct profile_option
 	if (error)
 		profile_free(builder.profile);
 	return error;
-}
-
-void profile_free(struct profile *profile)
-{
-	if (!profile)
-		return;
-	vector_free(&profile->processes);
-	vector_free(&profile->threads);
-	vector_free(&profile->modules);
-	vector_free(&profile->functions);
-	vector_free(&profile->frames);
-	vector_free(&profile->nodes);
-	vector_free(&profile->samples);
-	vector_free(&profile->value_names);
-	vector_free(&profile->values);
-	vector_free(&profile->events);
-	notices_free(&profile->notices);
-	string_pool_free(&profile->strings);
-	free(profile);
 }

@@ -1,4 +1,5 @@
-/* Names the sites that lie in modules, and turns the tree of sites into a tree of frames. */
+#include "profile/load/naming.h"
+
 #include <string.h>
 
 #include "profile/load/name_cache.h"
@@ -127,34 +128,35 @@ static void resolve_sites(struct builder *builder)
 	vector_free(&requests);
 }
 
-/* In place, from the back: the tree is the largest thing in memory. */
+/* A site_node becomes one node for each frame of its site. */
 static struct error *expand_nodes(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	size_t old_count = profile->nodes.count, count = 0;
-	AUTO_FREE uint32_t *innermost = xcalloc(old_count, sizeof *innermost);
-	for (size_t i = 0; i < old_count; i++) {
-		count += builder->sites.at[profile->nodes.at[i].frame].frame_count;
-		innermost[i] = (uint32_t)count - 1;
-	}
+	size_t count = 0;
+	for (size_t i = 0; i < builder->site_nodes.count; i++)
+		count += builder->sites.at[builder->site_nodes.at[i].site].frame_count;
 	struct error *error = tree_check_size(count);
 	if (error)
 		return error;
-	struct profile_node *nodes = xrealloc(profile->nodes.at, count, sizeof *nodes);
-	for (size_t i = old_count; i--;) {
-		struct profile_node old = nodes[i];
-		const struct site *site = &builder->sites.at[old.frame];
-		uint32_t first = innermost[i] + 1 - site->frame_count;
-		for (uint32_t k = 0; k < site->frame_count; k++)
-			nodes[first + k] =
-				(struct profile_node){first + k - 1, site->first_frame + k, 0, 0};
-		nodes[first].parent =
-			old.parent == PROFILE_NONE ? old.parent : innermost[old.parent];
-		nodes[innermost[i]].self_weight = old.self_weight;
-		nodes[innermost[i]].self_count = old.self_count;
-	}
-	profile->nodes.at = nodes;
+	AUTO_FREE uint32_t *innermost = xcalloc(builder->site_nodes.count, sizeof *innermost);
+	struct profile_node *nodes = profile->nodes.at = xcalloc(count, sizeof *nodes);
 	profile->nodes.count = profile->nodes.capacity = count;
+	for (uint32_t i = 0, next = 0; i < builder->site_nodes.count; i++) {
+		const struct site_node *from = &builder->site_nodes.at[i];
+		const struct site *site = &builder->sites.at[from->site];
+		uint32_t node =
+			from->parent == PROFILE_NONE ? PROFILE_NONE : innermost[from->parent];
+		for (uint32_t k = 0; k < site->frame_count; k++, node = next++)
+			nodes[next] = (struct profile_node){node, site->first_frame + k, 0, 0};
+		innermost[i] = node;
+		if (from->tally == PROFILE_NONE)
+			continue;
+		nodes[node].self_weight = builder->tallies.at[from->tally].weight;
+		nodes[node].self_count = builder->tallies.at[from->tally].count;
+	}
+	profile->samples.at = builder->samples.at;
+	profile->samples.count = profile->samples.capacity = builder->samples.count;
+	builder->samples.at = NULL;
 	for (size_t i = 0; i < profile->samples.count; i++)
 		if (profile->samples.at[i].node != PROFILE_NONE)
 			profile->samples.at[i].node = innermost[profile->samples.at[i].node];
@@ -163,7 +165,8 @@ static struct error *expand_nodes(struct builder *builder)
 
 struct error *name_sites(struct builder *builder)
 {
-	intmap_free(&builder->node_by_edge);
+	free(builder->node_table);
+	builder->node_table = NULL;
 	intmap_free(&builder->site_by_key);
 	if (builder->options->progress)
 		builder->options->progress("naming functions", 0, 0);

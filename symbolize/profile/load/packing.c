@@ -59,10 +59,10 @@ static void add_stack(struct packer *packer, const struct log_reader *reader, si
 	}
 }
 
-static struct error *collect_addresses(struct packer *packer, const struct log_file *file)
+static struct error *collect_addresses(struct packer *packer, const struct log_input *file)
 {
 	struct log_reader *reader;
-	struct error *error = log_open(file, &reader);
+	struct error *error = log_reader_open(file, &reader);
 	if (error)
 		return error;
 	packer->by_slot.count = 0;
@@ -76,11 +76,11 @@ static struct error *collect_addresses(struct packer *packer, const struct log_f
 		notices_warn(&packer->recording->notices, "damaged",
 			     error_new("%s is %s; it is packed as it is", file->path,
 				       log_damage(reader)));
-	log_close(reader);
+	log_reader_close(reader);
 	return NULL;
 }
 
-static struct error *copy_log(const struct log_file *file, byte_writer *copy)
+static struct error *copy_log(const struct log_input *file, byte_writer *copy)
 {
 	int fd;
 	struct error *error = log_open_bytes(file, &fd);
@@ -97,7 +97,7 @@ static struct error *copy_log(const struct log_file *file, byte_writer *copy)
 }
 
 /* A live log goes on growing, so the addresses are taken from the very bytes that are packed. */
-static struct error *add_log(struct packer *packer, struct log_file file)
+static struct error *add_log(struct packer *packer, struct log_input file)
 {
 	byte_writer copy = {0};
 	struct error *error = copy_log(&file, &copy);

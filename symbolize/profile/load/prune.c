@@ -1,7 +1,7 @@
-/* Drops samples once the names are known, and then all that no sample refers to. */
+#include "profile/load/prune.h"
+
 #include <string.h>
 
-#include "profile/load/builder.h"
 #include "profile/query/lookup.h"
 #include "profile/query/totals.h"
 
@@ -65,6 +65,8 @@ static void drop_samples(struct profile *profile, const uint8_t *marks)
 		if (i < taken && row)
 			memmove(&profile->values.at[kept * row], &profile->values.at[i * row],
 				row * sizeof *profile->values.at);
+		profile->nodes.at[sample.node].self_weight += sample.weight;
+		profile->nodes.at[sample.node].self_count += i < taken;
 		profile_tally(profile, &sample,
 			      i < taken ? node_activity(profile, sample.node) : NO_ACTIVITY);
 		profile->samples.at[kept++] = sample;

@@ -15,7 +15,7 @@ struct finder {
 	struct recording *recording;
 	const struct profile_options *options;
 	uint32_t source;
-	struct error *first_refusal; /* the answer if this source has no good log */
+	struct error *first_error; /* the answer if this source has no good log */
 };
 
 static bool has_log_suffix(const char *path)
@@ -30,16 +30,16 @@ static bool is_folder(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static struct log_file file_on_disk(struct recording *recording, const char *path)
+static struct log_input file_on_disk(struct recording *recording, const char *path)
 {
 	const char *base = basename(path);
 	AUTO_FREE char *name =
 		xstrndup(base, strlen(base) - (has_log_suffix(base) ? strlen(LOG_SUFFIX) : 0));
-	return (struct log_file){.path = intern(&recording->strings, path),
-				 .name = intern(&recording->strings, name)};
+	return (struct log_input){.path = intern(&recording->strings, path),
+				  .name = intern(&recording->strings, name)};
 }
 
-static struct error *add_log(struct finder *finder, struct log_file file, bool *is_blank)
+static struct error *add_log(struct finder *finder, struct log_input file, bool *is_blank)
 {
 	struct error *error = log_read_header(&file, is_blank);
 	if (!error)
@@ -51,21 +51,21 @@ static struct error *add_log(struct finder *finder, struct log_file file, bool *
 }
 
 /* One bad file must not hide the rest of a folder. A blank one is a process that is starting. */
-static void pass_over(struct finder *finder, struct error *error, bool is_blank)
+static void skip_bad_file(struct finder *finder, struct error *error, bool is_blank)
 {
-	if (error && !finder->first_refusal)
-		finder->first_refusal = error_with_remedy(error->remedy, "%s", error->message);
+	if (error && !finder->first_error)
+		finder->first_error = error_with_remedy(error->remedy, "%s", error->message);
 	if (error && !is_blank)
 		notices_warn(&finder->recording->notices, "unreadable", error);
 	else
 		error_free(error);
 }
 
-static void try_log(struct finder *finder, struct log_file file)
+static void try_log(struct finder *finder, struct log_input file)
 {
 	bool is_blank;
 	struct error *error = add_log(finder, file, &is_blank);
-	pass_over(finder, error, is_blank);
+	skip_bad_file(finder, error, is_blank);
 }
 
 static void add_saved_dir(struct recording *recording, const char *path)
@@ -93,7 +93,7 @@ static void walk(struct finder *finder, const char *folder, unsigned depth)
 	DIR *listing = opendir(folder);
 	if (!listing) {
 		const char *remedy = errno == EACCES ? "run psym as its owner or root" : NULL;
-		pass_over(finder, error_from_errno(remedy, "cannot open %s", folder), false);
+		skip_bad_file(finder, error_from_errno(remedy, "cannot open %s", folder), false);
 		return;
 	}
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
@@ -122,10 +122,10 @@ static struct error *add_pack(struct finder *finder, const char *path)
 	const struct pack_member *logs = pack_members(pack, PACK_LOG, &count);
 	for (size_t i = 0; i < count && recording->logs.count <= MAX_LOGS; i++) {
 		AUTO_FREE char *shown = xformat("%s:%s%s", path, logs[i].name, LOG_SUFFIX);
-		try_log(finder, (struct log_file){.path = intern(&recording->strings, shown),
-						  .name = logs[i].name,
-						  .data = logs[i].data.data,
-						  .size = logs[i].data.size});
+		try_log(finder, (struct log_input){.path = intern(&recording->strings, shown),
+						   .name = logs[i].name,
+						   .data = logs[i].data.data,
+						   .size = logs[i].data.size});
 	}
 	return NULL;
 }
@@ -149,8 +149,8 @@ static struct error *add_folder_or_pack(struct finder *finder, const char *path)
 					 "%s is past the limit of 1,000,000 logs", path);
 	if (recording->logs.count > first)
 		return runs_choose(recording, first, path, &choice);
-	error = finder->first_refusal;
-	finder->first_refusal = NULL;
+	error = finder->first_error;
+	finder->first_error = NULL;
 	return error ? error
 		     : error_with_remedy("make one with psym record -- PROGRAM; if you did, psym "
 					 "doctor PROGRAM says why it left none",
@@ -186,8 +186,8 @@ static struct error *add_paths(struct recording *recording, const char *const *p
 			error = add_folder_or_pack(&finder, *paths);
 		else
 			*vector_add(&singles) = *paths;
-		error_free(finder.first_refusal);
-		finder.first_refusal = NULL;
+		error_free(finder.first_error);
+		finder.first_error = NULL;
 	}
 	size_t first = recording->logs.count;
 	for (size_t i = 0; i < singles.count && !error; i++)

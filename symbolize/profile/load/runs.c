@@ -8,16 +8,9 @@
 
 enum { LISTED_RUNS = 4, SHOWN_DIGITS = 8 };
 
-struct comm log_comm(const struct log_header *header)
-{
-	struct comm comm = {0};
-	memcpy(comm.text, header->comm, sizeof header->comm);
-	return comm;
-}
-
 static int by_start(const void *left, const void *right)
 {
-	const struct log_file *a = left, *b = right;
+	const struct log_input *a = left, *b = right;
 	if (a->header.start_realtime_ns != b->header.start_realtime_ns)
 		return a->header.start_realtime_ns < b->header.start_realtime_ns ? -1 : 1;
 	return strcmp(a->path, b->path);
@@ -26,11 +19,6 @@ static int by_start(const void *left, const void *right)
 static uint64_t process_key(uint64_t run, const struct log_header *header, uint32_t pid)
 {
 	return hash_mix(hash_mix(hash_mix(1, run), header->pid_namespace), pid);
-}
-
-uint64_t image_key(const struct log_header *header)
-{
-	return hash_mix(process_key(header->run, header, header->pid), header->start_ns);
 }
 
 static bool same_boot(const struct log_header *a, const struct log_header *b)
@@ -52,8 +40,8 @@ static bool was_alive(const struct log_header *earlier, const struct log_header 
 }
 
 /* A process whose environment was cleared starts a run of its own, though it is a descendant. */
-static uint32_t adopter(const struct recorded_log *logs, const struct intmap *latest,
-			const struct log_header *root)
+static uint32_t find_ancestor(const struct recorded_log *logs, const struct intmap *latest,
+			      const struct log_header *root)
 {
 	const uint32_t pids[] = {root->pid, root->parent_pid};
 	for (size_t i = 0; i < COUNT_OF(pids) && root->flags & LOG_FLAG_RUN_ROOT; i++) {
@@ -71,7 +59,7 @@ static void assign_runs(struct recorded_log *logs, uint32_t first, uint32_t end)
 		const struct log_header *header = &logs[i].file.header;
 		uint32_t *run_first = intmap_slot(&firsts, header->run);
 		if (*run_first == INTMAP_NONE) {
-			uint32_t other = adopter(logs, &latest, header);
+			uint32_t other = find_ancestor(logs, &latest, header);
 			*run_first = other == PROFILE_NONE ? i : logs[other].first;
 		}
 		logs[i].first = *run_first;

@@ -41,9 +41,9 @@ static const struct log_header *header_of(const struct stacks *stacks)
 	return &stacks->builder->recording.logs.at[stacks->log].file.header;
 }
 
-/* Clears *is_lasting if the same frame may mean other code at another time. */
+/* Clears *is_cacheable if the same frame may mean other code at another time. */
 static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint64_t time_us,
-			bool *is_lasting)
+			bool *is_cacheable)
 {
 	struct builder *builder = stacks->builder;
 	if (node->module_slot != LOG_NO_MODULE)
@@ -59,13 +59,13 @@ static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint
 	const struct source_frame *code = jit_names_find(jit, node->address, time_ns);
 	site = tree_generated_site(builder, code, node->address);
 	if (code ? jit_names_vary_at(jit, node->address) : jit_names_are_timed(jit))
-		*is_lasting = false;
+		*is_cacheable = false;
 	else
 		*intmap_slot(&stacks->generated_sites, node->address) = site;
 	return site;
 }
 
-static uint32_t carry_over(struct stacks *stacks, uint32_t slot, uint64_t time_us)
+static uint32_t import_stack(struct stacks *stacks, uint32_t slot, uint64_t time_us)
 {
 	struct builder *builder = stacks->builder;
 	size_t count, depth = 0;
@@ -80,10 +80,10 @@ static uint32_t carry_over(struct stacks *stacks, uint32_t slot, uint64_t time_u
 			tree_node(builder, PROFILE_NONE, tree_pseudo_site(builder, "[truncated]"));
 
 	uint32_t node = known[slot];
-	for (bool is_lasting = true; depth--;) {
-		uint32_t site = site_of(stacks, &logged[path[depth]], time_us, &is_lasting);
+	for (bool is_cacheable = true; depth--;) {
+		uint32_t site = site_of(stacks, &logged[path[depth]], time_us, &is_cacheable);
 		node = tree_node(builder, node, site);
-		if (is_lasting)
+		if (is_cacheable)
 			known[path[depth]] = node;
 	}
 	if (node == PROFILE_NONE)
@@ -127,7 +127,7 @@ uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample)
 	uint32_t slot = sample->node_slot;
 	uint32_t node = slot < stacks->nodes.count ? stacks->nodes.at[slot] : PROFILE_NONE;
 	if (node == PROFILE_NONE)
-		node = carry_over(stacks, slot, sample->time_us);
+		node = import_stack(stacks, slot, sample->time_us);
 	if (sample->activity == LOG_IN_USER)
 		return node;
 	node = kernel_node(stacks, node,

@@ -1,4 +1,4 @@
-/* Carries the stacks of one log into the builder's tree, when a sample first needs them. */
+/* Copies the stacks of one log into the builder's tree, when a sample first needs them. */
 #pragma once
 #include "profile/load/builder.h"
 
@@ -7,14 +7,14 @@ struct stacks {
 	uint32_t log;
 	const struct log_reader *reader;
 	VECTOR(uint32_t) modules; /* by slot */
-	VECTOR(uint32_t) nodes;	  /* by slot; PROFILE_NONE until carried over */
+	VECTOR(uint32_t) nodes;	  /* by slot; PROFILE_NONE until it is copied */
 	struct intmap kernel_sites, generated_sites;
 };
 
 void stacks_add_module(struct stacks *stacks, const struct log_module *module);
 void stacks_start_segment(struct stacks *stacks);
 
-/* The node of a sample's stack with its pseudo-frames. */
+/* The site_node of a sample's stack with its pseudo-frames. */
 uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample);
 
 void stacks_free(struct stacks *stacks);

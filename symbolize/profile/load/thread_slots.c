@@ -4,7 +4,7 @@
 
 #include "profile/load/filter.h"
 
-void thread_slots_define(struct thread_slots *threads, const struct log_thread *record)
+void thread_slots_define(struct thread_slots *threads, const struct log_thread_record *record)
 {
 	struct profile *profile = threads->builder->profile;
 	struct profile_thread thread = {

@@ -18,7 +18,7 @@ struct thread_slots {
 	VECTOR(uint64_t) latest_ns; /* of each thread from the first on */
 };
 
-void thread_slots_define(struct thread_slots *threads, const struct log_thread *record);
+void thread_slots_define(struct thread_slots *threads, const struct log_thread_record *record);
 
 /* The thread of a sample; PROFILE_NONE if it is filtered out. */
 uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot);

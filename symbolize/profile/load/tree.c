@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "abi/saved_names.h"
 
@@ -133,15 +134,46 @@ uint32_t tree_pseudo_site(struct builder *builder, const char *name)
 	return named_site(builder, tree_function(builder, &function, NULL), 0, 0);
 }
 
+/* The entry of that node, or the free one that would take it. */
+static uint32_t *table_entry(const struct builder *builder, uint32_t parent, uint32_t site)
+{
+	size_t mask = builder->node_table_size - 1;
+	for (size_t i = hash_mix(0, pair_key(parent, site)) & mask;; i = (i + 1) & mask) {
+		uint32_t *entry = &builder->node_table[i];
+		if (*entry == PROFILE_NONE)
+			return entry;
+		const struct site_node *node = &builder->site_nodes.at[*entry];
+		if (node->parent == parent && node->site == site)
+			return entry;
+	}
+}
+
+/* An intmap would hold each key a second time, and need three times the memory. */
+static void grow_table(struct builder *builder)
+{
+	free(builder->node_table);
+	size_t size = builder->node_table_size = MAX(2 * builder->node_table_size, 1024);
+	builder->node_table = xrealloc(NULL, size, sizeof *builder->node_table);
+	memset(builder->node_table, 0xff, size * sizeof *builder->node_table);
+	for (uint32_t i = 0; i < builder->site_nodes.count; i++) {
+		const struct site_node *node = &builder->site_nodes.at[i];
+		size_t at = hash_mix(0, pair_key(node->parent, node->site));
+		while (builder->node_table[at & (size - 1)] != PROFILE_NONE)
+			at++;
+		builder->node_table[at & (size - 1)] = i;
+	}
+}
+
 uint32_t tree_node(struct builder *builder, uint32_t parent, uint32_t site)
 {
-	struct profile *profile = builder->profile;
-	uint32_t *index = intmap_slot(&builder->node_by_edge, pair_key(parent, site));
-	if (*index == INTMAP_NONE) {
-		*index = (uint32_t)profile->nodes.count;
-		*vector_add(&profile->nodes) = (struct profile_node){parent, site, 0, 0};
+	if (2 * builder->site_nodes.count >= builder->node_table_size)
+		grow_table(builder);
+	uint32_t *entry = table_entry(builder, parent, site);
+	if (*entry == PROFILE_NONE) {
+		*entry = (uint32_t)builder->site_nodes.count;
+		*vector_add(&builder->site_nodes) = (struct site_node){parent, site, PROFILE_NONE};
 	}
-	return *index;
+	return *entry;
 }
 
 struct error *tree_check_size(size_t node_count)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/short_name.h"
-#include "profile/quality/shortfalls.h"
+#include "profile/quality/losses.h"
 #include "profile/units.h"
 
 enum { FEW_SAMPLES = 100, NEGLIGIBLE_NS = 20000000 };

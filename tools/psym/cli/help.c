@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/near.h"
-#include "psym/cli/options.h"
 #include "psym/cli/shared_flags.h"
 #include "psym/ui/terminal.h"
 

@@ -177,5 +177,10 @@ struct arguments parse_arguments(const struct command *command, int argc, char *
 		print_command_help(command);
 		exit(EXIT_SUCCESS);
 	}
-	return (struct arguments){argv + optind, (size_t)(argc - optind), shared_options()};
+	struct arguments arguments = {.operands = argv + optind,
+				      .operand_count = (size_t)(argc - optind)};
+	struct error *error = shared_options(&arguments.options);
+	if (error)
+		usage_error("%s", error->message);
+	return arguments;
 }

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "psym/cli/options.h"
 #include "psym/ui/terminal.h"
 
 /* Tells --to 0 from no --to at all. */
@@ -51,25 +50,26 @@ const struct flag_group shared_flag_groups[] = {
 	{0},
 };
 
-static void require_folders(const char *flag, const char *const *paths)
+static struct error *check_folders(const char *flag, const char *const *paths)
 {
-	for (; paths && *paths; paths++) {
+	for (; is_listed(paths); paths++) {
 		struct stat status;
 		if (stat(*paths, &status) || !S_ISDIR(status.st_mode))
-			usage_error("%s takes a folder, and '%s' is not one", flag, *paths);
+			return error_new("%s takes a folder, and '%s' is not one", flag, *paths);
 	}
+	return NULL;
 }
 
-struct profile_options shared_options(void)
+struct error *shared_options(struct profile_options *result)
 {
 	if (options.to_ns <= options.from_ns)
-		usage_error("--to must be later than %s", options.from_ns ? "--from" : "the start");
+		return error_new("--to must be later than %s",
+				 options.from_ns ? "--from" : "the start");
 	if (options.run && options.all_runs)
-		usage_error("--run and --all-runs exclude each other");
-	require_folders("--symfs", options.search.symfs);
-	require_folders("--debug-dir", options.search.debug_dirs);
-	struct profile_options result = options;
-	if (result.to_ns == NOT_GIVEN)
-		result.to_ns = 0;
-	return result;
+		return error_new("--run and --all-runs exclude each other");
+	*result = options;
+	if (result->to_ns == NOT_GIVEN)
+		result->to_ns = 0;
+	struct error *error = check_folders("--symfs", options.search.symfs);
+	return error ? error : check_folders("--debug-dir", options.search.debug_dirs);
 }

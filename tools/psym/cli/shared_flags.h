@@ -11,5 +11,5 @@ struct flag_group {
 /* Ends in {0}. */
 extern const struct flag_group shared_flag_groups[];
 
-/* What those flags were set to. Exits if they contradict each other. */
-struct profile_options shared_options(void);
+/* What those flags were set to, or how they contradict each other. */
+struct error *shared_options(struct profile_options *result);

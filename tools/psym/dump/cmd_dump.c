@@ -5,7 +5,6 @@
 #include "log/reader.h"
 #include "log/syscalls.h"
 #include "profile/load/recording.h"
-#include "profile/load/runs.h"
 #include "psym/cli/load.h"
 #include "psym/cli/options.h"
 #include "psym/dump/line.h"
@@ -13,7 +12,7 @@
 
 static bool as_json, headers_only;
 
-static void dump_header(struct dump_line *line, const struct log_file *file)
+static void dump_header(struct dump_line *line, const struct log_input *file)
 {
 	const struct log_header *header = &file->header;
 	AUTO_FREE char *run = xformat("%016" PRIx64, header->run);
@@ -102,7 +101,7 @@ static void dump_module(struct dump_line *line, const struct log_module *module)
 	dump_end_list(line);
 }
 
-static void dump_thread(struct dump_line *line, const struct log_thread *thread)
+static void dump_thread(struct dump_line *line, const struct log_thread_record *thread)
 {
 	dump_number(line, "thread", thread->id);
 	dump_number(line, "tid", thread->tid);
@@ -191,20 +190,20 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 	dump_end(line);
 }
 
-static void dump_log(const struct log_file *file)
+static void dump_log(const struct log_input *file)
 {
 	struct dump_line line = {.json = {.out = stdout}, .as_json = as_json};
 	dump_header(&line, file);
 	if (headers_only)
 		return;
 	struct log_reader *reader;
-	check(log_open(file, &reader));
+	check(log_reader_open(file, &reader));
 	for (struct log_record record; log_next(reader, &record);)
 		dump_record(&line, &record, file->header.machine);
 	fflush(stdout);
 	if (log_damage(reader))
 		warning(error_new("%s is %s", file->path, log_damage(reader)));
-	log_close(reader);
+	log_reader_close(reader);
 }
 
 static int run_dump(const struct arguments *arguments)

@@ -31,7 +31,7 @@ static bool complete_copy(const char *path, int map, off_t size)
 	return !close(copy) && done == size;
 }
 
-static void take_jit_map(const char *folder, const struct log_file *log)
+static void take_jit_map(const char *folder, const struct log_input *log)
 {
 	AUTO_FREE char *path = xformat("/tmp/perf-%u.map", log->header.pid);
 	int map = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

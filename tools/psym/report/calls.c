@@ -4,7 +4,7 @@
 #include "profile/query/lookup.h"
 #include "psym/report/report.h"
 
-enum { PATH_ROWS = 10, STANDARD_SUBJECTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };
+enum { PATH_ROWS = 10, STANDARD_ROOTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };
 
 /* jq refuses documents that nest much deeper. */
 enum { DEEPEST_JSON = 60, DEEPEST_TEXT = LOG_MAX_DEPTH };
@@ -92,24 +92,24 @@ void print_hottest_path(const struct report *report)
 }
 
 /* The functions that --focus names, or else the hottest. Ends in PROFILE_NONE. */
-static uint32_t *choose_subjects(const struct report *report)
+static uint32_t *choose_roots(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *const *focus = report->arguments->options.focus;
 	AUTO_FREE bool *matches = xcalloc(profile->functions.count, sizeof *matches);
 	for (const char *const *each = focus; is_listed(each); each++)
 		error_free(profile_match_functions(profile, *each, matches));
-	uint32_t *subjects = xcalloc(profile->functions.count + 1, sizeof *subjects);
-	size_t count = 0, limit = bound(report->settings->limit, STANDARD_SUBJECTS);
+	uint32_t *roots = xcalloc(profile->functions.count + 1, sizeof *roots);
+	size_t count = 0, limit = bound(report->settings->limit, STANDARD_ROOTS);
 	for (size_t i = 0; i < profile->functions.count && count < limit; i++) {
 		uint32_t index = report->order[i];
 		if (is_listed(focus) ? matches[index]
 				     : profile->functions.at[index].kind != FUNCTION_PSEUDO &&
 					       own_weight(&report->totals[index]))
-			subjects[count++] = index;
+			roots[count++] = index;
 	}
-	subjects[count] = PROFILE_NONE;
-	return subjects;
+	roots[count] = PROFILE_NONE;
+	return roots;
 }
 
 struct view {
@@ -147,13 +147,13 @@ static void add_rows(struct table *table, const struct view *view, uint32_t call
 
 void print_calls(const struct report *report, bool callers)
 {
-	AUTO_FREE uint32_t *subjects = choose_subjects(report);
-	for (const uint32_t *subject = subjects; *subject != PROFILE_NONE; subject++) {
-		size_t standard = subjects[1] == PROFILE_NONE ? FOCUSED_DEPTH : UNFOCUSED_DEPTH;
+	AUTO_FREE uint32_t *roots = choose_roots(report);
+	for (const uint32_t *root = roots; *root != PROFILE_NONE; root++) {
+		size_t standard = roots[1] == PROFILE_NONE ? FOCUSED_DEPTH : UNFOCUSED_DEPTH;
 		size_t depth = MIN(bound(report->settings->depth, standard), DEEPEST_TEXT);
-		struct view view = view_of(report, *subject, callers, depth);
+		struct view view = view_of(report, *root, callers, depth);
 		print_heading(report, "%s of %s", callers ? "Callers" : "Callees",
-			      report->profile->functions.at[*subject].name);
+			      report->profile->functions.at[*root].name);
 		struct table table = report_table(report);
 		start_table(&table);
 		add_rows(&table, &view, 0, 0);
@@ -181,10 +181,10 @@ void json_calls(struct json *json, const struct report *report, bool callers)
 {
 	const char *key = callers ? "callers" : "callees";
 	size_t depth = MIN(bound(report->settings->depth, DEEPEST_JSON), DEEPEST_TEXT);
-	AUTO_FREE uint32_t *subjects = choose_subjects(report);
+	AUTO_FREE uint32_t *roots = choose_roots(report);
 	json_begin_array(json, key);
-	for (const uint32_t *subject = subjects; *subject != PROFILE_NONE; subject++) {
-		struct view view = view_of(report, *subject, callers, depth);
+	for (const uint32_t *root = roots; *root != PROFILE_NONE; root++) {
+		struct view view = view_of(report, *root, callers, depth);
 		json_call(json, &view, key, 0, 0);
 		vector_free(&view.tree);
 	}

@@ -118,8 +118,8 @@ static void print_table(const struct report *report, const struct groups *groups
 	print_omitted(report, groups->count > limit ? groups->count - limit : 0);
 }
 
-/* Leaves the table out unless it has more than `dull` members. Returns their number. */
-static size_t print_grouping(const struct report *report, enum grouping grouping, size_t dull)
+/* Leaves the table out unless it has more than `least` members. Returns their number. */
+static size_t print_grouping(const struct report *report, enum grouping grouping, size_t least)
 {
 	const struct profile *profile = report->profile;
 	size_t limit = side_limit(report,
@@ -130,7 +130,7 @@ static size_t print_grouping(const struct report *report, enum grouping grouping
 		vector_free(&groups);
 		groups = gather(profile, grouping, true);
 	}
-	if (members > dull || (grouping == BY_LABEL && members && *groups.at->name))
+	if (members > least || (grouping == BY_LABEL && members && *groups.at->name))
 		print_table(report, &groups, grouping, limit);
 	vector_free(&groups);
 	return members;

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "log/names.h"
-#include "profile/quality/shortfalls.h"
+#include "profile/quality/advice.h"
+#include "profile/quality/losses.h"
 #include "psym/report/report.h"
 
 static void json_times(struct json *json, const struct report *report)

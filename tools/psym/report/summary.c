@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "profile/quality/shortfalls.h"
+#include "profile/quality/losses.h"
 #include "psym/report/report.h"
 #include "psym/ui/terminal.h"
 

@@ -47,9 +47,9 @@ static void add_weights(struct table *table, const struct report *report,
 }
 
 /* Static functions of one name in one module differ only by their file. */
-static bool *find_namesakes(const struct profile *profile)
+static bool *find_shared_names(const struct profile *profile)
 {
-	bool *has_namesake = xcalloc(profile->functions.count, sizeof *has_namesake);
+	bool *shares_name = xcalloc(profile->functions.count, sizeof *shares_name);
 	struct intmap firsts = {0};
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
 		const struct profile_function *function = &profile->functions.at[i];
@@ -58,17 +58,17 @@ static bool *find_namesakes(const struct profile *profile)
 		if (*first == INTMAP_NONE)
 			*first = i;
 		else if (function->module != PROFILE_NONE)
-			has_namesake[*first] = has_namesake[i] = true;
+			shares_name[*first] = shares_name[i] = true;
 	}
 	intmap_free(&firsts);
-	return has_namesake;
+	return shares_name;
 }
 
 void print_functions(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	size_t limit = bound(report->settings->limit, STANDARD_FUNCTIONS), rows = 0;
-	AUTO_FREE bool *has_namesake = find_namesakes(profile);
+	AUTO_FREE bool *shares_name = find_shared_names(profile);
 	print_heading(report, "Hottest functions");
 	struct table table = report_table(report);
 	add_weight_columns(&table, report);
@@ -80,7 +80,7 @@ void print_functions(const struct report *report)
 			continue;
 		const struct profile_function *function = &profile->functions.at[index];
 		add_weights(&table, report, &report->totals[index]);
-		if (has_namesake[index] && function->file)
+		if (shares_name[index] && function->file)
 			table_cell(&table, "%s@%s", function->name, basename(function->file));
 		else
 			table_cell(&table, "%s", function->name);

@@ -92,7 +92,7 @@ static void draw(const struct top *top)
 	screen_show(text);
 }
 
-static void obey(struct top *top, int key, uint64_t window_ns)
+static void handle_key(struct top *top, int key, uint64_t window_ns)
 {
 	if (key == 'f' || key == 'm' || key == 't')
 		view.rows = key == 'f' ? TOP_FUNCTIONS : key == 'm' ? TOP_MODULES : TOP_THREADS;
@@ -116,7 +116,7 @@ static void watch(struct top *top)
 		int key = screen_wait(top->paused ? SECOND_NS : time_left_ns(top));
 		if (key == 'q')
 			return;
-		obey(top, key, window_ns);
+		handle_key(top, key, window_ns);
 	}
 }
 

@@ -3,7 +3,7 @@
 #include "profile/profile.h"
 
 /* Adds a notice for each to the profile. */
-void note_shortfalls(struct profile *profile);
+void note_what_is_missing(struct profile *profile);
 
 /* Samples that were taken and not recorded, for one cause or for LOG_LOSS_CAUSES: all. */
 uint64_t profile_lost(const struct profile *profile, unsigned cause);

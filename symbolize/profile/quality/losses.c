@@ -1,4 +1,4 @@
-#include "profile/quality/shortfalls.h"
+#include "profile/quality/losses.h"
 
 #include "profile/query/totals.h"
 #include "profile/units.h"
@@ -85,7 +85,7 @@ static void note_modules(struct profile *profile)
 	}
 }
 
-void note_shortfalls(struct profile *profile)
+void note_what_is_missing(struct profile *profile)
 {
 	note_losses(profile);
 	note_gaps(profile);

@@ -1,0 +1,37 @@
+#include "profile/load/builder.h"
+
+bool builder_admit_weight(struct builder *builder, uint64_t weight)
+{
+	builder->all_weights += weight;
+	return builder->all_weights < PROFILE_MAX_WEIGHT;
+}
+
+struct error *weight_error(const char *path)
+{
+	return error_with_remedy("it is probably damaged: move it out of the folder",
+				 "with %s the weights add up to more than the limit of 2^62", path);
+}
+
+void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity)
+{
+	unsigned count = activity != NO_ACTIVITY;
+	struct profile_thread *thread = &profile->threads.at[sample->thread];
+	thread->weight += sample->weight;
+	profile->processes.at[thread->process].weight += sample->weight;
+	profile->total_weight += sample->weight;
+	profile->sample_count += count;
+	if (count)
+		thread->by_activity[activity] += sample->weight;
+}
+
+void builder_tally(struct builder *builder, const struct profile_sample *sample, unsigned activity)
+{
+	struct site_node *node = &builder->site_nodes.at[sample->node];
+	if (node->tally == PROFILE_NONE) {
+		node->tally = (uint32_t)builder->tallies.count;
+		*vector_add(&builder->tallies) = (struct tally){0};
+	}
+	builder->tallies.at[node->tally].weight += sample->weight;
+	builder->tallies.at[node->tally].count += activity != NO_ACTIVITY;
+	profile_tally(builder->profile, sample, activity);
+}

@@ -1,0 +1,5 @@
+/* Drops samples once the names are known, and then all that no sample refers to. */
+#pragma once
+#include "profile/load/builder.h"
+
+struct error *prune(struct builder *builder);

@@ -1,0 +1,26 @@
+/* What quality.c measures. */
+#pragma once
+#include "profile/profile.h"
+
+/* Shares run from 0 to 1, by weight, and are 0 without samples. */
+struct quality {
+	uint64_t by_activity[LOG_BLOCKED + 1];
+	uint64_t sampled, unattributed; /* together, the profile's weight */
+	double complete_stacks;
+	double named_frames; /* inlined frames and pseudo-frames do not count */
+};
+
+/* Code without names, as shares by weight. Few frames may hold nearly all of the time. */
+struct unnamed {
+	double frames; /* of all frames */
+	double leaves; /* of all samples: those that end in it */
+};
+
+struct findings {
+	struct quality quality;
+	uint32_t last_reached;	  /* the function in which most broken stacks stop, if any */
+	bool stops_at_no_frame;	  /* most broken stacks have no frame at all */
+	struct unnamed generated; /* outside any file */
+	struct unnamed stripped;  /* in the module that has most, though its file was found */
+	uint32_t stripped_module;
+};
