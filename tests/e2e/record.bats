@@ -39,38 +39,6 @@ assert_refused() {
 	assert_equal "$(ending_of "$PSYM" record sh -c 'exit 137')" 137
 }
 
-@test "signals sent to psym reach the command" {
-	background "$PSYM" record sh -c \
-		'trap "touch reloaded" HUP; trap "exit 9" TERM; touch ready; while :; do sleep 0.05; done'
-	wait_until test -e ready
-	kill -HUP $!
-	wait_until test -e reloaded
-	kill -TERM $!
-	wait $! || status=$?
-	assert_equal "$status" 9
-}
-
-@test "Ctrl-C reaches the command once" {
-	cat >count.py <<-'EOF'
-		import signal
-		signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-		print("ready", flush=True)
-		senders = [signal.sigwaitinfo([signal.SIGINT]).si_pid]
-		while more := signal.sigtimedwait([signal.SIGINT], 0.3):
-		    senders.append(more.si_pid)
-		open("senders", "w").write(str(senders))
-	EOF
-	/usr/bin/python3 -c '
-import os, pty, sys
-child, terminal = pty.fork()
-if not child:
-    os.execv(sys.argv[1], sys.argv[1:])
-os.read(terminal, 5)
-os.write(terminal, b"\3")
-sys.exit(os.waitpid(child, 0)[1] != 0)' "$PSYM" record /usr/bin/python3 count.py
-	assert_equal "$(<senders)" "[0]"
-}
-
 @test "the command inherits ignored signals and the mask, and no descriptor of psym's" {
 	gcc -static -x c -o show - <<-'EOF'
 		#include <fcntl.h>

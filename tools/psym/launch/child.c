@@ -5,52 +5,123 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "psym/launch/witness.h"
 #include "psym/ui/terminal.h"
 
-/* The signals that stop and continue a job are left out: they reach its whole process group. */
-static sigset_t awaited_signals(void)
+struct child {
+	pid_t pid;
+	uint64_t start_ns;
+	struct witness witness;
+	int stop_signal; /* that psym got since the last SIGCONT, or 0 */
+	struct child_end end;
+};
+
+static bool is_stop_signal(int number)
 {
-	static const int numbers[] = {SIGCHLD, SIGHUP,	SIGINT,	  SIGQUIT, SIGTERM, SIGUSR1,
-				      SIGUSR2, SIGALRM, SIGWINCH, SIGABRT, SIGPWR};
-	sigset_t set;
-	sigemptyset(&set);
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		sigaddset(&set, numbers[i]);
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		sigaddset(&set, number);
-	return set;
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* SIGCONT and the stop signals discard each other, the witness's copies included. */
+static bool is_superseded(int number)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	if (number == SIGCONT)
+		return sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+		       sigismember(&pending, SIGTTOU);
+	return is_stop_signal(number) && sigismember(&pending, SIGCONT);
 }
 
 /* Many servers take a second signal to mean "stop at once", so none may arrive twice. */
-static bool child_lacks(const siginfo_t *signal_info, pid_t child)
+static void pass_on(const siginfo_t *signal_info, const struct child *child)
 {
-	if (signal_info->si_code != SI_KERNEL)
-		return signal_info->si_pid != child;
-	/* A terminal signals its foreground group, but a hang-up goes to the session's leader. */
-	if (signal_info->si_signo == SIGHUP && getsid(0) == getpid())
-		return true;
-	return signal_info->si_signo == SIGALRM || getpgid(child) != getpgrp();
+	int number = signal_info->si_signo;
+	bool child_has_it =
+		witness_saw(&child->witness, signal_info) && getpgid(child->pid) == getpgrp();
+	if (child_has_it || signal_info->si_pid == child->pid || is_superseded(number))
+		return;
+	if (signal_info->si_code == SI_QUEUE)
+		sigqueue(child->pid, number, signal_info->si_value);
+	else
+		kill(child->pid, number);
 }
 
-static struct child_end await(pid_t child, const sigset_t *awaited)
+static void take_default_action(int number)
 {
-	for (;;) {
-		siginfo_t signal_info;
-		int number = sigwaitinfo(awaited, &signal_info);
-		if (number > 0 && number != SIGCHLD && child_lacks(&signal_info, child))
-			kill(child, number);
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	sigprocmask(SIG_BLOCK, &only, NULL);
+}
 
-		/* As a container's first process, psym inherits orphans and must reap them. */
-		struct child_end end;
-		for (pid_t ended; (ended = wait4(-1, &end.status, WNOHANG, &end.usage)) > 0;)
-			if (ended == child)
-				return end;
+/* A shell takes the terminal back when psym stops, so the command must have stopped first. */
+static void stop_if_child_has(const struct child *child)
+{
+	siginfo_t state = {0};
+	if (!waitid(P_PID, child->pid, &state, WSTOPPED | WNOHANG | WNOWAIT) && state.si_pid &&
+	    !is_superseded(child->stop_signal))
+		take_default_action(child->stop_signal);
+}
+
+static void add_usage(struct rusage *total, const struct rusage *part)
+{
+	timeradd(&total->ru_utime, &part->ru_utime, &total->ru_utime);
+	timeradd(&total->ru_stime, &part->ru_stime, &total->ru_stime);
+	total->ru_maxrss = MAX(total->ru_maxrss, part->ru_maxrss);
+	total->ru_minflt += part->ru_minflt;
+	total->ru_majflt += part->ru_majflt;
+	total->ru_nvcsw += part->ru_nvcsw;
+	total->ru_nivcsw += part->ru_nivcsw;
+}
+
+/* As a container's first process, psym inherits orphans too. Returns whether the child ended. */
+static bool reap(struct child *child)
+{
+	bool has_ended = false;
+	struct rusage usage;
+	int status;
+	pid_t pid;
+	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+		if (pid == child->witness.pid) {
+			child->witness.pid = -1;
+			continue;
+		}
+		add_usage(&child->end.usage, &usage);
+		if (pid == child->pid) {
+			child->end.status = status;
+			child->end.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - child->start_ns;
+			witness_stop(&child->witness);
+			has_ended = true;
+		}
 	}
+	child->end.left_processes = !pid;
+	return has_ended;
+}
+
+static void await(struct child *child, const sigset_t *all)
+{
+	do {
+		siginfo_t signal_info;
+		int number = sigwaitinfo(all, &signal_info);
+		if (number > 0 && number != SIGCHLD)
+			pass_on(&signal_info, child);
+		if (number == SIGCONT || is_stop_signal(number))
+			child->stop_signal = number == SIGCONT ? 0 : number;
+		if (child->stop_signal)
+			stop_if_child_has(child);
+	} while (!reap(child));
 }
 
 _Noreturn static void fail_to_execute(const char *command, int cause)
@@ -68,29 +139,34 @@ _Noreturn static void fail_to_execute(const char *command, int cause)
 
 struct child_end child_run(char *const *argv)
 {
-	sigset_t awaited = awaited_signals(), inherited_mask;
-	sigprocmask(SIG_BLOCK, &awaited, &inherited_mask);
+	sigset_t all, inherited_mask;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &inherited_mask);
 	/* With SIGCHLD ignored, the kernel would discard the exit status. */
 	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
 
-	int report[2], cause;
-	pid_t child = pipe2(report, O_CLOEXEC) ? -1 : fork();
-	if (child < 0)
+	int ends[2], cause;
+	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
+	if (pid < 0)
 		fail_with(EXIT_CANNOT_START, error_from_errno(NULL, "cannot start %s", argv[0]));
-	if (!child) {
+	close(ends[!!pid]);
+	if (!pid) {
+		/* Waits for psym's shutdown, by when the witness is there. */
+		recv(ends[1], &cause, sizeof cause, 0);
 		signal(SIGCHLD, inherited_action);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		execvp(argv[0], argv);
-		cause = errno;
-		_exit(write(report[1], &cause, sizeof cause) < 0 ? EXIT_NOT_FOUND
-								 : EXIT_CANNOT_EXECUTE);
+		send(ends[1], &(int){errno}, sizeof cause, MSG_NOSIGNAL);
+		_exit(EXIT_CANNOT_EXECUTE);
 	}
-	signal(SIGPIPE, SIG_IGN);
-	close(report[1]);
-	if (read(report[0], &cause, sizeof cause) == sizeof cause)
+	struct child child = {pid, .witness = witness_start()};
+	child.start_ns = clock_ns(CLOCK_MONOTONIC);
+	shutdown(ends[0], SHUT_WR);
+	await(&child, &all);
+	if (read(ends[0], &cause, sizeof cause) == sizeof cause)
 		fail_to_execute(argv[0], cause);
-	close(report[0]);
-	return await(child, &awaited);
+	close(ends[0]);
+	return child.end;
 }
 
 void child_imitate(const struct child_end *end)
@@ -100,14 +176,9 @@ void child_imitate(const struct child_end *end)
 		exit(WEXITSTATUS(end->status));
 
 	int number = WTERMSIG(end->status);
-	sigset_t only;
-	sigemptyset(&only);
-	sigaddset(&only, number);
 	/* A core of psym could replace the program's. */
 	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-	signal(number, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(number);
+	take_default_action(number);
 	/* The first process of a container survives its own signals. */
 	exit(128 + number);
 }

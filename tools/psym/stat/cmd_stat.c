@@ -1,11 +1,8 @@
-/* psym stat: totals for a process tree. Most come from getrusage, and need no perf events. */
+/* psym stat: totals for a process tree. Most come from wait4, and need no perf events. */
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
-#include <time.h>
 
 #include "abi/settings.h"
-#include "base/clock.h"
 #include "base/near.h"
 #include "psym/cli/options.h"
 #include "psym/launch/child.h"
@@ -46,37 +43,22 @@ static void add_events(tallies *list, const char *names)
 	}
 }
 
-static uint64_t ns_between(struct timeval from, struct timeval to)
+static uint64_t ns_of(struct timeval time)
 {
-	return (uint64_t)((to.tv_sec - from.tv_sec) * 1000000 + to.tv_usec - from.tv_usec) * 1000;
+	return (uint64_t)(time.tv_sec * 1000000 + time.tv_usec) * 1000;
 }
 
-/* Our trials, and whatever ran in this process before psym, are in `before`. */
-static void add_usage(struct statistics *statistics, const struct rusage *before,
-		      const struct child_end *end)
+static void add_usage(struct statistics *statistics, const struct rusage *usage)
 {
-	struct rusage after;
-	getrusage(RUSAGE_CHILDREN, &after);
-#define GROWTH(field) ((uint64_t)(after.field - before->field))
-	statistics->user_ns = ns_between(before->ru_utime, after.ru_utime);
-	statistics->system_ns = ns_between(before->ru_stime, after.ru_stime);
-	statistics->peak_memory_bytes =
-		1024 * (uint64_t)(GROWTH(ru_maxrss) ? after.ru_maxrss : end->usage.ru_maxrss);
+	statistics->user_ns = ns_of(usage->ru_utime);
+	statistics->system_ns = ns_of(usage->ru_stime);
+	statistics->peak_memory_bytes = 1024 * (uint64_t)usage->ru_maxrss;
 	tallies *list = &statistics->tallies;
-	tallies_add_known(list, "page-faults", GROWTH(ru_minflt) + GROWTH(ru_majflt));
-	tallies_add_known(list, "minor-faults", GROWTH(ru_minflt));
-	tallies_add_known(list, "major-faults", GROWTH(ru_majflt));
-	tallies_add_known(list, "context-switches", GROWTH(ru_nvcsw) + GROWTH(ru_nivcsw));
-	tallies_add_known(list, "preemptions", GROWTH(ru_nivcsw));
-#undef GROWTH
-}
-
-static bool has_running_children(void)
-{
-	pid_t ended;
-	while ((ended = waitpid(-1, NULL, WNOHANG)) > 0) {
-	}
-	return !ended;
+	tallies_add_known(list, "page-faults", usage->ru_minflt + usage->ru_majflt);
+	tallies_add_known(list, "minor-faults", usage->ru_minflt);
+	tallies_add_known(list, "major-faults", usage->ru_majflt);
+	tallies_add_known(list, "context-switches", usage->ru_nvcsw + usage->ru_nivcsw);
+	tallies_add_known(list, "preemptions", usage->ru_nivcsw);
 }
 
 static int run_stat(const struct arguments *arguments)
@@ -97,14 +79,10 @@ static int run_stat(const struct arguments *arguments)
 
 	/* An orphan's figures go to whoever reaps it. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-	struct rusage before;
-	getrusage(RUSAGE_CHILDREN, &before);
-	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	struct child_end end = child_run(arguments->operands);
-	struct statistics statistics = {arguments->operands, end.status,
-					.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns};
-	statistics.left_processes = has_running_children();
-	add_usage(&statistics, &before, &end);
+	struct statistics statistics = {arguments->operands, end.status, end.elapsed_ns,
+					.left_processes = end.left_processes};
+	add_usage(&statistics, &end.usage);
 	tallies_read(&events);
 	for (size_t i = 0; i < events.count; i++)
 		*vector_add(&statistics.tallies) = events.at[i];
