@@ -9,7 +9,7 @@
  * has segment_count of them, segment i at header_size + i * segment_size, reused in turn; readers
  * take them in order of sequence. A segment defines everything that it refers to, before the
  * reference. Event, module and thread ids hold for the whole log, and their records are repeated
- * in each segment that needs them. Node ids hold within one segment.
+ * in each segment that needs them. Node and function ids hold within one segment.
  */
 #pragma once
 #include <stdint.h>
@@ -18,7 +18,7 @@
 #define LOG_SUFFIX ".psamp"
 
 enum {
-	LOG_VERSION = 1,
+	LOG_VERSION = 2,
 	LOG_MAX_DEPTH = 2048,	   /* frames in a stack */
 	LOG_MAX_EVENTS = 32,	   /* event ids are below this */
 	LOG_MAX_MODULES = 1 << 20, /* module ids are below this */
@@ -166,7 +166,7 @@ enum log_kind {
 	 * zigzag(address - previous address) << 1 | new_module, then u module if new_module is set;
 	 * a record starts at address 0 in module 0. The address is an elf_addr, or a runtime_addr
 	 * in module 0 (no file: generated code). It lies inside the instruction to name: 1 has
-	 * already been taken from return addresses.
+	 * already been taken from return addresses. See also LOG_IN_FUNCTION and LOG_IN_MARK.
 	 */
 	LOG_STACK,
 	/*
@@ -186,6 +186,46 @@ enum log_kind {
 	LOG_UNPLACED,
 	/* u time_us, u the image's CPU time so far, as the header would give it, in nanoseconds */
 	LOG_CLOCK,
+	/*
+	 * u function (below 2^32, in any order), u enum log_language, u line of its definition,
+	 * b name as it is shown, b source file (may be empty). Several ids may mean one function.
+	 */
+	LOG_FUNCTION,
+	/*
+	 * u enum log_language, u enum log_runtime_status, b name with version ("CPython 3.8.18").
+	 * A later record for the same language replaces it.
+	 */
+	LOG_RUNTIME,
+};
+
+/* In a frame, these stand in place of a module. */
+enum {
+	LOG_IN_FUNCTION = LOG_MAX_MODULES, /* the address is a function's id; u line follows */
+	LOG_IN_MARK,			   /* the address is an enum log_mark */
+};
+
+/* A frame that stands for frames that are missing. */
+enum log_mark {
+	LOG_MARK_GAP,		/* native frames between those above and below it */
+	LOG_MARK_UNREAD_PYTHON, /* frames that were half built, or changed while being read */
+	LOG_MARK_UNREAD_JAVA,
+	LOG_MARKS,
+};
+
+enum log_language {
+	LOG_LANGUAGE_NATIVE,
+	LOG_LANGUAGE_KERNEL,
+	LOG_LANGUAGE_PYTHON,
+	LOG_LANGUAGE_JAVA,
+	LOG_LANGUAGE_JAVASCRIPT,
+	LOG_LANGUAGES,
+};
+
+/* Whether a runtime's frames can be read. */
+enum log_runtime_status {
+	LOG_RUNTIME_OK,
+	LOG_RUNTIME_UNKNOWN_VERSION,
+	LOG_RUNTIME_UNKNOWN_BUILD, /* a known version, but laid out otherwise */
 };
 
 /* Why CPU time has no stack. Readers take an unknown cause as they take time without a record. */

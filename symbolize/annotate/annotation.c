@@ -15,7 +15,7 @@ struct builder {
 static struct source_place place_of(struct builder *builder, const struct profile_frame *frame)
 {
 	return annotation_place(builder->annotation, frame->file,
-				builder->annotation->module ? frame->line : 0);
+				builder->annotation->module || !frame->address ? frame->line : 0);
 }
 
 static struct totals *sum_groups(const struct builder *builder, size_t count)
@@ -160,9 +160,13 @@ static void build(struct builder *builder, const struct annotation_options *opti
 	struct annotation *annotation = builder->annotation;
 	sum_function(builder);
 	sum_lines(builder);
-	find_regions(builder);
-	annotation_disassemble(annotation, options);
-	sum_instructions(builder);
+	/* A function that the log has named has lines, and no instructions. */
+	if (node_frame(builder->profile, builder->nodes.at[0])->address ||
+	    !annotation->function->language) {
+		find_regions(builder);
+		annotation_disassemble(annotation, options);
+		sum_instructions(builder);
+	}
 	annotation_read_sources(annotation, &options->sources);
 	const struct profile_module *module = annotation->module;
 	bool could_have_lines = module && !module->identity.is_vdso && !module->status.problem &&

@@ -38,7 +38,8 @@ static struct error *check_source(struct annotation *annotation, uint32_t index)
 	if (!source->file.path)
 		return error_with_remedy("say where it is with --source-map OLD=NEW",
 					 "the source file %s was not found", source->file.name);
-	uint64_t built_ns = annotation->module->identity.mtime_ns;
+	const struct profile_module *module = annotation->module;
+	uint64_t built_ns = module ? module->identity.mtime_ns : 0;
 	const char *fault = NULL;
 	if (is_too_short(annotation, index))
 		fault = "is shorter than the source of";
@@ -50,7 +51,7 @@ static struct error *check_source(struct annotation *annotation, uint32_t index)
 	source->stale = true;
 	return error_with_remedy("if it was edited, pass the original with --source-map OLD=NEW",
 				 "%s %s %s: its text may not match the line numbers",
-				 source->file.path, fault, annotation->module->name);
+				 source->file.path, fault, module ? module->name : "the recording");
 }
 
 void annotation_read_sources(struct annotation *annotation, const struct source_search *search)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/id_table.h"
+#include "base/intmap.h"
 #include "base/memory.h"
 
 /* Over 30 years, and small enough that sums of times cannot overflow. */
@@ -15,7 +16,8 @@ struct log_reader {
 	bool event_known[LOG_MAX_EVENTS];
 	uint64_t periods[LOG_MAX_EVENTS];
 	struct id_table module_slots, thread_slots, node_slots;
-	uint32_t module_count;
+	struct intmap function_slots;
+	uint32_t module_count, function_count;
 	VECTOR(uint64_t) thread_times_us;
 	VECTOR(struct log_node) nodes;
 	VECTOR(uint16_t) depths;
@@ -42,6 +44,7 @@ void log_reader_close(struct log_reader *reader)
 	id_table_free(&reader->module_slots);
 	id_table_free(&reader->thread_slots);
 	id_table_free(&reader->node_slots);
+	intmap_free(&reader->function_slots);
 	vector_free(&reader->thread_times_us);
 	vector_free(&reader->nodes);
 	vector_free(&reader->depths);
@@ -66,6 +69,8 @@ static bool start_segment(struct log_reader *reader, struct log_record *record)
 	reader->passed_pending = false;
 	reader->nodes.count = reader->depths.count = 0;
 	id_table_free(&reader->node_slots);
+	intmap_free(&reader->function_slots);
+	reader->function_count = 0;
 	for (uint32_t root = 0; root < LOG_FIRST_NODE; root++)
 		add_node(reader, root, (struct log_node){0, root, LOG_NO_MODULE}, 0);
 	record->kind = LOG_SEGMENT_START;
@@ -98,6 +103,25 @@ static const char *link_thread(struct log_reader *reader, struct log_thread_reco
 	return NULL;
 }
 
+/* Returns whether what the frame lies in is defined. */
+static bool link_frame(const struct log_reader *reader, const struct log_frame *frame,
+		       struct log_node *node)
+{
+	node->address = frame->address;
+	if (frame->module == LOG_IN_MARK) {
+		node->module_slot = LOG_MARK_NODE;
+		return true;
+	}
+	if (frame->module == LOG_IN_FUNCTION) {
+		uint32_t slot = intmap_get(&reader->function_slots, frame->address);
+		node->address = pair_key(slot, frame->line);
+		node->module_slot = LOG_FUNCTION_NODE;
+		return slot != INTMAP_NONE;
+	}
+	node->module_slot = id_table_get(&reader->module_slots, frame->module);
+	return !frame->module || node->module_slot != ID_NONE;
+}
+
 static const char *link_stack(struct log_reader *reader, const struct log_stack *stack)
 {
 	uint32_t parent = id_table_get(&reader->node_slots, stack->parent);
@@ -109,12 +133,10 @@ static const char *link_stack(struct log_reader *reader, const struct log_stack 
 	if (reader->nodes.count + stack->count > LOG_MAX_NODES)
 		return "a segment is past the limit of 16,777,216 nodes";
 	for (uint32_t i = 0; i < stack->count; i++) {
-		const struct log_frame *frame = &stack->frames[i];
-		uint32_t module = id_table_get(&reader->module_slots, frame->module);
-		if (frame->module && module == ID_NONE)
+		struct log_node node = {.parent = parent};
+		if (!link_frame(reader, &stack->frames[i], &node))
 			return undefined;
-		parent = add_node(reader, stack->first + i,
-				  (struct log_node){frame->address, parent, module}, ++depth);
+		parent = add_node(reader, stack->first + i, node, ++depth);
 	}
 	return NULL;
 }
@@ -154,6 +176,10 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 		return NULL;
 	case LOG_THREAD:
 		return link_thread(reader, &record->thread);
+	case LOG_FUNCTION:
+		record->function.slot = reader->function_count++;
+		*intmap_slot(&reader->function_slots, record->function.id) = record->function.slot;
+		return NULL;
 	case LOG_STACK:
 		return link_stack(reader, &record->stack);
 	case LOG_SAMPLE:

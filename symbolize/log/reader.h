@@ -10,12 +10,15 @@
 #pragma once
 #include "log/record.h"
 
-#define LOG_NO_MODULE UINT32_MAX
+/* In place of a module's slot. */
+#define LOG_NO_MODULE UINT32_MAX	   /* generated code */
+#define LOG_FUNCTION_NODE (UINT32_MAX - 1) /* the address is a pair_key of slot and line */
+#define LOG_MARK_NODE (UINT32_MAX - 2)	   /* the address is an enum log_mark */
 
 struct log_node {
 	uint64_t address;
-	uint32_t parent;      /* a node slot; the two roots have their ids as slots */
-	uint32_t module_slot; /* LOG_NO_MODULE in generated code */
+	uint32_t parent; /* a node slot; the two roots have their ids as slots */
+	uint32_t module_slot;
 };
 
 struct log_reader;

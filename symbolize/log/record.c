@@ -38,9 +38,11 @@ static uint32_t event_id(struct cursor *cursor)
 	return below(cursor, LOG_MAX_EVENTS, "an event id is past the limit of 32");
 }
 
+static const char module_fault[] = "a module id is past the limit of 1,048,576";
+
 static uint32_t module_id(struct cursor *cursor)
 {
-	return below(cursor, LOG_MAX_MODULES, "a module id is past the limit of 1,048,576");
+	return below(cursor, LOG_MAX_MODULES, module_fault);
 }
 
 static uint32_t thread_id(struct cursor *cursor)
@@ -119,6 +121,34 @@ static void decode_thread(struct cursor *cursor, struct log_thread_record *threa
 	thread->label = bytes(cursor).text;
 }
 
+static uint32_t line_number(struct cursor *cursor)
+{
+	return below(cursor, UINT32_MAX, "a line number is impossible");
+}
+
+static enum log_language language(struct cursor *cursor)
+{
+	uint64_t value = number(cursor);
+	return value < LOG_LANGUAGES ? (enum log_language)value : LOG_LANGUAGE_NATIVE;
+}
+
+static void decode_function(struct cursor *cursor, struct log_function *function)
+{
+	function->id = below(cursor, UINT64_C(1) << 32, "a function id is impossible");
+	function->language = language(cursor);
+	function->first_line = line_number(cursor);
+	function->name = bytes(cursor).text;
+	function->file = bytes(cursor).text;
+}
+
+static void decode_runtime(struct cursor *cursor, struct log_runtime *runtime)
+{
+	runtime->language = language(cursor);
+	runtime->status =
+		below(cursor, LOG_RUNTIME_UNKNOWN_BUILD + 1, "a runtime has an unknown status");
+	runtime->name = bytes(cursor).text;
+}
+
 static void decode_stack(struct cursor *cursor, struct log_stack *stack, struct log_frame *frames)
 {
 	stack->first = node_id(cursor);
@@ -134,7 +164,8 @@ static void decode_stack(struct cursor *cursor, struct log_stack *stack, struct 
 		uint64_t step = number(cursor);
 		frame.address += (uint64_t)unzigzag(step >> 1);
 		if (step & 1)
-			frame.module = module_id(cursor);
+			frame.module = below(cursor, LOG_IN_MARK + 1, module_fault);
+		frame.line = frame.module == LOG_IN_FUNCTION ? line_number(cursor) : 0;
 		frames[i] = frame;
 	}
 }
@@ -184,6 +215,12 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 		break;
 	case LOG_THREAD:
 		decode_thread(&cursor, &record->thread);
+		break;
+	case LOG_FUNCTION:
+		decode_function(&cursor, &record->function);
+		break;
+	case LOG_RUNTIME:
+		decode_runtime(&cursor, &record->runtime);
 		break;
 	case LOG_STACK:
 		decode_stack(&cursor, &record->stack, decoder->frames);

@@ -56,7 +56,21 @@ struct log_thread_record {
 
 struct log_frame {
 	uint64_t address;
-	uint32_t module;
+	uint32_t module; /* or LOG_IN_FUNCTION, or LOG_IN_MARK */
+	uint32_t line;	 /* in a function */
+};
+
+struct log_function {
+	uint32_t id, slot; /* slots start over in each segment */
+	enum log_language language;
+	uint32_t first_line;
+	const char *name, *file;
+};
+
+struct log_runtime {
+	enum log_language language;
+	enum log_runtime_status status;
+	const char *name;
 };
 
 struct log_stack {
@@ -93,6 +107,8 @@ struct log_record {
 		struct log_module module;
 		struct log_unload unload;
 		struct log_thread_record thread;
+		struct log_function function;
+		struct log_runtime runtime;
 		struct log_stack stack;
 		struct log_sample sample;
 		struct log_tally tally;

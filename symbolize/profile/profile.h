@@ -40,6 +40,12 @@ struct profile_process {
 	uint64_t run;	     /* header.run, or the run that it joined */
 	uint64_t rotated_ns; /* how much of its start has rotated out of the log */
 	bool lacks_event;    /* it was told to record other events only */
+
+	/* By language; name is NULL where the recorder met none. */
+	struct profile_runtime {
+		const char *name;
+		enum log_runtime_status status;
+	} runtimes[LOG_LANGUAGES];
 };
 
 /* A thread under one name and one psamp_label(). */
@@ -65,8 +71,8 @@ struct profile_module {
 enum profile_function_kind {
 	FUNCTION_NAMED,
 	FUNCTION_UNNAMED, /* module+offset, or [unknown] */
-	FUNCTION_JIT,
-	FUNCTION_PSEUDO, /* [system], [waiting], [truncated], [unattributed] and their kin */
+	FUNCTION_JIT,	  /* a runtime's, whether compiled or interpreted */
+	FUNCTION_PSEUDO,  /* [system], [waiting], [truncated], [unattributed] and their kin */
 };
 
 struct profile_function {
@@ -75,6 +81,8 @@ struct profile_function {
 	const char *file;    /* NULL if unknown */
 	uint32_t module;     /* PROFILE_NONE for generated code and pseudo-frames */
 	enum profile_function_kind kind;
+	enum log_language language;
+	uint32_t first_line; /* of its definition, if the log gave it; else 0 */
 };
 
 /* One function at one address. An address inside inlined code gives several frames. */
@@ -82,7 +90,7 @@ struct profile_frame {
 	uint32_t function;
 	uint32_t line;	  /* 0 if unknown */
 	const char *file; /* of that line; NULL if unknown */
-	uint64_t address; /* elf_addr; runtime_addr in generated code; 0 in pseudo-frames */
+	uint64_t address; /* elf_addr; runtime_addr in generated code; 0 if the log named it */
 	uint64_t code_start, code_size; /* the machine function around it, as elf_addr */
 	bool inlined; /* into its parent node's frame, which has the same address */
 };

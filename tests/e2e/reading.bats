@@ -82,9 +82,9 @@ poke() {
 	run -1 psym report pipe
 	assert_contains "$output" "not a regular file"
 	write_logs psamp.data <<<log
-	poke psamp.data/*.psamp 8 '\x02'
+	poke psamp.data/*.psamp 8 '\x03'
 	run -1 psym report
-	assert_contains "$output" "has log format 2, and this psym reads up to 1"
+	assert_contains "$output" "has log format 3, and this psym reads up to 2"
 }
 
 @test "a bad file in a folder is named and hides no other" {

@@ -92,9 +92,9 @@ static uint32_t *write_stacks(FILE *out)
 		for (uint32_t k = 0; k < stack.count; k++)
 			frames[k] = (struct log_frame){CODE_START + CODE_SIZE * skewed(functions) +
 							       random_below(&seed, CODE_SIZE / 16),
-						       0};
+						       0, 0};
 		if (modules)
-			frames[stack.count++] = (struct log_frame){0x1000, 1 + i % modules};
+			frames[stack.count++] = (struct log_frame){0x1000, 1 + i % modules, 0};
 		for (uint32_t k = 0; k < stack.count; k++, next++) {
 			parents[next] = k ? next - 1 : stack.parent;
 			depths[next] = depths[parents[next]] + 1;

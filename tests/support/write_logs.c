@@ -10,11 +10,14 @@
  *   thread  id=0 tid=(pid) name=(comm) label=
  *   sample  stack=main;work count=1 weight=1 step_ms=1 thread=0 event=0 activity=0 syscall=N
  *           cause=0 values=1,2
+ *   function name=f language=2 file= first_line=0
+ *   runtime name= language=2 status=0
  *   free    event=0 token=0
  *   total   event=0 total=0
  *
  * A log starts with thread 0, and with event 0 as shown unless an event line comes next. Frames are
  * generated code, named by a saved map; the frame "?" has no name, and "[truncated]" is that root.
+ * "NAME@LINE" is a line of the latest function of that name, and "@N" is mark N.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,7 +35,8 @@ static struct log_header header;
 static uint64_t clocks_us[MAX_THREADS], latest_us;
 static uint32_t next_node;
 static char *names[1 << 16];
-static size_t name_count;
+static char *functions[1 << 10];
+static size_t name_count, function_count;
 
 static const char *raw(const char *key, const char *otherwise)
 {
@@ -150,7 +154,7 @@ static void start_log(const char *folder)
 	log_file = create(folder, "", ++serial, LOG_SUFFIX);
 	map_file = create(folder, "/symbols", serial, ".map");
 	memset(clocks_us, 0, sizeof clocks_us);
-	latest_us = name_count = 0;
+	latest_us = name_count = function_count = 0;
 	next_node = LOG_FIRST_NODE;
 	write_start(log_file, &header);
 	write_process(log_file, text("command", text("comm", "app")), "host");
@@ -172,6 +176,28 @@ static uint64_t address_of(const char *coded)
 	return address;
 }
 
+static void add_function(void)
+{
+	functions[function_count] = strdup(raw("name", "f"));
+	write_function(log_file,
+		       &(struct log_function){.id = function_count++,
+					      .language = number("language", LOG_LANGUAGE_PYTHON),
+					      .first_line = number("first_line", 0),
+					      .name = text("name", "f"),
+					      .file = text("file", "")});
+}
+
+static struct log_frame frame_of(const char *coded)
+{
+	const char *at = strrchr(coded, '@');
+	if (at == coded)
+		return (struct log_frame){strtoul(at + 1, NULL, 10), LOG_IN_MARK, 0};
+	for (size_t id = function_count; at && id--;)
+		if (!strncmp(functions[id], coded, at - coded) && !functions[id][at - coded])
+			return (struct log_frame){id, LOG_IN_FUNCTION, strtoul(at + 1, NULL, 10)};
+	return (struct log_frame){.address = address_of(coded)};
+}
+
 static uint32_t add_stack(void)
 {
 	static struct log_frame frames[2 * LOG_MAX_DEPTH];
@@ -181,7 +207,7 @@ static uint32_t add_stack(void)
 		if (!strcmp(name, "[truncated]"))
 			stack.parent = LOG_NODE_TRUNCATED;
 		else
-			frames[stack.count++] = (struct log_frame){address_of(name), 0};
+			frames[stack.count++] = frame_of(name);
 	}
 	write_stack(log_file, &stack);
 	next_node += stack.count;
@@ -218,6 +244,13 @@ static bool add_record(const char *kind)
 		add_thread();
 	else if (!strcmp(kind, "sample"))
 		add_samples();
+	else if (!strcmp(kind, "function"))
+		add_function();
+	else if (!strcmp(kind, "runtime"))
+		write_runtime(log_file,
+			      &(struct log_runtime){number("language", LOG_LANGUAGE_PYTHON),
+						    number("status", LOG_RUNTIME_OK),
+						    text("name", "")});
 	else if (!strcmp(kind, "free"))
 		write_numbers(log_file, LOG_FREE,
 			      (uint64_t[]){number("event", 0), number("token", 0)}, 2);

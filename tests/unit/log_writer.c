@@ -129,6 +129,26 @@ void write_thread(FILE *out, const struct log_thread_record *thread)
 	emit(out, LOG_THREAD, &body);
 }
 
+void write_function(FILE *out, const struct log_function *function)
+{
+	struct body body = {0};
+	put_number(&body, function->id);
+	put_number(&body, function->language);
+	put_number(&body, function->first_line);
+	put_string(&body, function->name);
+	put_string(&body, function->file);
+	emit(out, LOG_FUNCTION, &body);
+}
+
+void write_runtime(FILE *out, const struct log_runtime *runtime)
+{
+	struct body body = {0};
+	put_number(&body, runtime->language);
+	put_number(&body, runtime->status);
+	put_string(&body, runtime->name);
+	emit(out, LOG_RUNTIME, &body);
+}
+
 void write_stack(FILE *out, const struct log_stack *stack)
 {
 	for (uint32_t done = 0; done < stack->count;) {
@@ -145,6 +165,8 @@ void write_stack(FILE *out, const struct log_stack *stack)
 				   zigzag((int64_t)(frame->address - last.address)) << 1 | is_new);
 			if (is_new)
 				put_number(&body, frame->module);
+			if (frame->module == LOG_IN_FUNCTION)
+				put_number(&body, frame->line);
 		}
 		emit(out, LOG_STACK, &body);
 	}

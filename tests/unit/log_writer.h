@@ -18,6 +18,8 @@ void write_process(FILE *out, const char *command, const char *host);
 void write_event(FILE *out, const struct log_event *event);
 void write_module(FILE *out, const struct log_module *module);
 void write_thread(FILE *out, const struct log_thread_record *thread);
+void write_function(FILE *out, const struct log_function *function);
+void write_runtime(FILE *out, const struct log_runtime *runtime);
 
 /* In several records if it is long. */
 void write_stack(FILE *out, const struct log_stack *stack);

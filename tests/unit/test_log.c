@@ -116,7 +116,7 @@ static struct expectation random_stack(uint64_t *seed, struct expectation below,
 		return below;
 	for (uint32_t i = 0; i < stack.count; i++) {
 		frames[i] = (struct log_frame){random_next(seed) >> (7 + random_below(seed, 57)),
-					       random_below(seed, 4)};
+					       random_below(seed, 4), 0};
 		below.stack_hash =
 			with_frame(below.stack_hash, frames[i].address, frames[i].module);
 	}

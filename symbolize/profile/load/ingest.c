@@ -150,6 +150,14 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 	case LOG_MODULE:
 		stacks_add_module(&ingest->stacks, &record->module);
 		break;
+	case LOG_FUNCTION:
+		stacks_add_function(&ingest->stacks, &record->function);
+		break;
+	case LOG_RUNTIME:
+		ingest->process->runtimes[record->runtime.language] = (struct profile_runtime){
+			intern(&ingest->profile->strings, record->runtime.name),
+			record->runtime.status};
+		break;
 	case LOG_THREAD:
 		thread_slots_define(&ingest->threads, &record->thread);
 		break;

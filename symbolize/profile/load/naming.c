@@ -43,7 +43,7 @@ static uint32_t function_of(struct builder *builder, const struct source_frame *
 			    uint32_t module, bool is_named)
 {
 	struct profile_function function = {frame->function, frame->mangled, frame->file, module,
-					    is_named ? FUNCTION_NAMED : FUNCTION_UNNAMED};
+					    .kind = is_named ? FUNCTION_NAMED : FUNCTION_UNNAMED};
 	return tree_function(builder, &function, place_of(frame));
 }
 

@@ -48,7 +48,7 @@ static void add_stack(struct packer *packer, const struct log_reader *reader, si
 	const struct log_node *nodes = log_nodes(reader, &count);
 	for (const struct log_node *node = nodes + count - frame_count; node < nodes + count;
 	     node++) {
-		if (node->module_slot >= packer->by_slot.count) /* generated code */
+		if (node->module_slot >= packer->by_slot.count) /* in no module */
 			continue;
 		struct packed_module *module =
 			&packer->modules.at[packer->by_slot.at[node->module_slot]];

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "log/names.h"
 #include "log/syscalls.h"
 #include "profile/load/tree.h"
 
@@ -17,9 +18,14 @@ void stacks_add_module(struct stacks *stacks, const struct log_module *module)
 	stacks->modules.at[module->slot] = tree_module(stacks->builder, module);
 }
 
+void stacks_add_function(struct stacks *stacks, const struct log_function *function)
+{
+	*vector_add(&stacks->functions) = tree_logged_function(stacks->builder, function);
+}
+
 void stacks_start_segment(struct stacks *stacks)
 {
-	stacks->nodes.count = 0;
+	stacks->nodes.count = stacks->functions.count = 0;
 }
 
 static struct jit_names *jit_of(struct builder *builder, uint32_t index, unsigned generation)
@@ -46,6 +52,11 @@ static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint
 			bool *is_cacheable)
 {
 	struct builder *builder = stacks->builder;
+	if (node->module_slot == LOG_FUNCTION_NODE)
+		return tree_line_site(builder, stacks->functions.at[node->address >> 32],
+				      (uint32_t)node->address);
+	if (node->module_slot == LOG_MARK_NODE)
+		return tree_pseudo_site(builder, log_mark_name(node->address));
 	if (node->module_slot != LOG_NO_MODULE)
 		return tree_site_in_module(builder, stacks->modules.at[node->module_slot],
 					   node->address);
@@ -142,6 +153,7 @@ uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample)
 void stacks_free(struct stacks *stacks)
 {
 	vector_free(&stacks->modules);
+	vector_free(&stacks->functions);
 	vector_free(&stacks->nodes);
 	intmap_free(&stacks->kernel_sites);
 	intmap_free(&stacks->generated_sites);

@@ -6,12 +6,13 @@ struct stacks {
 	struct builder *builder;
 	uint32_t log;
 	const struct log_reader *reader;
-	VECTOR(uint32_t) modules; /* by slot */
-	VECTOR(uint32_t) nodes;	  /* by slot; PROFILE_NONE until it is copied */
+	VECTOR(uint32_t) nodes;		     /* by slot; PROFILE_NONE until it is copied */
+	VECTOR(uint32_t) modules, functions; /* by slot */
 	struct intmap kernel_sites, generated_sites;
 };
 
 void stacks_add_module(struct stacks *stacks, const struct log_module *module);
+void stacks_add_function(struct stacks *stacks, const struct log_function *function);
 void stacks_start_segment(struct stacks *stacks);
 
 /* The site_node of a sample's stack with its pseudo-frames. */

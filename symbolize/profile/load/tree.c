@@ -54,20 +54,38 @@ uint32_t tree_function(struct builder *builder, const struct profile_function *f
 	struct profile *profile = builder->profile;
 	struct string_pool *strings = &profile->strings;
 	const uint32_t key[] = {intern_id(strings, function->name),
-				intern_id(strings, place ? place : ""), function->module,
-				function->kind};
+				intern_id(strings, place ? place : ""),
+				function->module,
+				function->kind,
+				function->language,
+				function->first_line};
 	uint32_t index = intern_bytes(&builder->function_keys, key, sizeof key);
 	if (index == profile->functions.count)
 		*vector_add(&profile->functions) =
 			(struct profile_function){.name = strings->strings.at[key[0]].text,
 						  .module = function->module,
-						  .kind = function->kind};
+						  .kind = function->kind,
+						  .language = function->language,
+						  .first_line = function->first_line};
 	struct profile_function *known = &profile->functions.at[index];
 	if (!known->file)
 		known->file = intern(strings, function->file);
 	if (!known->mangled)
 		known->mangled = intern(strings, function->mangled);
 	return index;
+}
+
+uint32_t tree_logged_function(struct builder *builder, const struct log_function *logged)
+{
+	struct profile_function function = {
+		.name = logged->name,
+		.file = *logged->file ? logged->file : NULL,
+		.module = PROFILE_NONE,
+		.kind = logged->language == LOG_LANGUAGE_KERNEL ? FUNCTION_NAMED : FUNCTION_JIT,
+		.language = logged->language,
+		.first_line = logged->first_line,
+	};
+	return tree_function(builder, &function, function.file);
 }
 
 /* A site is in a module or, if that is PROFILE_NONE, in a function. */
@@ -98,7 +116,7 @@ static uint32_t named_site(struct builder *builder, uint32_t function, uint64_t 
 			   uint32_t line)
 {
 	struct profile *profile = builder->profile;
-	uint32_t index = find_site(builder, PROFILE_NONE, function, address);
+	uint32_t index = find_site(builder, PROFILE_NONE, function, address ? address : line);
 	struct site *site = &builder->sites.at[index];
 	if (site->frame_count)
 		return index;
@@ -112,17 +130,22 @@ static uint32_t named_site(struct builder *builder, uint32_t function, uint64_t 
 	return index;
 }
 
+uint32_t tree_line_site(struct builder *builder, uint32_t function, uint32_t line)
+{
+	return named_site(builder, function, 0, line);
+}
+
 uint32_t tree_generated_site(struct builder *builder, const struct source_frame *code,
 			     uint64_t runtime_addr)
 {
 	uint32_t *index = intmap_slot(&builder->function_by_code, (uintptr_t)code);
 	if (*index == INTMAP_NONE) {
-		struct profile_function function = {"[unknown]", NULL, NULL, PROFILE_NONE,
-						    FUNCTION_UNNAMED};
+		struct profile_function function = {
+			.name = "[unknown]", .module = PROFILE_NONE, .kind = FUNCTION_UNNAMED};
 		if (code)
 			function =
 				(struct profile_function){code->function, code->mangled, code->file,
-							  PROFILE_NONE, FUNCTION_JIT};
+							  PROFILE_NONE, .kind = FUNCTION_JIT};
 		*index = tree_function(builder, &function, function.file);
 	}
 	return named_site(builder, *index, runtime_addr, code ? code->line : 0);
@@ -130,7 +153,8 @@ uint32_t tree_generated_site(struct builder *builder, const struct source_frame 
 
 uint32_t tree_pseudo_site(struct builder *builder, const char *name)
 {
-	struct profile_function function = {name, NULL, NULL, PROFILE_NONE, FUNCTION_PSEUDO};
+	struct profile_function function = {
+		.name = name, .module = PROFILE_NONE, .kind = FUNCTION_PSEUDO};
 	return named_site(builder, tree_function(builder, &function, NULL), 0, 0);
 }
 

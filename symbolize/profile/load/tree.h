@@ -8,6 +8,10 @@ uint32_t tree_module(struct builder *builder, const struct log_module *module);
 uint32_t tree_function(struct builder *builder, const struct profile_function *function,
 		       const char *place);
 
+uint32_t tree_logged_function(struct builder *builder, const struct log_function *function);
+
+uint32_t tree_line_site(struct builder *builder, uint32_t function, uint32_t line);
+
 uint32_t tree_site_in_module(struct builder *builder, uint32_t module, uint64_t elf_addr);
 
 /* code may be NULL. */

@@ -30,7 +30,7 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 			root = i;
 		if (node->parent == PROFILE_NONE || node->parent != root)
 			continue;
-		if (frame->address)
+		if (frame->address || node_function(profile, i)->language)
 			last_reached[frame->function] += (double)totals[i];
 		else
 			without_frames += totals[i];

@@ -110,6 +110,30 @@ static void dump_thread(struct dump_line *line, const struct log_thread_record *
 	dump_text(line, "label", thread->label);
 }
 
+static void dump_function(struct dump_line *line, const struct log_function *function)
+{
+	dump_number(line, "function", function->id);
+	dump_word(line, "language", log_language_name(function->language));
+	dump_text(line, "name", function->name);
+	dump_text(line, "file", function->file);
+	dump_number(line, "first_line", function->first_line);
+}
+
+static void dump_frame(struct dump_line *line, const struct log_frame *frame)
+{
+	if (frame->module == LOG_IN_FUNCTION) {
+		dump_word(line, NULL, "function");
+		dump_number(line, NULL, frame->address);
+		dump_number(line, NULL, frame->line);
+	} else if (frame->module == LOG_IN_MARK) {
+		dump_word(line, NULL, "mark");
+		dump_text(line, NULL, log_mark_name(frame->address));
+	} else {
+		dump_number(line, NULL, frame->module);
+		dump_address(line, NULL, frame->address);
+	}
+}
+
 static void dump_stack(struct dump_line *line, const struct log_stack *stack)
 {
 	dump_number(line, "first", stack->first);
@@ -117,8 +141,7 @@ static void dump_stack(struct dump_line *line, const struct log_stack *stack)
 	dump_begin_list(line, "frames");
 	for (size_t i = 0; i < stack->count; i++) {
 		dump_begin_list(line, NULL);
-		dump_number(line, NULL, stack->frames[i].module);
-		dump_address(line, NULL, stack->frames[i].address);
+		dump_frame(line, &stack->frames[i]);
 		dump_end_list(line);
 	}
 	dump_end_list(line);
@@ -170,6 +193,14 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 		break;
 	case LOG_THREAD:
 		dump_thread(line, &record->thread);
+		break;
+	case LOG_FUNCTION:
+		dump_function(line, &record->function);
+		break;
+	case LOG_RUNTIME:
+		dump_word(line, "language", log_language_name(record->runtime.language));
+		dump_word(line, "status", log_runtime_status_name(record->runtime.status));
+		dump_text(line, "name", record->runtime.name);
 		break;
 	case LOG_STACK:
 		dump_stack(line, &record->stack);

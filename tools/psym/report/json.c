@@ -164,6 +164,8 @@ static void json_functions(struct json *json, const struct report *report)
 		json_begin_object(json, NULL);
 		json_function_name(json, profile, order[i]);
 		json_string(json, "file", profile->functions.at[order[i]].file);
+		json_string(json, "language",
+			    log_language_name(profile->functions.at[order[i]].language));
 		json_totals(json, profile, &report->totals[order[i]]);
 		json_end_object(json);
 	}
