@@ -238,3 +238,9 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 	}
 	return cursor.fault;
 }
+
+size_t log_program_size(const struct log_process *process)
+{
+	const char *name = process->command.text;
+	return strchr(name, ' ') ? 0 : strlen(name);
+}

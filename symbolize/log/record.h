@@ -127,3 +127,9 @@ struct log_decoder {
 /* Returns NULL, or what is wrong with the record. It does not check what the record refers to. */
 const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw,
 		       struct log_record *record);
+
+/*
+ * How much of a command line is the program's name. It is 0 if that has a space in it, as when the
+ * program has written a title over its arguments.
+ */
+size_t log_program_size(const struct log_process *process);

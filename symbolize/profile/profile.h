@@ -27,7 +27,7 @@ struct name_cache;
 struct profile_process {
 	uint32_t pid;
 	const char *comm;
-	const char *command; /* arguments joined by spaces */
+	const char *command; /* the program; with_arguments, those too, joined by spaces */
 	enum log_engine engine;
 	uint16_t machine;
 	uint64_t start_ns, end_ns; /* since the profile's start */
@@ -176,6 +176,8 @@ struct profile_options {
 	const char *const *ignore; /* drop stacks that do */
 	uint64_t from_ns, to_ns;   /* since the start; to_ns 0 means the end */
 	uint64_t last_ns;	   /* if not 0, only this much before the end */
+
+	bool with_arguments; /* they may hold passwords, so files to be sent on lack them */
 
 	struct symbol_search search; /* saved_dirs is filled in by profile_load */
 	struct name_cache *names;    /* optional: carries names from one load to the next */

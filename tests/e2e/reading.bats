@@ -163,3 +163,35 @@ kept_totals() {
 	assert_report '.samples == 400 and [.notices[].code] == ["counted-twice"]' psamp.data same.pack
 	assert_report '.notices == []' same.pack
 }
+
+@test "files made to be sent on hold the program's arguments only with --arguments" {
+	write_logs psamp.data <<-EOF
+		log command=./app%20--password=hunter2
+		sample
+	EOF
+	for file in a.html a.svg a.speedscope.json a.json a.callgrind; do
+		psym export -o "$file"
+		grep -qF ./app "$file"
+		run -1 grep hunter2 "$file"
+		psym export --arguments -o "$file"
+		grep -q hunter2 "$file"
+	done
+	psym diff psamp.data psamp.data -o diff.html
+	psym report --json -o report.json
+	run -1 grep hunter2 diff.html report.json
+	assert_report '.processes[0].command == "./app --password=hunter2"'
+	psym pack -o bare.pack
+	assert_report '.samples == 1 and (.processes[0] | .command == "./app" and .host == "host")' bare.pack
+	psym pack --arguments -o whole.pack
+	assert_report '.processes[0].command == "./app --password=hunter2"' whole.pack
+}
+
+@test "a pack holds no arguments from behind damage either" {
+	write_logs psamp.data <<<$'log command=./app%20--password=hunter2\nsample'
+	log=$(echo psamp.data/*.psamp)
+	cat "$log" <(printf '\0\4') "$log" >twice.psamp
+	psym pack twice.psamp -o twice.pack
+	tail -c +21 twice.pack | zstd -d >content
+	grep -qaF ./app content
+	run -1 grep -a hunter2 content
+}

@@ -29,7 +29,7 @@ example() {
 @test "a click zooms, and Back and a reload keep the view" {
 	example
 	browse flame.html hover=0.1,2 zoom=0.4,2 hover=0.9,2 reload back
-	assert_seen 0 '.title == "server --port 80" and .zoom == null'
+	assert_seen 0 '.title == "server" and .zoom == null'
 	assert_seen 1 '.tooltip | test("^parse .*Total 0.300 s · 30.0% Self 0.000 s")'
 	assert_seen 2 '.zoom == "Zoom: render"'
 	assert_seen 3 '.tooltip | test("^render .*Total 0.300 s · 30.0% Self 0.200 s")'

@@ -159,6 +159,6 @@ const struct command export_command = {
 		    "psym export -o cpu.pb.gz replica1/ replica2/\n"
 		    "psym export --format folded --thread 'worker*' | grep malloc\n",
 	.flags = flags,
-	.traits = READS_PROFILE,
+	.traits = READS_PROFILE | WRITES_COMMAND,
 	.run = run_export,
 };

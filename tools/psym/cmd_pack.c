@@ -53,6 +53,6 @@ const struct command pack_command = {
 			 "the pack to write; - is standard output"},
 			{0},
 		},
-	.traits = TAKES_RUNS | TAKES_SYMBOLS,
+	.traits = TAKES_RUNS | TAKES_SYMBOLS | WRITES_COMMAND,
 	.run = run_pack,
 };

@@ -39,8 +39,11 @@ static void tally_batch(struct ingest *ingest)
 
 static void read_process(struct ingest *ingest, const struct log_process *record)
 {
-	size_t size = record->command.size;
-	AUTO_FREE char *command = memcpy(xmalloc(size + 1), record->command.text, size + 1);
+	struct log_bytes shown = record->command;
+	if (!ingest->builder->options->with_arguments)
+		shown.size = log_program_size(record);
+	size_t size = shown.size;
+	AUTO_FREE char *command = memcpy(xcalloc(size + 1, 1), shown.text, size);
 	while (size && !command[size - 1])
 		size--;
 	for (size_t i = 0; i < size; i++)

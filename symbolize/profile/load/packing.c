@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "log/reader.h"
+#include "profile/load/redact.h"
 #include "symbols/pack/pack_writer.h"
 
 struct packed_module {
@@ -14,6 +15,7 @@ struct packed_module {
 
 struct packer {
 	struct recording *recording;
+	bool with_arguments;
 	struct symbolizer *symbolizer;
 	struct pack_writer writer;
 	struct string_pool keys;
@@ -103,6 +105,8 @@ static struct error *add_log(struct packer *packer, struct log_input file)
 	struct error *error = copy_log(&file, &copy);
 	file.data = copy.at;
 	file.size = copy.count;
+	if (!error && !packer->with_arguments)
+		error = redact_arguments(&file, copy.at);
 	if (!error)
 		error = collect_addresses(packer, &file);
 	pack_add_log(&packer->writer, file.name, written_span(&copy));
@@ -139,7 +143,7 @@ static void add_names(struct packer *packer, struct pack_summary *summary)
 struct error *recording_pack(struct recording *recording, const struct profile_options *options,
 			     FILE *out, struct pack_summary *summary)
 {
-	struct packer packer = {recording, .symbolizer = symbolizer_new(&recording->search)};
+	struct packer packer = {recording, options->with_arguments, .symbolizer = symbolizer_new(&recording->search)};
 	struct error *error = NULL;
 	*summary = (struct pack_summary){0};
 	for (size_t i = 0; i < recording->logs.count && !error; i++) {

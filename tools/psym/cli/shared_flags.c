@@ -32,6 +32,12 @@ static const struct flag filter_flags[] = {
 	{0},
 };
 
+static const struct flag privacy_flags[] = {
+	{"arguments", 0, FLAG_SWITCH, &options.with_arguments, NULL,
+	 "put the program's arguments into the file, passwords and all"},
+	{0},
+};
+
 static const struct flag symbol_flags[] = {
 	{"symfs", 0, FLAG_LIST, &options.search.symfs, "DIR",
 	 "look for the recorded files anywhere below DIR"},
@@ -47,6 +53,7 @@ const struct flag_group shared_flag_groups[] = {
 	{"Filters (repeat one to allow more; names may be shell patterns)", TAKES_FILTERS,
 	 filter_flags},
 	{"Names", TAKES_SYMBOLS, symbol_flags},
+	{"Privacy", WRITES_COMMAND, privacy_flags},
 	{0},
 };
 

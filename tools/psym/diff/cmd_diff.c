@@ -150,6 +150,6 @@ const struct command diff_command = {
 		    "psym diff old.data new.data -o diff.html\n"
 		    "psym diff --fail-above 5 old.*/ vs new.*/\n",
 	.flags = flags,
-	.traits = READS_PROFILE,
+	.traits = READS_PROFILE | WRITES_COMMAND,
 	.run = run_diff,
 };

@@ -131,6 +131,7 @@ static int run_report(const struct arguments *given)
 		usage_error("--sort takes self or total, not '%s'", settings.sort);
 	struct arguments arguments = *given;
 	arguments.options.totals_only = true;
+	arguments.options.with_arguments |= !settings.output || !strcmp(settings.output, "-");
 	take_function_operand(&arguments);
 	struct profile *profile = load(&arguments);
 	struct profile *live = strcmp(profile->event, EVENT_ALLOC) ? NULL : load_live(&arguments);
@@ -174,6 +175,6 @@ const struct command report_command = {
 		    "psym report --syscalls\n"
 		    "psym report --json replica-1 replica-2 | jq '.functions[:5]'\n",
 	.flags = flags,
-	.traits = READS_PROFILE,
+	.traits = READS_PROFILE | WRITES_COMMAND,
 	.run = run_report,
 };

@@ -126,7 +126,7 @@ static int run_top(const struct arguments *arguments)
 		.paths = recording_paths(arguments->operands),
 		.options = arguments->options,
 	};
-	top.options.totals_only = true;
+	top.options.totals_only = top.options.with_arguments = true;
 	top.options.names = name_cache_new();
 	if (!top.options.last_ns && !top.options.from_ns && !top.options.to_ns)
 		top.options.last_ns = USUAL_WINDOW_NS;
