@@ -145,6 +145,15 @@ static void write_status(const struct batch *batch, const struct module_files *f
 		status->remedy = "read the recording on the machine that made it";
 	} else if (!files->code && files->original != ORIGINAL_MATCHES) {
 		report_missing_file(pool, files, status);
+		if (files->download_timed_out)
+			status->problem =
+				pool_format(pool, "%s (debuginfod timed out)", status->problem);
+	} else if (files->download_timed_out) {
+		status->problem = pool_format(
+			pool, "%s has no debug file: debuginfod timed out, and was not asked again",
+			files->module->path);
+		status->remedy =
+			"check or unset DEBUGINFOD_URLS, or give it more seconds with DEBUGINFOD_TIMEOUT";
 	} else if (files->stale_debug_file && !files->dwarf) {
 		status->problem = pool_format(pool, "%s is the debug file of another build of %s",
 					      files->stale_debug_file, files->module->path);

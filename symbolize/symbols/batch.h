@@ -9,7 +9,7 @@
 
 enum code_kind {
 	CODE_UNKNOWN,
-	CODE_UNNAMED, /* an FDE gives the range */
+	CODE_UNNAMED, /* only its range is known */
 	CODE_SYMBOL,
 	CODE_IFUNC_RESOLVER,
 	CODE_PLT_STUB,

@@ -2,6 +2,8 @@
 
 #include "symbols/answers.h"
 #include "symbols/dwarf/dwarf_names.h"
+#include "symbols/elf/assembly_ranges.h"
+#include "symbols/elf/cancellation.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbol_table.h"
 #include "symbols/elf/unwind_ranges.h"
@@ -31,6 +33,21 @@ static void find_code_ranges(struct batch *batch, const struct module_files *fil
 		name_by_labels(batch, files);
 }
 
+/* Last, since it is the least exact. */
+static void infer_from_code(struct batch *batch, const struct module_files *files)
+{
+	name_cancellation_helpers(batch, files);
+	size_t covered = 0;
+	while (covered < batch->count && !is_uncovered(&batch->findings[covered]))
+		covered++;
+	if (covered == batch->count)
+		return;
+	group_assembly(batch, files);
+	/* With neither, nothing shows where a stripped function follows a label's own code. */
+	if (files->code || files->has_symtab)
+		name_by_labels(batch, files);
+}
+
 static void resolve_from_files(const struct places *places, const struct module_request *request,
 			       struct pool *results)
 {
@@ -50,6 +67,7 @@ static void resolve_from_files(const struct places *places, const struct module_
 	if (dwarf)
 		name_by_dwarf(&batch, &files, dwarf);
 	name_by_go_table(&batch, &files);
+	infer_from_code(&batch, &files);
 	write_answers(&batch, &files, request);
 	dwarf_file_close(dwarf);
 	pool_free(&batch.scratch);

@@ -30,7 +30,13 @@ static inline struct module_key module_key(const struct module_identity *module)
 	return key;
 }
 
+/* The name of __syscall_cancel and its two callees in a stripped glibc. */
+#define CANCELLATION_HELPER "[syscall_cancel]"
+
 struct pack;
+
+/* total is 0 if unknown. */
+typedef void progress_function(const char *stage, uint64_t done, uint64_t total);
 
 /* Where to look. Each list ends in NULL, and may itself be NULL. */
 struct symbol_search {
@@ -41,6 +47,7 @@ struct symbol_search {
 	bool names_only;	       /* skip DWARF: no lines and no inlined frames */
 	/* Else a function that is inlined into itself has one name: read, not __GI___libc_read. */
 	bool keeps_dwarf_names;
+	progress_function *progress; /* of downloads; optional. Called by one thread at a time. */
 };
 
 struct source_frame {

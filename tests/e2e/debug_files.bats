@@ -126,6 +126,26 @@ load ../support/names
 	assert_lacks "$(<without)" churn
 }
 
+@test "a debuginfod server that stalls is asked once, with progress, and the report says so" {
+	build_app gcc
+	strip app
+	psym record -- ./app 100000000
+	background /usr/bin/python3 -c '
+import socket
+server, held = socket.create_server(("127.0.0.1", 0)), []
+print(server.getsockname()[1], file=open("port", "w"), flush=True)
+while True:
+    held.append(server.accept()[0])
+    print(held[-1].recv(4096).split()[1], file=open("requests", "a"), flush=True)'
+	wait_until test -s port
+	DEBUGINFOD_URLS=http://127.0.0.1:$(<port) DEBUGINFOD_TIMEOUT=2 DEBUGINFOD_CACHE_PATH=$PWD/cache \
+		no_proxy=127.0.0.1 TERM=xterm run -0 script -qec "$PSYM report" /dev/null
+	assert_contains "$output" "asking debuginfod for app"
+	assert_contains "$output" "app has no debug file: debuginfod timed out"
+	assert_contains "$output" "app+0x"
+	assert_equal "$(wc -l <requests)" 1
+}
+
 @test "no damage to a program, its split DWARF or its Go table crashes or hangs psym" {
 	survives_damage_to() {
 		run -0 /usr/bin/python3 "$NAMES/damage.py" 1 200 "$1" "$PSYM" symbolize -e app

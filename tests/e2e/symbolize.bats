@@ -101,6 +101,22 @@ assert_plt_named() {
 	done
 }
 
+@test "Go's inlined calls are found when moduledata gains fields, as it did in Go 1.27" {
+	GOCACHE=$WORK/cache go build -o app "$NAMES/app.go"
+	addresses_in app '^main.churn$' >addresses
+	strip app -o stripped
+	/usr/bin/python3 - "$(nm app | awk '$3 == "runtime.pclntab" { print $1 }')" <<-'END'
+		import sys
+		image = bytearray(open("stripped", "rb").read())
+		module = image.rindex(int(sys.argv[1], 16).to_bytes(8, "little"))
+		types, end = module + 8 * 36, module + 8 * 50
+		image[types:end] = image[types : types + 8] * 3 + image[types : end - 24]
+		open("stripped", "wb").write(image)
+	END
+	assert_contains "$(chains stripped <addresses)" main.innermost
+	assert_equal "$(chains stripped <addresses)" "$(chains app <addresses)"
+}
+
 @test "libc and Python agree with llvm-symbolizer" {
 	run -0 compare "$(realpath "$(cc -print-file-name=libc.so.6)")" "$(type -P python3-dbg)"
 	assert_equal "$(grep -cE 'agree; [23][0-9]{3} have lines, [0-9]{3,} inlined' <<<"$output")" 2
@@ -118,6 +134,25 @@ assert_plt_named() {
 	build_app gcc -rdynamic
 	strip app
 	assert_equal "$(chains app <addresses)" "app+$(head -n 1 addresses)"
+}
+
+@test "assembly without sizes or CFI is grouped by function, stripped or not" {
+	cc -shared -nostartfiles "$NAMES/bare.s" -o libbare.so
+	strip libbare.so -o stripped.so
+	start() { nm libbare.so | awk -v name="$1" '$3 == name { sub(/^0+/, "0x", $1); print $1 }'; }
+	for name in exported called in_table; do
+		seq "$(($(start $name)))" "$(($(start $name) + 40))" | xargs printf '%#x\n' >addresses
+		assert_equal "$(chains libbare.so <addresses)" $name
+		[[ $name == exported ]] || name=stripped.so+$(start $name)
+		assert_equal "$(chains stripped.so <addresses)" "$name"
+	done
+}
+
+@test "a stripped glibc's cancellation helpers are told from the functions that call them" {
+	cc -shared -nostartfiles "$NAMES/cancellation.s" -o unstripped.so
+	strip unstripped.so -o libc.so.6
+	assert_equal "$(addresses_in unstripped.so '^helper' | chains libc.so.6)" "[syscall_cancel]"
+	assert_lacks "$(addresses_in unstripped.so '^wrapper' | chains libc.so.6)" syscall_cancel
 }
 
 @test "PLT stubs are named as objdump names them" {

@@ -95,6 +95,9 @@ static void labels_are_split_into_function_file_and_line(void **state)
 		{"py::Parser.parse:/srv/app.py", "py::Parser.parse", "/srv/app.py", 0},
 		{"int[] app.Main.sort(int[], long)", "app.Main.sort(int[], long)", "", 0},
 		{"StubRoutines (1)", "StubRoutines (1)", "", 0},
+		{"_ZN4shop4sellEi.cold", "shop::sell(int)", "", 0},
+		{"_ZN3app5churn17h0123456789abcdefE", "app::churn", "", 0},
+		{"_Zip@2.cold", "_Zip@2.cold", "", 0},
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		AUTO_FREE char *map = xformat("100 10 %s\n", cases[i].label);

@@ -53,5 +53,7 @@ struct elf_file *find_shared_dwarf(const struct module_files *files, const char 
 	if (indexed)
 		found = open_if_linked(xstrdup(indexed), link);
 	return found ? found
-		     : open_if_linked(download_by_build_id(DOWNLOAD_DEBUG_FILE, link.id), link);
+		     : open_if_linked(
+			       download_by_build_id(DOWNLOAD_DEBUG_FILE, link.id, "shared DWARF"),
+			       link);
 }

@@ -166,6 +166,24 @@ struct byte_span elf_file_bytes_at(struct elf_file *file, uint64_t elf_addr)
 	return (struct byte_span){0};
 }
 
+bool elf_file_next_relative(struct elf_file *file, struct relative_relocations *each)
+{
+	uint64_t type = file->machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
+	for (;;) {
+		for (GElf_Rela entry; gelf_getrela(each->data, each->index++, &entry);) {
+			each->elf_addr = entry.r_offset;
+			each->value = (uint64_t)entry.r_addend;
+			if (entry.r_info == type)
+				return true;
+		}
+		if (!elf_file_next_section(file, &each->section))
+			return false;
+		bool has_relocations = each->section.header.sh_type == SHT_RELA;
+		each->data = has_relocations ? elf_getdata(each->section.handle, NULL) : NULL;
+		each->index = 0;
+	}
+}
+
 bool elf_file_has_code(struct elf_file *file)
 {
 	/* Debug files and saved names keep the section headers, and saved names the PLT too. */

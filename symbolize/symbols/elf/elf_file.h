@@ -50,5 +50,16 @@ void elf_section_hide(struct elf_section *section);
 /* The bytes from elf_addr to the end of its section; empty if this file does not have them. */
 struct byte_span elf_file_bytes_at(struct elf_file *file, uint64_t elf_addr);
 
+/* A pointer into the file itself, which in position-independent code may stand only here. */
+struct relative_relocations {
+	uint64_t elf_addr, value;
+	struct elf_section section;
+	Elf_Data *data;
+	int index;
+};
+
+/* Steps through them. Start with a zeroed *each. */
+bool elf_file_next_relative(struct elf_file *file, struct relative_relocations *each);
+
 bool elf_file_has_code(struct elf_file *file);
 bool elf_file_has_dwarf(struct elf_file *file);

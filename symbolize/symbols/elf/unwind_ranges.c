@@ -57,30 +57,28 @@ static bool read_cie(struct frame_table *table, Dwarf_Off offset)
 	return true;
 }
 
-static void cover_with_fde(struct batch *batch, struct frame_table *table, const Dwarf_FDE *fde)
+static bool read_fde(struct frame_table *table, const Dwarf_FDE *fde, struct code_range *range)
 {
 	if (!read_cie(table, fde->CIE_pointer))
-		return;
+		return false;
 	struct scanner in = {.at = fde->start, .end = fde->end};
 	uint64_t start = scan_encoded(&in, table, table->encoding);
 	uint64_t size = scan_encoded(&in, table, table->encoding);
 	uint8_t base = table->encoding & 0xf0;
 	if (base == DW_EH_PE_pcrel)
 		start += table->elf_addr + (uint64_t)(fde->start - (uint8_t *)table->data->d_buf);
-	if (in.failed || !start || (base != DW_EH_PE_pcrel && base != DW_EH_PE_absptr))
-		return;
-	struct slice slice = batch_slice(batch, batch_whole(batch), start, start + size);
-	for (size_t i = slice.first; i < slice.end; i++)
-		if (batch->findings[i].code.kind == CODE_UNKNOWN)
-			batch->findings[i].code = (struct code_range){
-				.kind = CODE_UNNAMED,
-				.start = start,
-				.size = size,
-				.is_signal_return = table->is_signal_return,
-			};
+	*range = (struct code_range){
+		.kind = CODE_UNNAMED,
+		.start = start,
+		.size = size,
+		.is_signal_return = table->is_signal_return,
+	};
+	return !in.failed && start && (base == DW_EH_PE_pcrel || base == DW_EH_PE_absptr);
 }
 
-void group_by_unwind_ranges(struct batch *batch, const struct module_files *files)
+void unwind_ranges_visit(const struct module_files *files,
+			 void (*visit)(const struct code_range *range, void *context),
+			 void *context)
 {
 	struct elf_section section;
 	struct elf_file *file = module_files_with(files, ".eh_frame", &section);
@@ -98,7 +96,23 @@ void group_by_unwind_ranges(struct batch *batch, const struct module_files *file
 		int result = dwarf_next_cfi(table.ident, table.data, true, offset, &next, &entry);
 		if (result > 0 || next <= offset)
 			break;
-		if (!result && !dwarf_cfi_cie_p(&entry))
-			cover_with_fde(batch, &table, &entry.fde);
+		struct code_range range;
+		if (!result && !dwarf_cfi_cie_p(&entry) && read_fde(&table, &entry.fde, &range))
+			visit(&range, context);
 	}
+}
+
+static void cover_with_fde(const struct code_range *range, void *context)
+{
+	struct batch *batch = context;
+	struct slice slice =
+		batch_slice(batch, batch_whole(batch), range->start, range->start + range->size);
+	for (size_t i = slice.first; i < slice.end; i++)
+		if (batch->findings[i].code.kind == CODE_UNKNOWN)
+			batch->findings[i].code = *range;
+}
+
+void group_by_unwind_ranges(struct batch *batch, const struct module_files *files)
+{
+	unwind_ranges_visit(files, cover_with_fde, batch);
 }

@@ -1,7 +1,10 @@
-/* The layouts are those of pcHeader and moduledata in Go's runtime/symtab.go. */
+/* The layouts are those of pcHeader, moduledata, _func and inlinedCall in Go's runtime. */
 #include "symbols/go/go_table.h"
 
-enum { MODULE_FUNCTION_NAMES = 1, MODULE_TEXT = 22, MODULE_GOFUNC_1_18 = 38, MODULE_GOFUNC = 40 };
+/* Words of moduledata. gofunc is word 38 in Go 1.18, 40 in 1.20 and 43 in 1.27. */
+enum { MODULE_FUNCTION_NAMES = 1, MODULE_TEXT = 22, FIRST_GOFUNC = 38, LAST_GOFUNC = 63 };
+
+enum { INLINE_INDEX_TABLE = 2, INLINE_TREE_DATA = 3 };
 
 static const uint64_t header_1_18 = 0xfffffff0, header_1_20 = 0xfffffff1;
 
@@ -28,41 +31,21 @@ static uint64_t find_header(struct elf_file *file)
 	return 0;
 }
 
-/* In a PIE a pointer may stand only in its relocation. Finds one by its place or by its value. */
-static bool find_relative(struct elf_file *file, uint64_t *elf_addr, uint64_t *value)
-{
-	uint64_t type = file->machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
-	for (struct elf_section each = {0}; elf_file_next_section(file, &each);) {
-		Elf_Data *data =
-			each.header.sh_type == SHT_RELA ? elf_getdata(each.handle, NULL) : NULL;
-		GElf_Rela entry;
-		for (int i = 0; gelf_getrela(data, i, &entry); i++) {
-			if (entry.r_info != type ||
-			    (entry.r_offset != *elf_addr && (uint64_t)entry.r_addend != *value))
-				continue;
-			*elf_addr = entry.r_offset;
-			*value = (uint64_t)entry.r_addend;
-			return true;
-		}
-	}
-	return false;
-}
-
 static uint64_t pointer_at(struct elf_file *file, uint64_t elf_addr)
 {
-	uint64_t value = UINT64_MAX;
-	return find_relative(file, &elf_addr, &value)
-		       ? value
-		       : span_fixed(elf_file_bytes_at(file, elf_addr), 0, 8);
+	for (struct relative_relocations each = {0}; elf_file_next_relative(file, &each);)
+		if (each.elf_addr == elf_addr)
+			return each.value;
+	return span_fixed(elf_file_bytes_at(file, elf_addr), 0, 8);
 }
 
 /* runtime.firstmoduledata starts with pointers to the header and to its table of names. */
 static uint64_t find_module_data(struct elf_file *file, uint64_t header, uint64_t names)
 {
-	uint64_t found = UINT64_MAX;
-	if (find_relative(file, &found, &header) &&
-	    pointer_at(file, found + 8 * MODULE_FUNCTION_NAMES) == names)
-		return found;
+	for (struct relative_relocations each = {0}; elf_file_next_relative(file, &each);)
+		if (each.value == header &&
+		    pointer_at(file, each.elf_addr + 8 * MODULE_FUNCTION_NAMES) == names)
+			return each.elf_addr;
 	for (struct elf_section each = {0}; elf_file_next_section(file, &each);) {
 		if (strcmp(each.name, ".noptrdata") && strcmp(each.name, ".go.module"))
 			continue;
@@ -82,9 +65,7 @@ static uint64_t text_start_by_entry(const struct go_table *table)
 	if (!gelf_getehdr(table->file->elf, &header))
 		return 0;
 	for (uint64_t i = 0; i < table->function_count; i++) {
-		uint64_t record = span_fixed(table->functions, 8 * i + 4, 4);
-		const char *name =
-			span_string(table->names, span_fixed(table->functions, record + 4, 4));
+		const char *name = go_function_name(table, go_function_record(table, i));
 		if (!name || (strcmp(name, "_rt0_amd64_linux") && strcmp(name, "_rt0_arm64_linux")))
 			continue;
 		uint64_t start = header.e_entry - span_fixed(table->functions, 8 * i, 4);
@@ -97,15 +78,59 @@ static uint64_t text_start_by_entry(const struct go_table *table)
 	return 0;
 }
 
-/* The layout is private to Go, so the field is believed only if those before it look right. */
-static uint64_t find_function_data(const struct go_table *table, uint64_t module)
+struct go_inlining go_inlining_of(const struct go_table *table, struct byte_span record)
 {
-	uint64_t field =
-		module + 8 * (uint64_t)(table->is_1_18 ? MODULE_GOFUNC_1_18 : MODULE_GOFUNC);
-	uint64_t types = pointer_at(table->file, field - 24),
-		 end = pointer_at(table->file, field - 16);
-	uint64_t rodata = pointer_at(table->file, field - 8);
-	return rodata && rodata <= types && types < end ? pointer_at(table->file, field) : 0;
+	enum { TABLE_COUNT = 28 };
+	uint64_t size = table->is_1_18 ? 40 : 44, table_count = span_fixed(record, TABLE_COUNT, 4);
+	struct go_inlining inlining = {0};
+	if (table_count > INLINE_INDEX_TABLE)
+		inlining.indexes = span_fixed(record, size + 4 * INLINE_INDEX_TABLE, 4);
+	uint64_t tree = span_fixed(record, size + 4 * (table_count + INLINE_TREE_DATA), 4);
+	if (inlining.indexes && tree != UINT32_MAX &&
+	    span_fixed(record, size - 1, 1) > INLINE_TREE_DATA)
+		inlining.calls = span_from(table->function_data, tree);
+	return inlining;
+}
+
+struct go_inlined_call go_inlined_call(const struct go_table *table, struct byte_span calls,
+				       uint64_t index)
+{
+	struct scanner in = scanner_at(calls, table->is_1_18 ? 20 * index + 12 : 16 * index + 4);
+	uint64_t name = scan_fixed(&in, 4), code_offset = scan_fixed(&in, 4);
+	bool starts_name = !name || !span_fixed(table->names, name - 1, 1);
+	return (struct go_inlined_call){
+		!in.failed && starts_name ? span_string(table->names, name) : NULL, code_offset};
+}
+
+/* Whether inlined calls, read through table->function_data, have names and lie in their callers. */
+static bool inlined_calls_make_sense(const struct go_table *table)
+{
+	enum { FUNCTIONS_TO_CHECK = 32 }; /* the runtime alone has hundreds with inlined calls */
+	unsigned checked = 0;
+	for (uint64_t i = 0; i < table->function_count && checked < FUNCTIONS_TO_CHECK; i++) {
+		struct go_inlining inlining = go_inlining_of(table, go_function_record(table, i));
+		if (!inlining.indexes)
+			continue;
+		struct go_inlined_call call = go_inlined_call(table, inlining.calls, 0);
+		if (!call.name || call.code_offset >= go_function_start(table, i + 1) -
+							      go_function_start(table, i))
+			return false;
+		/* Zeros would pass for a call of the first function. */
+		checked += call.name != (const char *)table->names.data;
+	}
+	return checked == FUNCTIONS_TO_CHECK;
+}
+
+/* The field moves between releases that share a header, so it is found by what it points to. */
+static void find_function_data(struct go_table *table, uint64_t module)
+{
+	for (uint64_t word = FIRST_GOFUNC; word <= LAST_GOFUNC; word++) {
+		table->function_data =
+			elf_file_bytes_at(table->file, pointer_at(table->file, module + 8 * word));
+		if (inlined_calls_make_sense(table))
+			return;
+	}
+	table->function_data = (struct byte_span){0};
 }
 
 bool go_table_open(struct go_table *table, struct elf_file *file)
@@ -131,7 +156,7 @@ bool go_table_open(struct go_table *table, struct elf_file *file)
 	uint64_t module = find_module_data(file, header, header + span_fixed(all, 32, 8));
 	if (module) {
 		table->text_start = pointer_at(file, module + 8 * MODULE_TEXT);
-		table->function_data = find_function_data(table, module);
+		find_function_data(table, module);
 	}
 	if (!table->text_start)
 		table->text_start = text_start_by_entry(table);

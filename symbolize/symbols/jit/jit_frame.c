@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/memory.h"
+#include "symbols/demangle.h"
 
 enum { MAX_LABEL = 32 << 10 };
 
@@ -96,5 +97,9 @@ struct source_frame jit_frame(struct pool *pool, struct byte_span label)
 	if (split_v8(pool, parts, &frame) || split_python(parts, &frame) ||
 	    split_java(whole, &frame))
 		return frame;
-	return (struct source_frame){.function = whole};
+	/* JITs that compile C++ or Rust, such as LLVM's and Wasmtime, write symbols. */
+	const char *symbol = pool_string(pool, whole, symbol_base_length(whole));
+	const char *demangled = demangle(pool, symbol);
+	return demangled ? (struct source_frame){.function = demangled, .mangled = symbol}
+			 : (struct source_frame){.function = whole};
 }

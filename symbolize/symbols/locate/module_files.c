@@ -172,6 +172,16 @@ static void try_index(struct module_files *files)
 	}
 }
 
+static void try_download(struct module_files *files, enum download_kind kind)
+{
+	if (!files->module->build_id_size)
+		return;
+	char *path =
+		download_by_build_id(kind, wanted_build_id(files), basename(files->module->path));
+	files->download_timed_out |= !path && downloads_timed_out();
+	try_path(files, path);
+}
+
 static void try_mini_debug_info(struct module_files *files)
 {
 	struct elf_section section;
@@ -214,9 +224,9 @@ void module_files_open(struct module_files *files, const struct module_identity 
 		try_debuglink(files);
 	try_index(files);
 	if (lacks_debug_file(files))
-		try_path(files, download_by_build_id(DOWNLOAD_DEBUG_FILE, wanted_build_id(files)));
+		try_download(files, DOWNLOAD_DEBUG_FILE);
 	if (!files->code)
-		try_path(files, download_by_build_id(DOWNLOAD_EXECUTABLE, wanted_build_id(files)));
+		try_download(files, DOWNLOAD_EXECUTABLE);
 	if (!files->has_symtab)
 		try_saved(files, SAVED_DEBUG_SUFFIX);
 	if (!files->has_symtab)

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <stdio.h>
 
+#include "symbols/locate/debuginfod.h"
+
 static const char *keep(struct places *places, const char *text)
 {
 	return pool_string(&places->pool, text, strlen(text));
@@ -28,6 +30,7 @@ void places_init(struct places *places, const struct symbol_search *search)
 	*places = (struct places){.names_only = search->names_only,
 				  .keeps_dwarf_names = search->keeps_dwarf_names};
 	places->index = file_index_new();
+	downloads_prepare(search->progress);
 
 	*vector_add(&places->roots) = "";
 	for (const char *const *each = search->symfs; each && *each; each++) {

@@ -7,7 +7,8 @@
 /* Tells --to 0 from no --to at all. */
 #define NOT_GIVEN UINT64_MAX
 
-static struct profile_options options = {.to_ns = NOT_GIVEN, .progress = progress};
+static struct profile_options options = {
+	.to_ns = NOT_GIVEN, .progress = progress, .search.progress = progress};
 
 static const struct flag run_flags[] = {
 	{"run", 0, FLAG_STRING, &options.run, "ID", "read this run instead of the latest"},
