@@ -10,7 +10,7 @@ struct cached_name {
 	const char *symbol, *function, *mangled;
 };
 
-struct namer {
+struct name_context {
 	struct pool *pool;
 	const char *module_name;
 	bool is_go, keeps_dwarf_names;
@@ -18,9 +18,9 @@ struct namer {
 	struct cached_name cache[NAME_CACHE_SIZE];
 };
 
-static size_t base_length(const struct namer *namer, const char *symbol)
+static size_t base_length(const struct name_context *context, const char *symbol)
 {
-	if (!namer->is_go)
+	if (!context->is_go)
 		return symbol_base_length(symbol);
 	/* main.cold is a function of its own in Go, but f.abi0 is f in assembly. */
 	size_t length = strlen(symbol), suffix = strlen(".abi0");
@@ -28,13 +28,13 @@ static size_t base_length(const struct namer *namer, const char *symbol)
 									     : length;
 }
 
-static void name_frame(struct namer *namer, const char *symbol, struct source_frame *frame)
+static void name_frame(struct name_context *context, const char *symbol, struct source_frame *frame)
 {
 	uint64_t hash = (uintptr_t)symbol * 0x9e3779b97f4a7c15;
-	struct cached_name *name = &namer->cache[(hash >> 32) % NAME_CACHE_SIZE];
+	struct cached_name *name = &context->cache[(hash >> 32) % NAME_CACHE_SIZE];
 	if (name->symbol != symbol) {
-		const char *base = pool_string(namer->pool, symbol, base_length(namer, symbol));
-		const char *demangled = demangle(namer->pool, base);
+		const char *base = pool_string(context->pool, symbol, base_length(context, symbol));
+		const char *demangled = demangle(context->pool, base);
 		*name = (struct cached_name){symbol, demangled ? demangled : base,
 					     demangled ? base : NULL};
 	}
@@ -43,20 +43,20 @@ static void name_frame(struct namer *namer, const char *symbol, struct source_fr
 }
 
 /* The symbol table comes first: it has the name that the program calls, such as malloc. */
-static bool name_outermost(struct namer *namer, const struct code_range *code,
+static bool name_outermost(struct name_context *context, const struct code_range *code,
 			   const struct scope *scope, uint64_t elf_addr, struct source_frame *frame)
 {
 	const char *symbol = code->symbol;
 	if (!symbol && scope)
 		symbol = scope->symbol;
 	if (!symbol) {
-		frame->function = pool_format(namer->pool, "%s+0x%" PRIx64, namer->module_name,
+		frame->function = pool_format(context->pool, "%s+0x%" PRIx64, context->module_name,
 					      code->size ? code->start : elf_addr);
 		return false;
 	}
-	name_frame(namer, symbol, frame);
+	name_frame(context, symbol, frame);
 	if (code->kind == CODE_PLT_STUB || code->kind == CODE_IFUNC_RESOLVER) {
-		frame->function = pool_format(namer->pool, "%s@%s", frame->function,
+		frame->function = pool_format(context->pool, "%s@%s", frame->function,
 					      code->kind == CODE_PLT_STUB ? "plt" : "ifunc");
 		frame->mangled = NULL;
 	}
@@ -64,37 +64,35 @@ static bool name_outermost(struct namer *namer, const struct code_range *code,
 }
 
 /* GCC splits a function and inlines the parts back into it, under the name that DWARF knows. */
-static const char *inlined_symbol(const struct namer *namer, const struct finding *finding,
-				  const struct scope *scope)
+static const char *inlined_symbol(const struct name_context *context,
+				  const struct address_info *info, const struct scope *scope)
 {
 	const struct scope *outer = scope->outer;
 	bool is_own_part = !outer->outer && outer->symbol && !strcmp(outer->symbol, scope->symbol);
-	return is_own_part && finding->code.symbol && !namer->keeps_dwarf_names
-		       ? finding->code.symbol
-		       : scope->symbol;
+	return is_own_part && info->code.symbol && !context->keeps_dwarf_names ? info->code.symbol
+									       : scope->symbol;
 }
 
-static struct resolved_address answer(struct namer *namer, const struct finding *finding,
+static struct resolved_address answer(struct name_context *context, const struct address_info *info,
 				      uint64_t elf_addr)
 {
-	const struct scope *scope = finding->scope;
-	if (finding->code.kind == CODE_UNKNOWN && !scope && !finding->line)
+	const struct scope *scope = info->scope;
+	if (info->code.kind == CODE_UNKNOWN && !scope && !info->line)
 		return (struct resolved_address){0};
 	struct source_frame *frames =
-		pool_alloc(namer->pool, (scope ? scope->depth : 1) * sizeof *frames);
+		pool_alloc(context->pool, (scope ? scope->depth : 1) * sizeof *frames);
 	uint32_t count = 0;
-	struct source_frame frame = {.file = finding->file, .line = finding->line};
+	struct source_frame frame = {.file = info->file, .line = info->line};
 	for (; scope && scope->outer; scope = scope->outer) {
 		if (scope->symbol) {
-			name_frame(namer, inlined_symbol(namer, finding, scope), &frame);
+			name_frame(context, inlined_symbol(context, info, scope), &frame);
 			frames[count++] = frame;
 		}
 		frame = (struct source_frame){.file = scope->call_file, .line = scope->call_line};
 	}
-	bool named = name_outermost(namer, &finding->code, scope, elf_addr, &frame);
+	bool named = name_outermost(context, &info->code, scope, elf_addr, &frame);
 	frames[count++] = frame;
-	return (struct resolved_address){frames, count, named, finding->code.start,
-					 finding->code.size};
+	return (struct resolved_address){frames, count, named, info->code.start, info->code.size};
 }
 
 static const char *describe(enum original_state state)
@@ -174,13 +172,13 @@ static void write_status(const struct batch *batch, const struct module_files *f
 void write_answers(struct batch *batch, const struct module_files *files,
 		   const struct module_request *request)
 {
-	AUTO_FREE struct namer *namer = xcalloc(1, sizeof *namer);
-	namer->pool = batch->results;
-	namer->module_name = basename(files->module->path);
-	namer->keeps_dwarf_names = files->places->keeps_dwarf_names;
-	namer->is_go = module_files_with(files, ".note.go.buildid", NULL) ||
-		       module_files_with(files, ".gopclntab", NULL);
+	AUTO_FREE struct name_context *context = xcalloc(1, sizeof *context);
+	context->pool = batch->results;
+	context->module_name = basename(files->module->path);
+	context->keeps_dwarf_names = files->search_paths->keeps_dwarf_names;
+	context->is_go = module_files_with(files, ".note.go.buildid", NULL) ||
+			 module_files_with(files, ".gopclntab", NULL);
 	for (size_t i = 0; i < batch->count; i++)
-		request->out[i] = answer(namer, &batch->findings[i], batch->elf_addrs[i]);
+		request->out[i] = answer(context, &batch->infos[i], batch->elf_addrs[i]);
 	write_status(batch, files, request->status);
 }

@@ -34,7 +34,7 @@ struct scope {
 	uint32_t depth; /* 1 for the function */
 };
 
-struct finding {
+struct address_info {
 	struct code_range code;
 	const struct scope *scope; /* the innermost */
 	const char *file;
@@ -44,7 +44,7 @@ struct finding {
 
 struct batch {
 	const uint64_t *elf_addrs; /* distinct and ascending */
-	struct finding *findings;
+	struct address_info *infos;
 	size_t count;
 	struct pool *results; /* for file names, which outlive the batch */
 	struct pool scratch;
@@ -85,7 +85,7 @@ static inline size_t batch_lower_bound(const struct batch *batch, struct slice w
 }
 
 /* Counts work against a budget that only a file of endlessly overlapping ranges exhausts. */
-static inline bool batch_spend(struct batch *batch, uint64_t steps)
+static inline bool batch_count_steps(struct batch *batch, uint64_t steps)
 {
 	batch->steps_left -= steps < batch->steps_left ? steps : batch->steps_left;
 	return batch->steps_left > 0;
@@ -99,5 +99,5 @@ static inline struct slice batch_slice(struct batch *batch, struct slice within,
 	if (within.first == within.end || batch->elf_addrs[within.first] >= end)
 		return (struct slice){0};
 	within.end = batch_lower_bound(batch, within, end);
-	return batch_spend(batch, within.end - within.first) ? within : (struct slice){0};
+	return batch_count_steps(batch, within.end - within.first) ? within : (struct slice){0};
 }

@@ -17,7 +17,7 @@ enum { FIXED_STEPS = 1 << 28, STEPS_PER_ADDRESS = 1 << 10 };
 static bool any_is(const struct batch *batch, enum code_kind kind)
 {
 	for (size_t i = 0; i < batch->count; i++)
-		if (batch->findings[i].code.kind == kind)
+		if (batch->infos[i].code.kind == kind)
 			return true;
 	return false;
 }
@@ -38,7 +38,7 @@ static void infer_from_code(struct batch *batch, const struct module_files *file
 {
 	name_cancellation_helpers(batch, files);
 	size_t covered = 0;
-	while (covered < batch->count && !is_uncovered(&batch->findings[covered]))
+	while (covered < batch->count && !is_uncovered(&batch->infos[covered]))
 		covered++;
 	if (covered == batch->count)
 		return;
@@ -48,20 +48,20 @@ static void infer_from_code(struct batch *batch, const struct module_files *file
 		name_by_labels(batch, files);
 }
 
-static void resolve_from_files(const struct places *places, const struct module_request *request,
-			       struct pool *results)
+static void resolve_from_files(const struct search_paths *search_paths,
+			       const struct module_request *request, struct pool *results)
 {
 	struct module_files files;
-	module_files_open(&files, request->module, places);
+	module_files_open(&files, request->module, search_paths);
 	struct batch batch = {
 		.elf_addrs = request->elf_addrs,
-		.findings = xcalloc(request->count, sizeof *batch.findings),
+		.infos = xcalloc(request->count, sizeof *batch.infos),
 		.count = request->count,
 		.results = results,
 		.steps_left = FIXED_STEPS + request->count * STEPS_PER_ADDRESS,
 	};
 	find_code_ranges(&batch, &files);
-	bool wants_dwarf = files.dwarf && !places->names_only;
+	bool wants_dwarf = files.dwarf && !search_paths->names_only;
 	struct dwarf_file *dwarf = wants_dwarf ? dwarf_file_open_module(&files) : NULL;
 	batch.has_bad_dwarf = wants_dwarf && (!dwarf || !dwarf->sections.info.size);
 	if (dwarf)
@@ -71,31 +71,31 @@ static void resolve_from_files(const struct places *places, const struct module_
 	write_answers(&batch, &files, request);
 	dwarf_file_close(dwarf);
 	pool_free(&batch.scratch);
-	free(batch.findings);
+	free(batch.infos);
 	module_files_close(&files);
 }
 
 /* Returns whether a pack has the module. */
-static bool resolve_from_packs(const struct places *places, const struct module_request *request,
-			       struct pool *results)
+static bool resolve_from_packs(const struct search_paths *search_paths,
+			       const struct module_request *request, struct pool *results)
 {
 	bool is_packed = false;
 	memset(request->out, 0, request->count * sizeof *request->out);
-	for (size_t i = 0; i < places->packs.count; i++) {
-		struct byte_span names = pack_find(places->packs.at[i], PACK_NAMES,
+	for (size_t i = 0; i < search_paths->packs.count; i++) {
+		struct byte_span names = pack_find(search_paths->packs.at[i], PACK_NAMES,
 						   module_key(request->module).text);
 		if (names.size)
-			packed_names_read(names, request, places->names_only, results);
+			packed_names_read(names, request, search_paths->names_only, results);
 		is_packed |= names.size > 0;
 	}
 	return is_packed;
 }
 
 /* This machine may have debug files that the pack's maker lacked, and the code for annotate. */
-static void improve_from_files(const struct places *places, const struct module_request *request,
-			       struct pool *results)
+static void improve_from_files(const struct search_paths *search_paths,
+			       const struct module_request *request, struct pool *results)
 {
-	struct places here = *places;
+	struct search_paths here = *search_paths;
 	bool lacks_answers = false, lacks_lines = false;
 	for (size_t i = 0; i < request->count; i++) {
 		lacks_answers |= !request->out[i].frame_count;
@@ -117,19 +117,19 @@ static void improve_from_files(const struct places *places, const struct module_
 	}
 	request->status->code_path = status.code_path;
 	/* Only folders that are read beside the pack can have addresses that it lacks. */
-	if (improved || (lacks_answers && places->saved_folders.count))
+	if (improved || (lacks_answers && search_paths->saved_folders.count))
 		*request->status = status;
 }
 
-void resolve_module(const struct places *places, const struct module_request *request,
+void resolve_module(const struct search_paths *search_paths, const struct module_request *request,
 		    struct pool *results)
 {
 	struct module_status *status = request->status;
 	*status = (struct module_status){0};
-	if (request->count && resolve_from_packs(places, request, results))
-		improve_from_files(places, request, results);
+	if (request->count && resolve_from_packs(search_paths, request, results))
+		improve_from_files(search_paths, request, results);
 	else
-		resolve_from_files(places, request, results);
+		resolve_from_files(search_paths, request, results);
 	for (size_t i = 0; i < request->count; i++) {
 		const struct resolved_address *answer = &request->out[i];
 		status->has_names |= answer->named;

@@ -14,7 +14,7 @@
 enum { MAX_THREADS = 8, THREAD_STACK_SIZE = 8 << 20 };
 
 struct symbolizer {
-	struct places places;
+	struct search_paths search_paths;
 	VECTOR(struct jit_names *) jit_names;
 	VECTOR(struct byte_span) mappings;
 	struct pool pool;
@@ -36,7 +36,7 @@ struct worker {
 struct symbolizer *symbolizer_new(const struct symbol_search *search)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof *symbolizer);
-	places_init(&symbolizer->places, search);
+	search_paths_init(&symbolizer->search_paths, search);
 	return symbolizer;
 }
 
@@ -50,7 +50,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		regular_file_unmap(symbolizer->mappings.at[i]);
 	vector_free(&symbolizer->jit_names);
 	vector_free(&symbolizer->mappings);
-	places_free(&symbolizer->places);
+	search_paths_free(&symbolizer->search_paths);
 	pool_free(&symbolizer->pool);
 	free(symbolizer);
 }
@@ -84,7 +84,8 @@ static void *work(void *context)
 	struct worker *worker = context;
 	struct queue *queue = worker->queue;
 	for (size_t i; (i = atomic_fetch_add(&queue->next, 1)) < queue->count;)
-		resolve_module(&queue->symbolizer->places, &queue->requests[i], &worker->pool);
+		resolve_module(&queue->symbolizer->search_paths, &queue->requests[i],
+			       &worker->pool);
 	return NULL;
 }
 
@@ -157,15 +158,15 @@ struct byte_span symbolizer_jit_file(struct symbolizer *symbolizer, const char *
 		[PACK_MAP_TIMES] = SAVED_MAP_TIMES_SUFFIX,
 		[PACK_JITDUMP] = SAVED_JITDUMP_SUFFIX,
 	};
-	const folder_list *folders = &symbolizer->places.saved_folders;
+	const folder_list *folders = &symbolizer->search_paths.saved_folders;
 	struct byte_span content = {0};
 	for (size_t i = 0; i < folders->count && !content.size; i++) {
 		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], log_name, suffixes[kind]);
 		if (regular_file_map(path, &content))
 			*vector_add(&symbolizer->mappings) = content;
 	}
-	for (size_t i = 0; i < symbolizer->places.packs.count && !content.size; i++)
-		content = pack_find(symbolizer->places.packs.at[i], kind, log_name);
+	for (size_t i = 0; i < symbolizer->search_paths.packs.count && !content.size; i++)
+		content = pack_find(symbolizer->search_paths.packs.at[i], kind, log_name);
 	return content;
 }
 

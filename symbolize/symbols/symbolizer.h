@@ -1,6 +1,6 @@
 /* What the rest of this folder may ask of a symbolizer, beyond symbols.h. */
 #pragma once
-#include "symbols/locate/places.h"
+#include "symbols/locate/search_paths.h"
 #include "symbols/pack/pack.h"
 
 /* One of a log's files of JIT names, from its folder or pack. The symbolizer owns it. */

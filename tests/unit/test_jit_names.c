@@ -122,7 +122,7 @@ static void without_times_an_address_that_two_functions_had_gets_no_name(void **
 	jit_names_free(names);
 }
 
-static void the_times_at_which_a_map_grew_tell_its_rivals_apart(void **state)
+static void the_times_at_which_a_map_grew_tell_overlapping_entries_apart(void **state)
 {
 	(void)state;
 	const struct saved_map_time times[] = {{0, 10, 11}, {50, 60, 33}};
@@ -225,7 +225,7 @@ int main(void)
 		cmocka_unit_test(labels_are_split_into_function_file_and_line),
 		cmocka_unit_test(without_times_an_address_that_two_functions_had_gets_no_name),
 		cmocka_unit_test(a_jitdump_names_what_was_there_at_the_time_also_when_shortened),
-		cmocka_unit_test(the_times_at_which_a_map_grew_tell_its_rivals_apart),
+		cmocka_unit_test(the_times_at_which_a_map_grew_tell_overlapping_entries_apart),
 		cmocka_unit_test(past_the_cut_of_a_jitdump_the_map_has_the_say),
 		cmocka_unit_test(a_cut_jitdump_is_read_up_to_the_cut),
 		cmocka_unit_test(a_child_inherits_only_what_its_parent_had_at_the_fork),

@@ -112,31 +112,32 @@ void dwarf_file_close(struct dwarf_file *file)
 	free(file);
 }
 
-struct naming {
+struct die_names {
 	Dwarf_Attribute linkage_name, name, origin;
 };
 
-static int note_naming(Dwarf_Attribute *attribute, void *context)
+static int note_name_attribute(Dwarf_Attribute *attribute, void *context)
 {
-	struct naming *naming = context;
+	struct die_names *names = context;
 	switch (attribute->code) {
 	case DW_AT_linkage_name:
 	case DW_AT_MIPS_linkage_name:
-		naming->linkage_name = *attribute;
+		names->linkage_name = *attribute;
 		break;
 	case DW_AT_name:
-		naming->name = *attribute;
+		names->name = *attribute;
 		break;
 	case DW_AT_abstract_origin:
 	case DW_AT_specification:
-		naming->origin = *attribute;
+		names->origin = *attribute;
 		break;
 	}
 	return DWARF_CB_OK;
 }
 
 /* libdw 0.188 looks for the target of DW_FORM_ref_sup4 in the wrong file. */
-static bool follow(const struct dwarf_file *file, Dwarf_Attribute *reference, Dwarf_Die *target)
+static bool resolve_reference(const struct dwarf_file *file, Dwarf_Attribute *reference,
+			      Dwarf_Die *target)
 {
 	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
 		return dwarf_formref_die(reference, target);
@@ -152,16 +153,16 @@ const char *dwarf_function_symbol(const struct dwarf_file *file, Dwarf_Die *die)
 	const char *name = NULL;
 	Dwarf_Die each = *die;
 	for (int hops = 0; hops < MAX_ORIGIN_HOPS; hops++) {
-		struct naming naming = {0};
-		if (dwarf_getattrs(&each, note_naming, &naming, 0) != 1)
+		struct die_names names = {0};
+		if (dwarf_getattrs(&each, note_name_attribute, &names, 0) != 1)
 			break;
-		if (naming.linkage_name.code) {
-			name = dwarf_formstring(&naming.linkage_name);
+		if (names.linkage_name.code) {
+			name = dwarf_formstring(&names.linkage_name);
 			break;
 		}
-		if (!name && naming.name.code)
-			name = dwarf_formstring(&naming.name);
-		if (!naming.origin.code || !follow(file, &naming.origin, &each))
+		if (!name && names.name.code)
+			name = dwarf_formstring(&names.name);
+		if (!names.origin.code || !resolve_reference(file, &names.origin, &each))
 			break;
 	}
 	return name && *name ? name : NULL;

@@ -24,19 +24,19 @@ static bool claim_for_unit(uint64_t start, uint64_t end, void *context)
 	if (start >= job->lowest_code)
 		slice = batch_slice(batch, batch_whole(batch), start, end);
 	for (size_t i = slice.first; i < slice.end; i++) {
-		if (batch->findings[i].unit)
+		if (batch->infos[i].unit)
 			continue;
-		batch->findings[i].unit = job->number;
+		batch->infos[i].unit = job->number;
 		slice_include(&job->span, i);
 	}
-	return batch_spend(batch, 1);
+	return batch_count_steps(batch, 1);
 }
 
 static void read_unit(struct unit_job *job, struct split_finder *finder,
 		      const struct dwarf_unit *unit)
 {
 	line_table_open(&job->lines, unit);
-	if (batch_spend(job->batch, job->lines.program.size / 8 + job->lines.files.count))
+	if (batch_count_steps(job->batch, job->lines.program.size / 8 + job->lines.files.count))
 		find_lines(job);
 	const char *split_name = split_unit_name(unit);
 	struct dwarf_unit split;

@@ -10,7 +10,7 @@ struct unit_job {
 	struct batch *batch;
 	uint64_t lowest_code; /* linkers leave the ranges of discarded functions below it */
 	bool has_symtab;
-	uint32_t number;   /* in finding.unit, of the addresses that the unit covers */
+	uint32_t number;   /* in info.unit, of the addresses that the unit covers */
 	struct slice span; /* from the first of those to the last */
 	struct line_table lines;
 	struct origin_name {
@@ -19,7 +19,7 @@ struct unit_job {
 	} origins[ORIGIN_CACHE_SIZE];
 };
 
-/* The findings point into dwarf, so close it after them. */
+/* batch->infos point into dwarf, so close it after them. */
 void name_by_dwarf(struct batch *batch, const struct module_files *files,
 		   const struct dwarf_file *dwarf);
 

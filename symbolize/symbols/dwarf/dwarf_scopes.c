@@ -13,8 +13,8 @@ struct walk {
 	bool is_thorough; /* also enters types, and functions that cover no wanted address */
 };
 
-/* Where the walk stands. */
-struct level {
+/* The state of the walk at one depth. */
+struct walk_level {
 	const struct scope *scope; /* NULL outside functions that cover wanted addresses */
 	struct slice span;
 	unsigned nesting;
@@ -34,14 +34,14 @@ static bool claim_for_scope(uint64_t start, uint64_t end, void *context)
 	if (start >= claim->job->lowest_code)
 		slice = batch_slice(batch, claim->within, start, end);
 	for (size_t i = slice.first; i < slice.end; i++) {
-		if (batch->findings[i].unit != claim->job->number)
+		if (batch->infos[i].unit != claim->job->number)
 			continue;
 		if (!claim->scope)
 			claim->scope = pool_alloc(&batch->scratch, sizeof *claim->scope);
-		batch->findings[i].scope = claim->scope;
+		batch->infos[i].scope = claim->scope;
 		slice_include(&claim->claimed, i);
 	}
-	return batch_spend(batch, 1);
+	return batch_count_steps(batch, 1);
 }
 
 static const char *symbol_of(const struct walk *walk, Dwarf_Die *die, struct die_code *code)
@@ -63,7 +63,7 @@ static const char *symbol_of(const struct walk *walk, Dwarf_Die *die, struct die
 
 /* Moves level into the DIE if that covers a wanted address. */
 static bool enter_scope(const struct walk *walk, Dwarf_Die *die, bool is_inlined,
-			struct level *level)
+			struct walk_level *level)
 {
 	struct unit_job *job = walk->job;
 	struct claim claim = {.job = job, .within = is_inlined ? level->span : job->span};
@@ -90,7 +90,7 @@ static bool enter_scope(const struct walk *walk, Dwarf_Die *die, bool is_inlined
 }
 
 /* Returns whether the DIE's children matter. */
-static bool visit_die(const struct walk *walk, Dwarf_Die *die, struct level *level)
+static bool visit_die(const struct walk *walk, Dwarf_Die *die, struct walk_level *level)
 {
 	int tag = dwarf_tag(die);
 	switch (tag) {
@@ -122,13 +122,13 @@ static bool visit_die(const struct walk *walk, Dwarf_Die *die, struct level *lev
  * Returns the zero that ends the list of children, or NULL. The parent's sibling follows it, which
  * saves libdw from skipping the same children again: clang and rustc write no DW_AT_sibling.
  */
-static uint8_t *walk_children(const struct walk *walk, Dwarf_Die *parent, struct level level)
+static uint8_t *walk_children(const struct walk *walk, Dwarf_Die *parent, struct walk_level level)
 {
 	Dwarf_Die die;
 	if (++level.nesting > MAX_NESTING || dwarf_child(parent, &die))
 		return NULL;
-	while (batch_spend(walk->job->batch, 1)) {
-		struct level inner = level;
+	while (batch_count_steps(walk->job->batch, 1)) {
+		struct walk_level inner = level;
 		uint8_t *end =
 			visit_die(walk, &die, &inner) ? walk_children(walk, &die, inner) : NULL;
 		Dwarf_Die next = {.addr = end ? end + 1 : NULL, .cu = die.cu};
@@ -147,9 +147,9 @@ static uint8_t *walk_children(const struct walk *walk, Dwarf_Die *parent, struct
 static bool missed_any(const struct unit_job *job)
 {
 	for (size_t i = job->span.first; i < job->span.end; i++) {
-		const struct finding *finding = &job->batch->findings[i];
-		bool is_padding = job->has_symtab && finding->code.kind == CODE_UNKNOWN;
-		if (finding->unit == job->number && !finding->scope && !is_padding)
+		const struct address_info *info = &job->batch->infos[i];
+		bool is_padding = job->has_symtab && info->code.kind == CODE_UNKNOWN;
+		if (info->unit == job->number && !info->scope && !is_padding)
 			return true;
 	}
 	return false;
@@ -159,10 +159,10 @@ void find_scopes(struct unit_job *job, const struct dwarf_unit *unit, bool is_sp
 {
 	struct walk walk = {job, unit, is_split, .is_thorough = false};
 	Dwarf_Die top = unit->die;
-	walk_children(&walk, &top, (struct level){.span = job->span});
+	walk_children(&walk, &top, (struct walk_level){.span = job->span});
 	if (missed_any(job)) {
 		walk.is_thorough = true;
-		walk_children(&walk, &top, (struct level){.span = job->span});
+		walk_children(&walk, &top, (struct walk_level){.span = job->span});
 	}
 	/* The next split unit may be mapped at the same addresses. */
 	if (is_split)

@@ -41,15 +41,15 @@ struct elf_file *find_shared_dwarf(const struct module_files *files, const char 
 	if (!link.name || !*link.name || !link.id.size)
 		return NULL;
 	*name = link.name;
-	const struct places *places = files->places;
+	const struct search_paths *search_paths = files->search_paths;
 	struct elf_file *found = NULL;
-	path_list paths = places_for_name(places, files->dwarf->path, link.name);
-	for (size_t i = 0; i < places->debug_folders.count; i++)
-		*vector_add(&paths) = build_id_path(places->debug_folders.at[i], link.id);
+	path_list paths = candidate_paths(search_paths, files->dwarf->path, link.name);
+	for (size_t i = 0; i < search_paths->debug_folders.count; i++)
+		*vector_add(&paths) = build_id_path(search_paths->debug_folders.at[i], link.id);
 	for (size_t i = 0; i < paths.count && !found; i++)
 		found = open_if_linked(xstrdup(paths.at[i]), link);
 	path_list_free(&paths);
-	const char *indexed = found ? NULL : file_index_find(places->index, link.id, 0);
+	const char *indexed = found ? NULL : file_index_find(search_paths->index, link.id, 0);
 	if (indexed)
 		found = open_if_linked(xstrdup(indexed), link);
 	return found ? found

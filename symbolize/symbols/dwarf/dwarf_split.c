@@ -74,7 +74,7 @@ static void seek_package(struct split_finder *finder)
 	AUTO_FREE char *name = xformat("%s.dwp", files->module->path);
 	AUTO_FREE char *beside = xformat("%s.dwp", files->dwarf->path);
 	adopt_package(finder, beside);
-	path_list paths = places_for_name(files->places, files->dwarf->path, name);
+	path_list paths = candidate_paths(files->search_paths, files->dwarf->path, name);
 	for (size_t i = 0; i < paths.count; i++)
 		adopt_package(finder, paths.at[i]);
 	path_list_free(&paths);
@@ -127,7 +127,8 @@ static bool find_in_dwo(struct split_finder *finder, const struct dwarf_unit *sk
 	const char *folder = string_property(skeleton, DW_AT_comp_dir);
 	AUTO_FREE char *path =
 		folder && *name != '/' ? xformat("%s/%s", folder, name) : xstrdup(name);
-	path_list paths = places_for_name(finder->files->places, finder->files->dwarf->path, path);
+	path_list paths =
+		candidate_paths(finder->files->search_paths, finder->files->dwarf->path, path);
 	bool found = false;
 	for (size_t i = 0; i < paths.count && !found; i++) {
 		finder->dwo = elf_file_open(paths.at[i]);

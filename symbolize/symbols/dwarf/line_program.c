@@ -36,14 +36,13 @@ static inline void emit_row(struct machine *machine)
 	for (; machine->next < job->span.end &&
 	       batch->elf_addrs[machine->next] < machine->row.elf_addr;
 	     machine->next++) {
-		struct finding *finding = &batch->findings[machine->next];
-		if (!batch_spend(batch, 1))
+		struct address_info *info = &batch->infos[machine->next];
+		if (!batch_count_steps(batch, 1))
 			break;
-		if (finding->unit != job->number || finding->file)
+		if (info->unit != job->number || info->file)
 			continue;
-		finding->file =
-			line_table_path(&job->lines, machine->previous.file, batch->results);
-		finding->line = finding->file ? machine->previous.line : 0;
+		info->file = line_table_path(&job->lines, machine->previous.file, batch->results);
+		info->line = info->file ? machine->previous.line : 0;
 	}
 	machine->previous = machine->row;
 }

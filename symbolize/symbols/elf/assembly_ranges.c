@@ -77,7 +77,7 @@ static bool has_uncovered(struct batch *batch, const GElf_Shdr *section)
 {
 	struct slice slice = batch_slice(batch, batch_whole(batch), section->sh_addr,
 					 section->sh_addr + section->sh_size);
-	while (slice.first < slice.end && !is_uncovered(&batch->findings[slice.first]))
+	while (slice.first < slice.end && !is_uncovered(&batch->infos[slice.first]))
 		slice.first++;
 	return slice.first < slice.end;
 }
@@ -111,8 +111,8 @@ void group_assembly(struct batch *batch, const struct module_files *files)
 		bounds[last - i].end = MIN(bounds[last - i].end, bounds[last - i + 1].end);
 	}
 	for (size_t i = 0; i < batch->count; i++)
-		if (bounds[i].is_code && is_uncovered(&batch->findings[i]))
-			batch->findings[i].code = (struct code_range){
+		if (bounds[i].is_code && is_uncovered(&batch->infos[i]))
+			batch->infos[i].code = (struct code_range){
 				.kind = CODE_UNNAMED,
 				.start = bounds[i].start,
 				.size = bounds[i].end - bounds[i].start,

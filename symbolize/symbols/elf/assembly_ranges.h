@@ -3,9 +3,9 @@
 #include "symbols/batch.h"
 
 /* Whether nothing at all is known of the address yet. */
-static inline bool is_uncovered(const struct finding *finding)
+static inline bool is_uncovered(const struct address_info *info)
 {
-	return finding->code.kind == CODE_UNKNOWN && !finding->scope;
+	return info->code.kind == CODE_UNKNOWN && !info->scope;
 }
 
 /* Gives each uncovered address in code the range between the nearest function bounds. */

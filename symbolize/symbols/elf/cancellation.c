@@ -53,7 +53,7 @@ void name_cancellation_helpers(struct batch *batch, const struct module_files *f
 	uint64_t start = 0;
 	bool is_helper = false;
 	for (size_t i = 0; i < batch->count; i++) {
-		struct code_range *code = &batch->findings[i].code;
+		struct code_range *code = &batch->infos[i].code;
 		if (code->kind != CODE_UNNAMED || code->size > HELPER_SIZE)
 			continue;
 		if (code->start != start)

@@ -118,8 +118,8 @@ static void cover_with_stub(struct batch *batch, const struct stub *stub)
 	struct slice slice =
 		batch_slice(batch, batch_whole(batch), stub->start, stub->start + stub->size);
 	for (size_t i = slice.first; i < slice.end; i++)
-		if (batch->findings[i].code.kind == CODE_UNKNOWN)
-			batch->findings[i].code =
+		if (batch->infos[i].code.kind == CODE_UNKNOWN)
+			batch->infos[i].code =
 				(struct code_range){CODE_PLT_STUB, stub->target.symbol, stub->start,
 						    .size = stub->size};
 }

@@ -7,7 +7,7 @@
 
 int regular_file_open(const char *path, struct stat *status)
 {
-	/* Look first: merely opening a device can have effects, and a FIFO would block. */
+	/* stat first: merely opening a device can have effects, and a FIFO would block. */
 	if (stat(path, status))
 		return -1;
 	if (S_ISREG(status->st_mode)) {

@@ -1,4 +1,4 @@
-/* Opening paths that come from recordings and ELF files, where anything may lie. */
+/* Opening paths that come from recordings and ELF files, which may name anything. */
 #pragma once
 #include <stdbool.h>
 #include <sys/stat.h>

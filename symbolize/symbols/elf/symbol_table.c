@@ -115,14 +115,14 @@ static void cover_with_symbol(const struct code_range *symbol, void *context)
 	struct batch *batch = context;
 	struct slice slice =
 		batch_slice(batch, batch_whole(batch), symbol->start, symbol->start + symbol->size);
-	const char *rival = NULL;
+	const char *compared = NULL;
 	bool wins = false;
 	for (size_t i = slice.first; i < slice.end; i++) {
-		struct code_range *code = &batch->findings[i].code;
-		if (!code->symbol || code->symbol != rival)
+		struct code_range *code = &batch->infos[i].code;
+		if (!code->symbol || code->symbol != compared)
 			wins = *symbol->symbol &&
 			       (!code->symbol || symbol_is_preferred(symbol, code));
-		rival = code->symbol;
+		compared = code->symbol;
 		if (wins)
 			*code = *symbol;
 	}
@@ -146,10 +146,10 @@ static void cover_with_label(const struct code_range *label, void *context)
 	if (label->size || !*label->symbol)
 		return;
 	size_t i = batch_lower_bound(batch, batch_whole(batch), label->start);
-	while (i > 0 && label_names(label, &batch->findings[i - 1].code))
+	while (i > 0 && label_names(label, &batch->infos[i - 1].code))
 		i--;
-	for (; i < batch->count && label_names(label, &batch->findings[i].code); i++) {
-		struct code_range *code = &batch->findings[i].code, named = *label;
+	for (; i < batch->count && label_names(label, &batch->infos[i].code); i++) {
+		struct code_range *code = &batch->infos[i].code, named = *label;
 		named.start = code->start;
 		named.size = code->size;
 		named.is_signal_return = code->is_signal_return;

@@ -108,8 +108,8 @@ static void cover_with_fde(const struct code_range *range, void *context)
 	struct slice slice =
 		batch_slice(batch, batch_whole(batch), range->start, range->start + range->size);
 	for (size_t i = slice.first; i < slice.end; i++)
-		if (batch->findings[i].code.kind == CODE_UNKNOWN)
-			batch->findings[i].code = *range;
+		if (batch->infos[i].code.kind == CODE_UNKNOWN)
+			batch->infos[i].code = *range;
 }
 
 void group_by_unwind_ranges(struct batch *batch, const struct module_files *files)

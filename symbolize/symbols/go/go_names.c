@@ -26,7 +26,7 @@ static int64_t value_at(const struct function *function, uint64_t values, uint64
 {
 	struct scanner in = scanner_at(function->table->values, values);
 	uint32_t value = UINT32_MAX;
-	for (uint64_t end = 0; values && !in.failed && batch_spend(function->batch, 1);) {
+	for (uint64_t end = 0; values && !in.failed && batch_count_steps(function->batch, 1);) {
 		uint64_t change = scan_uleb(&in);
 		if (!change && end)
 			break;
@@ -38,8 +38,8 @@ static int64_t value_at(const struct function *function, uint64_t values, uint64
 	return -1;
 }
 
-static void find_place(const struct function *function, uint64_t code_offset, const char **file,
-		       uint32_t *line)
+static void find_source_line(const struct function *function, uint64_t code_offset,
+			     const char **file, uint32_t *line)
 {
 	const struct go_table *table = function->table;
 	int64_t file_number = value_at(function, field(function, FILE_VALUES), code_offset);
@@ -69,7 +69,7 @@ static struct scope *scope_at(const struct function *function, uint64_t code_off
 	    !(scope->outer = scope_at(function, call.code_offset, depth + 1)))
 		return NULL;
 	scope->depth += scope->outer->depth;
-	find_place(function, call.code_offset, &scope->call_file, &scope->call_line);
+	find_source_line(function, call.code_offset, &scope->call_file, &scope->call_line);
 	return scope;
 }
 
@@ -80,17 +80,17 @@ static void name_function(struct function *function, struct slice slice, uint64_
 	if (with_lines)
 		function->inlining = go_inlining_of(function->table, function->record);
 	for (size_t i = slice.first; i < slice.end; i++) {
-		struct finding *finding = &batch->findings[i];
+		struct address_info *info = &batch->infos[i];
 		uint64_t code_offset = batch->elf_addrs[i] - function->start;
 		/* C code and padding between Go functions lie in a range, but not in its tables. */
-		if (finding->scope ||
+		if (info->scope ||
 		    value_at(function, field(function, STACK_VALUES), code_offset) < 0)
 			continue;
-		if (!finding->code.symbol)
-			finding->code = (struct code_range){CODE_SYMBOL, function->name,
-							    function->start, .size = size};
-		if (with_lines && (finding->scope = scope_at(function, code_offset, 0)))
-			find_place(function, code_offset, &finding->file, &finding->line);
+		if (!info->code.symbol)
+			info->code = (struct code_range){CODE_SYMBOL, function->name,
+							 function->start, .size = size};
+		if (with_lines && (info->scope = scope_at(function, code_offset, 0)))
+			find_source_line(function, code_offset, &info->file, &info->line);
 	}
 }
 
@@ -110,6 +110,7 @@ void name_by_go_table(struct batch *batch, const struct module_files *files)
 		function.record = go_function_record(&table, i);
 		function.name = go_function_name(&table, function.record);
 		if (function.name && *function.name)
-			name_function(&function, slice, end - start, !files->places->names_only);
+			name_function(&function, slice, end - start,
+				      !files->search_paths->names_only);
 	}
 }

@@ -147,9 +147,9 @@ static const struct source_frame *choose(const struct query *query, uint64_t tim
 		if (code_of(query, *each)->latest_ns <= time_ns &&
 		    (!chosen || (*each)->position > chosen->position))
 			chosen = *each;
-	uint32_t first_rival = chosen ? chosen->position + 1 : 0;
+	uint32_t first_later = chosen ? chosen->position + 1 : 0;
 	for (struct node *const *each = query->found; each < query->found + query->count; each++) {
-		if ((*each)->position < first_rival || code_of(query, *each)->earliest_ns > time_ns)
+		if ((*each)->position < first_later || code_of(query, *each)->earliest_ns > time_ns)
 			continue;
 		if (chosen && !is_same_function(frame_of(query, *each), frame_of(query, chosen)))
 			return NULL;
@@ -166,7 +166,8 @@ static bool look_up(struct query *query, struct code_index *index, uint64_t time
 	query->count = 0;
 	search(query, index->nodes, index->list.count);
 	*frame = NULL;
-	/* A JVM lists its code only at exit, so a map's times serve only to tell rivals apart. */
+	/* A JVM lists its code only at exit, so a map's times serve only to tell overlapping
+	 * entries apart. */
 	if (query->count == 1 && index == &query->names->map)
 		*frame = frame_of(query, query->found[0]);
 	else if (query->count < MAX_OVERLAPS)

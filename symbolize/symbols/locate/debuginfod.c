@@ -49,7 +49,7 @@ static void load_client(void)
 	__typeof__(debuginfod_set_progressfn) *watch = dlsym(library, "debuginfod_set_progressfn");
 	finders[DOWNLOAD_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
 	finders[DOWNLOAD_EXECUTABLE] = dlsym(library, "debuginfod_find_executable");
-	/* The youngest of these, from elfutils 0.179. */
+	/* The newest of these, from elfutils 0.179. */
 	chosen_url = dlsym(library, "debuginfod_get_url");
 	client = chosen_url ? begin() : NULL;
 	if (client && report_progress)

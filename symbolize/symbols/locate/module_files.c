@@ -36,11 +36,11 @@ static bool is_recorded_build(const struct module_files *files, const struct elf
 
 static bool lacks_debug_file(const struct module_files *files)
 {
-	return !files->has_symtab || (!files->dwarf && !files->places->names_only);
+	return !files->has_symtab || (!files->dwarf && !files->search_paths->names_only);
 }
 
 /* Takes over a verified file. */
-static void admit(struct module_files *files, struct elf_file *file)
+static void add_file(struct module_files *files, struct elf_file *file)
 {
 	bool has_symtab = elf_file_find_section(file, ".symtab", NULL);
 	*vector_add(&files->all) = file;
@@ -51,10 +51,10 @@ static void admit(struct module_files *files, struct elf_file *file)
 		files->dwarf = file;
 }
 
-static bool admit_if(struct module_files *files, struct elf_file *file, bool is_verified)
+static bool add_if_verified(struct module_files *files, struct elf_file *file, bool is_verified)
 {
 	if (is_verified)
-		admit(files, file);
+		add_file(files, file);
 	else
 		elf_file_close(file);
 	return is_verified;
@@ -64,7 +64,7 @@ static bool admit_if(struct module_files *files, struct elf_file *file, bool is_
 static void try_path(struct module_files *files, char *path)
 {
 	struct elf_file *file = path ? elf_file_open(path) : NULL;
-	admit_if(files, file, file && is_recorded_build(files, file));
+	add_if_verified(files, file, file && is_recorded_build(files, file));
 	free(path);
 }
 
@@ -78,7 +78,7 @@ static enum original_state try_original(struct module_files *files)
 		return ORIGINAL_DELETED;
 	if (!file)
 		return errno == ENOEXEC ? ORIGINAL_NOT_ELF : ORIGINAL_UNREADABLE;
-	if (admit_if(files, file, is_recorded_build(files, file)))
+	if (add_if_verified(files, file, is_recorded_build(files, file)))
 		return ORIGINAL_MATCHES;
 	return module->build_id_size ? ORIGINAL_REBUILT : ORIGINAL_CHANGED;
 }
@@ -92,7 +92,7 @@ static void try_own_vdso(struct module_files *files)
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 	struct elf_file *file =
 		elf_file_from_image(files->module->path, memcpy(xmalloc(size), header, size), size);
-	admit_if(files, file, file && has_wanted_build_id(files, file));
+	add_if_verified(files, file, file && has_wanted_build_id(files, file));
 }
 
 /* The name is the proof where there is no build-id: the recorder checked the file it copied. */
@@ -100,12 +100,13 @@ static void try_saved(struct module_files *files, const char *suffix)
 {
 	const struct module_identity *module = files->module;
 	struct module_key key = module_key(module);
-	const folder_list *folders = &files->places->saved_folders;
+	const folder_list *folders = &files->search_paths->saved_folders;
 	for (size_t i = 0; i < folders->count; i++) {
 		AUTO_FREE char *path = xformat("%s/%s%s", folders->at[i], key.text, suffix);
 		struct elf_file *file = elf_file_open(path);
-		if (admit_if(files, file,
-			     file && (!module->build_id_size || has_wanted_build_id(files, file))))
+		if (add_if_verified(
+			    files, file,
+			    file && (!module->build_id_size || has_wanted_build_id(files, file))))
 			return;
 	}
 }
@@ -126,7 +127,7 @@ static void try_linked(struct module_files *files, char *path, uint32_t crc)
 		bool matches = by_id ? has_wanted_build_id(files, file) : file_crc(file) == crc;
 		if (!matches && !files->stale_debug_file && elf_file_has_dwarf(file))
 			files->stale_debug_file = xstrdup(path);
-		admit_if(files, file, matches);
+		add_if_verified(files, file, matches);
 	}
 	free(path);
 }
@@ -146,7 +147,7 @@ static void try_debuglink(struct module_files *files)
 	AUTO_FREE char *found = folder_of(files->code ? files->code->path : files->module->path);
 	try_linked(files, xformat("%s/%s", found, name), crc);
 	try_linked(files, xformat("%s/.debug/%s", found, name), crc);
-	const folder_list *folders = &files->places->debug_folders;
+	const folder_list *folders = &files->search_paths->debug_folders;
 	for (size_t i = 0; i < folders->count; i++) {
 		try_linked(files, xformat("%s/%s/%s", folders->at[i], recorded, name), crc);
 		try_linked(files, xformat("%s/%s", folders->at[i], name), crc);
@@ -155,7 +156,7 @@ static void try_debuglink(struct module_files *files)
 
 static void try_debug_folders(struct module_files *files)
 {
-	const folder_list *folders = &files->places->debug_folders;
+	const folder_list *folders = &files->search_paths->debug_folders;
 	for (size_t i = 0; i < folders->count && files->module->build_id_size; i++)
 		if (lacks_debug_file(files))
 			try_path(files, build_id_path(folders->at[i], wanted_build_id(files)));
@@ -165,7 +166,7 @@ static void try_index(struct module_files *files)
 {
 	for (size_t nth = 0; !files->code || lacks_debug_file(files); nth++) {
 		const char *path =
-			file_index_find(files->places->index, wanted_build_id(files), nth);
+			file_index_find(files->search_paths->index, wanted_build_id(files), nth);
 		if (!path)
 			return;
 		try_path(files, xstrdup(path));
@@ -203,7 +204,7 @@ static void find_code(struct module_files *files)
 		return;
 	}
 	files->original = try_original(files);
-	const folder_list *roots = &files->places->roots;
+	const folder_list *roots = &files->search_paths->roots;
 	for (size_t i = 1; i < roots->count; i++) {
 		if (!files->code || lacks_debug_file(files))
 			try_path(files, xformat("%s/%s", roots->at[i], module->path));
@@ -215,9 +216,9 @@ static void find_code(struct module_files *files)
 }
 
 void module_files_open(struct module_files *files, const struct module_identity *module,
-		       const struct places *places)
+		       const struct search_paths *search_paths)
 {
-	*files = (struct module_files){.module = module, .places = places};
+	*files = (struct module_files){.module = module, .search_paths = search_paths};
 	find_code(files);
 	try_debug_folders(files);
 	if (lacks_debug_file(files))

@@ -1,7 +1,7 @@
-/* Finds the files that describe one module, and admits only those proven to be of its build. */
+/* Finds the files that describe one module, and uses only those proven to be of its build. */
 #pragma once
 #include "symbols/elf/elf_file.h"
-#include "symbols/locate/places.h"
+#include "symbols/locate/search_paths.h"
 
 /* Why the file at the recorded path was not used. */
 enum original_state {
@@ -16,7 +16,7 @@ enum original_state {
 
 struct module_files {
 	const struct module_identity *module;
-	const struct places *places;
+	const struct search_paths *search_paths;
 	VECTOR(struct elf_file *) all;
 	struct elf_file *code;	/* one with the instructions, or NULL */
 	struct elf_file *dwarf; /* one with .debug_info, or NULL */
@@ -27,7 +27,7 @@ struct module_files {
 
 /* Looks until it has code, symbols and DWARF, or has tried every source. */
 void module_files_open(struct module_files *files, const struct module_identity *module,
-		       const struct places *places);
+		       const struct search_paths *search_paths);
 void module_files_close(struct module_files *files);
 
 /* The first of the files in which the section called name has content; NULL if none. */

@@ -117,18 +117,18 @@ bool packed_names_check(struct byte_span data)
 	return is_sound;
 }
 
-static int rank(const struct resolved_address *answer)
+static int detail_level(const struct resolved_address *answer)
 {
 	return answer->frame_count ? 1 + 2 * answer->named + (answer->frames[0].file != NULL) : 0;
 }
 
 bool is_better_answer(const struct resolved_address *a, const struct resolved_address *b)
 {
-	return rank(a) > rank(b);
+	return detail_level(a) > detail_level(b);
 }
 
-static struct resolved_address keep(struct resolved_address answer, bool names_only,
-				    struct pool *results)
+static struct resolved_address copy_answer(struct resolved_address answer, bool names_only,
+					   struct pool *results)
 {
 	if (names_only) {
 		answer.frames += answer.frame_count - 1;
@@ -153,7 +153,7 @@ void packed_names_read(struct byte_span data, const struct module_request *reque
 		if (next == request->count || request->elf_addrs[next] != unpacker->elf_addr)
 			continue;
 		if (is_better_answer(&unpacker->answer, &request->out[next]))
-			request->out[next] = keep(unpacker->answer, names_only, results);
+			request->out[next] = copy_answer(unpacker->answer, names_only, results);
 		next++;
 	}
 	request->status->problem = unpacker->problem;

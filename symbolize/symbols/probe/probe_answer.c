@@ -1,9 +1,9 @@
 /* Answers the recorder, which has symbol tables but cannot read DWARF. */
 #include <stdio.h>
 
-#include "symbols/probe/probe_parts.h"
+#include "symbols/probe/probe_internal.h"
 
-/* Frees the error. The first note stands. */
+/* Frees the error. Only the first note is kept. */
 static void add_note(struct probe_answer *answer, const char *value, struct error *error)
 {
 	if (!*answer->note)

@@ -1,9 +1,9 @@
 /* Goes from a function's address to its DIE, since DWARF may know it by another name. */
 #include <dwarf.h>
 
-#include "symbols/probe/probe_parts.h"
+#include "symbols/probe/probe_internal.h"
 
-/* Every process that probes waits for this, so larger files get a look at one unit only. */
+/* Every process that probes waits for this, so larger files have only one unit read. */
 enum { WHOLE_WALK_BYTES = 2 << 20, MAX_NESTING = 128 };
 
 struct search {
@@ -16,11 +16,11 @@ struct search {
 
 static Dwarf *dwarf_of(struct probe_file *file)
 {
-	if (!file->sought_dwarf && file->files.dwarf) {
+	if (!file->tried_dwarf && file->files.dwarf) {
 		file->files.dwarf->wants_locations = true;
 		file->dwarf = dwarf_file_open_module(&file->files);
 	}
-	file->sought_dwarf = true;
+	file->tried_dwarf = true;
 	return file->dwarf ? file->dwarf->dwarf : NULL;
 }
 
@@ -64,7 +64,7 @@ static bool find_function(struct search *search, Dwarf_Die *die)
 }
 
 /* GCC shows a function's own second half, once put back, as a call from its declaration. */
-static bool is_rejoined_part(Dwarf_Die *die)
+static bool is_inlined_own_part(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word call_line = 0, call_column = 0;
@@ -82,7 +82,7 @@ static bool count_inlined(struct search *search, Dwarf_Die *die)
 	const char *symbol = dwarf_function_symbol(search->file->dwarf, die);
 	search->inlined_count += symbol && strstr(symbol, search->core) &&
 				 probe_name_matches(&search->file->pool, symbol, search->wanted) &&
-				 !is_rejoined_part(die);
+				 !is_inlined_own_part(die);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /* Where each parameter is at a function's first instruction, before its prologue has run. */
 #include <dwarf.h>
 
-#include "symbols/probe/probe_parts.h"
+#include "symbols/probe/probe_internal.h"
 
 enum { LARGEST_RETURNED_IN_REGISTERS = 16 };
 

@@ -1,7 +1,7 @@
 /* As much of DWARF's types as passing and showing a value needs. */
 #include <dwarf.h>
 
-#include "symbols/probe/probe_parts.h"
+#include "symbols/probe/probe_internal.h"
 
 enum { MAX_TYPE_DEPTH = 16 };
 
@@ -52,7 +52,7 @@ struct value_type probe_type_of(Dwarf_Die *die)
 	}
 }
 
-static const char *spell(struct pool *pool, Dwarf_Die *die, unsigned depth)
+static const char *type_name(struct pool *pool, Dwarf_Die *die, unsigned depth)
 {
 	Dwarf_Die type;
 	if (!type_of(die, &type))
@@ -65,7 +65,7 @@ static const char *spell(struct pool *pool, Dwarf_Die *die, unsigned depth)
 	if (depth == MAX_TYPE_DEPTH || !(dwarf_hasattr(&type, DW_AT_type) ||
 					 tag == DW_TAG_pointer_type || tag == DW_TAG_const_type))
 		return "{...}";
-	const char *inner = spell(pool, &type, depth + 1);
+	const char *inner = type_name(pool, &type, depth + 1);
 	bool is_pointer = *inner && inner[strlen(inner) - 1] == '*';
 	switch (tag) {
 	case DW_TAG_pointer_type:
@@ -83,5 +83,5 @@ static const char *spell(struct pool *pool, Dwarf_Die *die, unsigned depth)
 
 const char *probe_type_name(struct pool *pool, Dwarf_Die *die)
 {
-	return spell(pool, die, 0);
+	return type_name(pool, die, 0);
 }

@@ -2,7 +2,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf/symbol_table.h"
-#include "symbols/probe/probe_parts.h"
+#include "symbols/probe/probe_internal.h"
 
 struct listing {
 	struct pool *pool;
@@ -15,13 +15,13 @@ struct error *probe_file_open(const char *path, const struct symbol_search *sear
 {
 	struct probe_file *file = xcalloc(1, sizeof *file);
 	file->symbolizer = symbolizer_new(search);
-	places_init(&file->places, search);
+	search_paths_init(&file->search_paths, search);
 	struct error *error = symbolizer_identify(file->symbolizer, path, &file->module);
 	if (error) {
 		probe_file_close(file);
 		return error;
 	}
-	module_files_open(&file->files, &file->module, &file->places);
+	module_files_open(&file->files, &file->module, &file->search_paths);
 	if (file->files.all.count)
 		file->convention = calling_convention_of(file->files.all.at[0]->machine);
 	*result = file;
@@ -32,7 +32,7 @@ void probe_file_close(struct probe_file *file)
 {
 	dwarf_file_close(file->dwarf);
 	module_files_close(&file->files);
-	places_free(&file->places);
+	search_paths_free(&file->search_paths);
 	symbolizer_free(file->symbolizer);
 	pool_free(&file->pool);
 	free(file);

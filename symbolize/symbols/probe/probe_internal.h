@@ -6,11 +6,11 @@
 struct probe_file {
 	struct symbolizer *symbolizer;
 	struct module_identity module;
-	struct places places;
+	struct search_paths search_paths;
 	struct module_files files;
 	const struct calling_convention *convention;
 	struct dwarf_file *dwarf; /* opened on first need */
-	bool sought_dwarf;
+	bool tried_dwarf;
 	struct pool pool;
 };
 

@@ -7,7 +7,7 @@
 
 typedef VECTOR(const char *) folder_list;
 
-struct places {
+struct search_paths {
 	folder_list roots;	   /* "" for this machine's root, then each --symfs */
 	folder_list debug_folders; /* each --debug-dir, then usr/lib/debug below each root */
 	folder_list saved_folders; /* each recording's symbols/ and its subfolders */
@@ -18,13 +18,14 @@ struct places {
 };
 
 /* Copies what it needs of search, which may be NULL. */
-void places_init(struct places *places, const struct symbol_search *search);
-void places_free(struct places *places);
+void search_paths_init(struct search_paths *search_paths, const struct symbol_search *search);
+void search_paths_free(struct search_paths *search_paths);
 
 typedef VECTOR(char *) path_list;
 
 /* Where a file may lie that the file at referrer calls name, the likeliest first. */
-path_list places_for_name(const struct places *places, const char *referrer, const char *name);
+path_list candidate_paths(const struct search_paths *search_paths, const char *referrer,
+			  const char *name);
 void path_list_free(path_list *paths);
 
 /* Returns the malloc'ed folder part of path. */
