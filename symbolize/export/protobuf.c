@@ -28,15 +28,20 @@ void message_uint(struct message *message, unsigned field, uint64_t value)
 	message_varint(message, value);
 }
 
-void message_bytes(struct message *message, unsigned field, const void *bytes, size_t size)
+void message_append(struct message *message, const void *bytes, size_t size)
 {
-	message_varint(message, field << WIRE_TYPE_BITS | WIRE_SIZED);
-	message_varint(message, size);
 	if (!size)
 		return;
 	reserve(message, size);
 	memcpy(message->bytes + message->size, bytes, size);
 	message->size += size;
+}
+
+void message_bytes(struct message *message, unsigned field, const void *bytes, size_t size)
+{
+	message_varint(message, field << WIRE_TYPE_BITS | WIRE_SIZED);
+	message_varint(message, size);
+	message_append(message, bytes, size);
 }
 
 void message_nest(struct message *message, unsigned field, struct message *inner)

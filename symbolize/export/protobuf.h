@@ -15,6 +15,9 @@ void message_varint(struct message *message, uint64_t value);
 /* An integer or boolean field. Zero, the default, is left out. */
 void message_uint(struct message *message, unsigned field, uint64_t value);
 
+/* Fields that are already encoded. */
+void message_append(struct message *message, const void *bytes, size_t size);
+
 void message_bytes(struct message *message, unsigned field, const void *bytes, size_t size);
 
 /* Adds inner as a nested message or a packed field, and empties it for its next use. */

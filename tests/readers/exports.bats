@@ -79,6 +79,21 @@ check_reader() {
 	assert_contains "$(grep -A1 '^Mappings' <<<"$output")" "$WORKLOADS/orchard $id [FN][FL][LN][IN]"
 }
 
+@test "a pprof export of a window has that window's start and duration" {
+	printf '%s\n' log 'sample stack=main count=9000' | write_logs nine
+	start_and_duration() {
+		psym export -o cpu.pb.gz "$@" nine
+		offline go tool pprof -raw cpu.pb.gz >raw
+		echo "$(date -d "$(sed -n 's/^Time: \(.*\) [A-Z]*$/\1/p' raw)" +%s)" \
+			"$(sed -n 's/^Duration: //p' raw)"
+	}
+	local start duration
+	read -r start duration <<<"$(start_and_duration)"
+	assert_equal "$duration" 9s
+	assert_equal "$(start_and_duration --from 2s --to 5s)" "$((start + 2)) 3s"
+	assert_equal "$(start_and_duration --last 4s)" "$((start + 5)) 4s"
+}
+
 @test "pprof lists source lines, marks inlined frames and finds the instructions" {
 	psym export -o cpu.pb.gz "$RECORDINGS/orchard"
 	run -0 offline go tool pprof -top cpu.pb.gz
