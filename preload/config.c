@@ -20,34 +20,16 @@ void config_read_run(struct run *run)
 	run->has_warned = !strcmp(at, ":warned");
 }
 
-static void read_variable(const char *variable)
-{
-	int length = 0;
-	while (variable[length] && variable[length] != '=')
-		length++;
-	const char *value = variable + length + (variable[length] == '=');
-	const struct setting *setting = setting_find(variable, length);
-	if (!setting) {
-		if ((setting = setting_nearest(variable, length)))
-			warn("%.*s is no setting and is ignored; did you mean %s?", length,
-			     variable, setting->name);
-		return;
-	}
-	/* Programs that set their title write over the environment's strings. */
-	if (setting->type == SETTING_TEXT || setting->type == SETTING_EVENTS)
-		value = startup_strdup(value) ?: value;
-	if (!setting_parse(setting, value, &process.settings))
-		warn("%s=%.*s is not valid and is ignored; use %s", setting->name, 200, value,
-		     setting->expected);
-}
-
 void config_read_settings(void)
 {
-	settings_set_defaults(&process.settings);
-	for (char **variable = environ; variable && *variable; variable++)
-		if (text_after(*variable, SETTING_PREFIX) &&
-		    !text_after(*variable, RUN_VARIABLE "="))
-			read_variable(*variable);
+	struct setting_mistake mistake = settings_read(environ, startup_alloc, &process.settings);
+	int shown = MIN(mistake.length, 200);
+	if (mistake.cause)
+		warn("%s=%.*s is not valid and is ignored: %s; use %s", mistake.setting->name,
+		     shown, mistake.text, mistake.cause, mistake.setting->expected);
+	else if (mistake.setting)
+		warn("%.*s is no setting and is ignored; did you mean %s?", shown, mistake.text,
+		     mistake.setting->name);
 }
 
 long config_resolve_folder(void)
@@ -96,7 +78,8 @@ void config_pass_on(const struct run *run)
 		       warning_was_given() ? ":warned" : "");
 		next += !!(*next = startup_strdup(variable));
 	}
-	if (*process.settings.dir != '/' && process.folder && *process.folder == '/') {
+	const char *given_folder = environment_get("PSAMP_DIR") ?: "";
+	if (process.folder && *process.folder == '/' && strcmp(given_folder, process.folder) != 0) {
 		FORMAT(variable, "PSAMP_DIR=%s", process.folder);
 		next += !!(*next = startup_strdup(variable));
 	}

@@ -4,6 +4,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "abi/typed_text.h"
+
 /* The least periods, for what happens at most instructions, at some, and seldom. */
 enum { COMMON = 100000, OCCASIONAL = 10000, RARE = 1000 };
 
@@ -59,7 +61,7 @@ const struct counter counter_table[] = {
 
 static bool is_called(const char *known, const char *name, size_t length)
 {
-	return length && strlen(known) == length && !memcmp(known, name, length);
+	return length && typed_find(known, (struct typed_text){name, name + length}) == 0;
 }
 
 static bool parse_raw(const char *name, size_t length, struct counter *counter)

@@ -12,11 +12,13 @@
  */
 #define RUN_VARIABLE "PSAMP_RUN"
 
+/* The events that are no counters. */
+#define BUILT_IN_EVENTS "cpu,wall,alloc"
+
 enum engine_choice { ENGINE_AUTO, ENGINE_PERF, ENGINE_TIMER };
 enum unwind_choice { UNWIND_AUTO, UNWIND_DWARF, UNWIND_FP };
 enum delivery_choice { DELIVERY_AUTO, DELIVERY_SIGNAL };
 
-/* Strings point into the text that was parsed. */
 struct settings {
 	const char *dir;
 	const char *events; /* a comma list: walk it with event_list_next */
@@ -36,8 +38,11 @@ struct settings {
 
 enum setting_type {
 	SETTING_TEXT,
+	SETTING_FOLDER,
 	SETTING_EVENTS,
 	SETTING_COUNT,
+	SETTING_RATE,
+	SETTING_PERIOD, /* a size for alloc, else a count */
 	SETTING_DURATION,
 	SETTING_SIZE,
 	SETTING_CHOICE,
@@ -60,14 +65,20 @@ extern const struct setting setting_table[];
 
 void settings_set_defaults(struct settings *settings);
 
-/* Returns NULL if no setting has this name. */
-const struct setting *setting_find(const char *name, size_t length);
+struct setting_mistake {
+	const struct setting *setting; /* NULL if there is no mistake */
+	const char *text;	       /* the value, or the name if that is what was mistyped */
+	int length;
+	const char *cause; /* NULL for a mistyped name */
+};
 
-/* The setting that a mistyped name most likely means, or NULL. */
-const struct setting *setting_nearest(const char *name, size_t length);
+/* A bad value leaves the default. Returns one of the mistakes. Texts are put in allocated memory.
+ */
+struct setting_mistake settings_read(char *const *environment, void *(*allocate)(size_t),
+				     struct settings *settings);
 
-/* On a bad value it returns false and changes nothing. An empty value counts as unset. */
-bool setting_parse(const struct setting *setting, const char *value, struct settings *settings);
+/* Rewrites events as typed, such as "[CPU, Wall]", as a comma list. That is never longer. */
+void event_list_tidy(const char *typed, char *list);
 
 /* Gives the next item of a comma list, without blanks around it, and advances *list. */
 bool event_list_next(const char **list, const char **item, size_t *length);

@@ -26,6 +26,21 @@ one_line_from() {
 	assert_report '.processes | length == 3'
 }
 
+@test "values from an env file with CRLF, quotes and ~ mean what they say, in children too" {
+	run -0 preloaded "HOME=$WORK" PSAMP_DIR=$'"~/my data"\r' PSAMP_FREQ=$'99Hz\r' PSAMP_EVENT=CPU \
+		PSAMP_ENGINE="'Timer'" env HOME=/elsewhere "$WORKLOADS/errand" 200
+	assert_equal "$output $(ls)" "done my data"
+	assert_share 'main;serve_customer' 50 100 'my data'
+}
+
+@test "flags take what variables take" {
+	"$PSYM" record -e ALLOC,Cpu -c 512K --duration 1min --max-size 64mb "$WORKLOADS/errand" 100
+	run -0 "$PSYM" report -e CPU --from 0.000ms --to '1m 30sec' -n 1k
+	assert_contains "$output" add_up_order
+	run -2 "$PSYM" report --to 1,5s
+	assert_contains "$output" "--to cannot be '1,5s': a comma could mark"
+}
+
 @test "a value with a newline or an escape code stays one line of text" {
 	one_line_from PSAMP_FREQ=$'1\n\e[2J'
 	assert_lacks "$output" $'\e'

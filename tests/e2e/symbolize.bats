@@ -204,3 +204,10 @@ assert_plt_named() {
 	run -2 psym symbolize 1
 	assert_contains "$output" "-e FILE"
 }
+
+@test "a bad address keeps its place, and the others are answered" {
+	cp "$WORKLOADS/errand" app
+	address=$(nm app | awk '$3 == "main" { print $1 }')
+	run -1 --separate-stderr psym symbolize -e app --json <<<$'\xef\xbb\xbf'"$address: oops \"0x$address\","$'\r'
+	assert_equal "$(jq -r '.input // .frames[-1].function' <<<"$output" | paste -sd ' ')" "main oops main"
+}

@@ -10,47 +10,56 @@
 #include "psym/cli/options.h"
 #include "psym/ui/terminal.h"
 
-#define BLANKS " \t\r\n"
+#define SEPARATORS " \t\r\n,;\"'"
+#define BYTE_ORDER_MARK "\ufeff"
 
+struct request {
+	uint64_t elf_addr;
+	char *bad_word; /* NULL if it was an address */
+};
+
+typedef VECTOR(struct request) request_list;
 typedef VECTOR(uint64_t) address_list;
 
 static const char *file_path;
 static bool as_json;
 
-static uint64_t parse_address(const char *word)
+static void add_requests(request_list *list, char *text)
 {
-	char *end;
-	errno = 0;
-	uint64_t elf_addr = strtoull(word, &end, 16);
-	if (errno || *end || !isxdigit((unsigned char)*word))
-		fail(error_with_remedy("give addresses in hexadecimal, such as 0x1139",
-				       "\"%.40s\" is not an address", word));
-	return elf_addr;
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	for (char *word, *end; (word = strtok_r(text, SEPARATORS, &text));) {
+		errno = 0;
+		uint64_t elf_addr = strtoull(word, &end, 16);
+		/* objdump ends its addresses with a colon. */
+		bool is_bad = errno || end[*end == ':'] || !isxdigit((unsigned char)*word);
+		*vector_add(list) = (struct request){elf_addr, is_bad ? xstrndup(word, 40) : NULL};
+	}
 }
 
-static address_list read_addresses(const struct arguments *arguments)
+static request_list read_requests(const struct arguments *arguments)
 {
-	address_list list = {0};
+	request_list list = {0};
 	for (size_t i = 0; i < arguments->operand_count; i++)
-		*vector_add(&list) = parse_address(arguments->operands[i]);
-	if (list.count)
+		add_requests(&list, arguments->operands[i]);
+	if (arguments->operand_count)
 		return list;
 	if (isatty(STDIN_FILENO))
 		note("reading addresses until Ctrl-D");
 	AUTO_FREE char *line = NULL;
 	for (size_t room = 0; getline(&line, &room, stdin) >= 0;)
-		for (char *rest = line, *word; (word = strtok_r(rest, BLANKS, &rest));)
-			*vector_add(&list) = parse_address(word);
+		add_requests(&list, line);
 	if (ferror(stdin))
 		fail(error_from_errno(NULL, "cannot read standard input"));
 	return list;
 }
 
-static address_list distinct_and_sorted(const address_list *given)
+static address_list distinct_and_sorted(const request_list *given)
 {
 	address_list list = {0};
 	for (size_t i = 0; i < given->count; i++)
-		*vector_add(&list) = given->at[i];
+		if (!given->at[i].bad_word)
+			*vector_add(&list) = given->at[i].elf_addr;
 	list.count = sort_addresses(list.at, list.count);
 	return list;
 }
@@ -105,6 +114,40 @@ static void print_text(uint64_t elf_addr, const struct resolved_address *answer)
 	putchar_unlocked('\n');
 }
 
+/* It keeps its place, so that the answers stay in step with the questions. */
+static void print_bad_word(const char *word)
+{
+	fputs_unlocked(as_json ? "{\"address\":null,\"input\":" : "", stdout);
+	(as_json ? put_json_string : put_text)(stdout, word);
+	puts(as_json ? ",\"frames\":[]}" : " [not an address]");
+}
+
+/* Returns an error if there were bad words. */
+static struct error *print_answers(const request_list *given, const address_list *sorted,
+				   const struct resolved_address *answers)
+{
+	static char buffer[1 << 16];
+	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+	const char *first_bad = NULL;
+	size_t bad_count = 0;
+	for (const struct request *each = given->at; each < given->at + given->count; each++) {
+		if (each->bad_word) {
+			print_bad_word(each->bad_word);
+			first_bad = bad_count++ ? first_bad : each->bad_word;
+			continue;
+		}
+		size_t index = find_address(sorted->at, sorted->count, each->elf_addr);
+		(as_json ? print_json : print_text)(each->elf_addr, &answers[index]);
+	}
+	if (!bad_count)
+		return NULL;
+	fflush(stdout);
+	AUTO_FREE char *others = xformat(", nor are %zu more", bad_count - 1);
+	return error_with_remedy("give addresses in hexadecimal, such as 0x1139",
+				 "\"%s\" is not an address%s", first_bad,
+				 bad_count > 1 ? others : "");
+}
+
 static int run_symbolize(const struct arguments *arguments)
 {
 	if (!file_path)
@@ -115,19 +158,15 @@ static int run_symbolize(const struct arguments *arguments)
 	struct module_identity module;
 	check(symbolizer_identify(symbolizer, file_path, &module));
 
-	address_list given = read_addresses(arguments), sorted = distinct_and_sorted(&given);
+	request_list given = read_requests(arguments);
+	address_list sorted = distinct_and_sorted(&given);
 	AUTO_FREE struct resolved_address *answers = xcalloc(sorted.count, sizeof *answers);
 	struct module_status status;
 	symbolizer_resolve(symbolizer, &module, sorted.at, sorted.count, answers, &status);
 	if (status.problem)
 		warning(error_with_remedy(status.remedy, "%s", status.problem));
 
-	static char buffer[1 << 16];
-	setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-	for (size_t i = 0; i < given.count; i++) {
-		size_t index = find_address(sorted.at, sorted.count, given.at[i]);
-		(as_json ? print_json : print_text)(given.at[i], &answers[index]);
-	}
+	check(print_answers(&given, &sorted, answers));
 	vector_free(&given);
 	vector_free(&sorted);
 	symbolizer_free(symbolizer);

@@ -13,8 +13,8 @@ enum flag_type {
 	FLAG_STRING,   /* const char * */
 	FLAG_LIST,     /* const char *const *, ending in NULL: the flag may be repeated */
 	FLAG_UINT,     /* uint64_t */
-	FLAG_DOUBLE,   /* double, not negative; a trailing % is allowed */
-	FLAG_DURATION, /* uint64_t nanoseconds, from "1.5", "500ms", "30s", "5m" or "2h" */
+	FLAG_DOUBLE,   /* double: a percentage */
+	FLAG_DURATION, /* uint64_t nanoseconds; abi/quantity.h has the spellings */
 };
 
 struct flag {

@@ -1,11 +1,11 @@
 #include "psym/cli/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <math.h>
 #include <string.h>
 
+#include "abi/counters.h"
+#include "abi/quantity.h"
+#include "abi/settings.h"
 #include "base/near.h"
 #include "psym/cli/help.h"
 #include "psym/cli/shared_flags.h"
@@ -40,39 +40,17 @@ void usage_error(const char *format, ...)
 	fail_with(EXIT_USAGE, error_with_remedy(remedy, "%s", message));
 }
 
-static uint64_t parse_uint(const struct flag *flag, const char *text)
+static void check_value(const struct flag *flag, const char *text, const char *mistake)
 {
-	char *end;
-	errno = 0;
-	uint64_t value = strtoull(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno)
-		usage_error("--%s takes a whole number, not '%s'", flag->name, text);
-	return value;
-}
-
-static double parse_double(const struct flag *flag, const char *text)
-{
-	char *end;
-	double value = strtod(text, &end);
-	if (end == text || end[*end == '%'] || !isfinite(value) || value < 0)
-		usage_error("--%s takes a number from 0 up, not '%s'", flag->name, text);
-	return value;
-}
-
-static uint64_t parse_duration(const struct flag *flag, const char *text)
-{
-	static const struct {
-		const char *suffix;
-		double ns;
-	} units[] = {{"", 1e9},	 {"ns", 1},   {"us", 1e3},   {"ms", 1e6},
-		     {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
-	char *end;
-	double value = strtod(text, &end);
-	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (end != text && !strcmp(end, units[i].suffix) && value >= 0 &&
-		    value * units[i].ns < (double)INT64_MAX)
-			return (uint64_t)llround(value * units[i].ns);
-	usage_error("--%s takes a time such as 500ms, 30s or 5m, not '%s'", flag->name, text);
+	static const char *const remedies[] = {
+		[FLAG_UINT] = "use a whole number",
+		[FLAG_DOUBLE] = "use a percentage such as 2.5",
+		[FLAG_DURATION] = "use a time such as 500ms, 30s or 5m",
+	};
+	if (mistake)
+		fail_with(EXIT_USAGE,
+			  error_with_remedy(remedies[flag->type], "--%s cannot be '%s': %s",
+					    flag->name, text, mistake));
 }
 
 static void append(const char ***list, const char *text)
@@ -98,13 +76,13 @@ static void store(const struct flag *flag, const char *text)
 		append(flag->target, text);
 		break;
 	case FLAG_UINT:
-		*(uint64_t *)flag->target = parse_uint(flag, text);
+		check_value(flag, text, quantity_parse_whole(QUANTITY_COUNT, text, flag->target));
 		break;
 	case FLAG_DOUBLE:
-		*(double *)flag->target = parse_double(flag, text);
+		check_value(flag, text, quantity_parse(QUANTITY_PERCENT, text, flag->target));
 		break;
 	case FLAG_DURATION:
-		*(uint64_t *)flag->target = parse_duration(flag, text);
+		check_value(flag, text, quantity_parse_whole(QUANTITY_TIME, text, flag->target));
 		break;
 	}
 }
@@ -155,6 +133,19 @@ _Noreturn static void reject(const struct flag_table *table, const char *typed)
 	fail_with(EXIT_USAGE, error_with_remedy(remedy, "unknown option %s", word));
 }
 
+/* An event as the recorder names it. Probes, whose names are the program's, stay as typed. */
+static const char *recorded_event_name(const char *typed)
+{
+	static struct counter counter;
+	static char name[sizeof counter.name];
+	if (!typed || strlen(typed) >= sizeof name)
+		return typed;
+	event_list_tidy(typed, name);
+	if (counter_find(name, strlen(name), &counter))
+		return counter.name;
+	return event_list_find(BUILT_IN_EVENTS, name, strcspn(name, "-")) < 0 ? typed : name;
+}
+
 struct arguments parse_arguments(const struct command *command, int argc, char **argv)
 {
 	current_command = command;
@@ -182,5 +173,6 @@ struct arguments parse_arguments(const struct command *command, int argc, char *
 	struct error *error = shared_options(&arguments.options);
 	if (error)
 		usage_error("%s", error->message);
+	arguments.options.event = recorded_event_name(arguments.options.event);
 	return arguments;
 }

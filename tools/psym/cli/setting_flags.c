@@ -34,7 +34,8 @@ static struct spelling spelling_of(const struct setting *setting)
 		if (!strcmp(spellings[i].setting, setting->name))
 			return spellings[i];
 	static const char *const arguments[] = {
-		[SETTING_TEXT] = "TEXT", [SETTING_COUNT] = "N",	     [SETTING_DURATION] = "TIME",
+		[SETTING_TEXT] = "TEXT", [SETTING_FOLDER] = "DIR",   [SETTING_RATE] = "HZ",
+		[SETTING_PERIOD] = "N",	 [SETTING_COUNT] = "N",	     [SETTING_DURATION] = "TIME",
 		[SETTING_SIZE] = "SIZE", [SETTING_CHOICE] = "WHICH", [SETTING_SWITCH] = NULL,
 	};
 	return (struct spelling){.argument = arguments[setting->type]};
@@ -83,14 +84,17 @@ size_t make_setting_flags(struct flag flags[MAX_SETTINGS])
 }
 
 /* For the first name in the list that is no event. To be freed. */
-static char *event_remedy(const struct setting *setting, const char *list, const char *otherwise)
+static char *event_remedy(const char *typed, const char *otherwise)
 {
 	static const char *const others[] = {"cpu", EVENT_WALL, EVENT_ALLOC};
-	const char *item;
+	AUTO_FREE char *tidy = xstrdup(typed);
+	event_list_tidy(typed, tidy);
+	const char *list = tidy, *item;
 	for (size_t length; event_list_next(&list, &item, &length);) {
-		AUTO_FREE char *name = xstrndup(item, length);
-		if (setting_parse(setting, name, &(struct settings){0}))
+		if (event_list_find(BUILT_IN_EVENTS, item, length) >= 0 ||
+		    counter_find(item, length, &(struct counter){0}))
 			continue;
+		AUTO_FREE char *name = xstrndup(item, length);
 		struct near_matches near = {.word = name};
 		for (size_t i = 0; i < COUNT_OF(others); i++)
 			near_offer(&near, others[i]);
@@ -101,18 +105,18 @@ static char *event_remedy(const struct setting *setting, const char *list, const
 	return xstrdup(otherwise);
 }
 
-static struct error *bad_value(const struct setting *setting, const char *given_as,
-			       const char *value)
+static struct error *bad_value(const struct setting *setting, const char *value, const char *cause)
 {
 	AUTO_FREE char *choices = xstrdup(setting->choices ?: "");
 	struct near_matches near = {.word = value};
 	for (char *rest = choices, *choice; *choices && (choice = strsep(&rest, ","));)
 		near_offer(&near, choice);
 	AUTO_FREE char *otherwise = xformat("use %s", setting->expected);
-	AUTO_FREE char *remedy = strcmp(setting->name, "PSAMP_EVENT")
-					 ? near_remedy(&near, otherwise)
-					 : event_remedy(setting, value, otherwise);
-	return error_with_remedy(remedy, "%s cannot be '%s'", given_as, value);
+	AUTO_FREE char *remedy = setting->type == SETTING_EVENTS ? event_remedy(value, otherwise)
+								 : near_remedy(&near, otherwise);
+	size_t i = (size_t)(setting - setting_table);
+	return error_with_remedy(remedy, "%s%s cannot be '%s': %s", slots[i].values ? "--" : "",
+				 slots[i].values ? slots[i].name : setting->name, value, cause);
 }
 
 static char *joined(const char *const *values, const char *joint)
@@ -134,9 +138,8 @@ void export_setting_flags(void)
 		if (!slots[i].values)
 			continue;
 		AUTO_FREE char *value = joined(slots[i].values, spelling_of(setting).joint);
-		AUTO_FREE char *flag = xformat("--%s", slots[i].name);
-		if (!*value || !setting_parse(setting, value, &(struct settings){0}))
-			fail_with(EXIT_USAGE, bad_value(setting, flag, value));
+		if (!*value)
+			fail_with(EXIT_USAGE, bad_value(setting, value, "it is empty"));
 		setenv(setting->name, value, true);
 	}
 }
@@ -155,22 +158,19 @@ static struct error *check_probes(const char *list)
 	return NULL;
 }
 
+static void *allocate(size_t size)
+{
+	return xcalloc(size, 1);
+}
+
 struct error *read_settings(struct settings *settings)
 {
-	settings_set_defaults(settings);
-	for (char **variable = environ; *variable; variable++) {
-		const char *name = *variable, *equals = strchr(name, '=');
-		if (!equals || strncmp(name, SETTING_PREFIX, strlen(SETTING_PREFIX)) != 0 ||
-		    !strncmp(name, RUN_VARIABLE "=", sizeof RUN_VARIABLE))
-			continue;
-		size_t length = (size_t)(equals - name);
-		const struct setting *setting = setting_find(name, length);
-		if (setting && !setting_parse(setting, equals + 1, settings))
-			return bad_value(setting, setting->name, equals + 1);
-		if (!setting && (setting = setting_nearest(name, length))) {
-			AUTO_FREE char *remedy = xformat("did you mean %s?", setting->name);
-			return error_with_remedy(remedy, "%.*s is no setting", (int)length, name);
-		}
-	}
-	return check_probes(settings->probes);
+	struct setting_mistake mistake = settings_read(environ, allocate, settings);
+	if (!mistake.setting)
+		return check_probes(settings->probes);
+	AUTO_FREE char *text = xstrndup(mistake.text, (size_t)mistake.length);
+	if (mistake.cause)
+		return bad_value(mistake.setting, text, mistake.cause);
+	AUTO_FREE char *remedy = xformat("did you mean %s?", mistake.setting->name);
+	return error_with_remedy(remedy, "%s is no setting", text);
 }

@@ -28,10 +28,12 @@ static struct error *unknown_event(const char *item, size_t length)
 	return error_with_remedy(remedy, "'%s' is no event that can be counted", name);
 }
 
-static void add_events(tallies *list, const char *names)
+static void add_events(tallies *list, const char *typed)
 {
+	AUTO_FREE char *tidy = xstrdup(typed);
+	event_list_tidy(typed, tidy);
 	struct counter counter;
-	const char *item;
+	const char *names = tidy, *item;
 	for (size_t length; event_list_next(&names, &item, &length);) {
 		if (event_list_find(ALWAYS_SHOWN, item, length) >= 0)
 			continue;
