@@ -208,6 +208,11 @@ bool log_next(struct log_reader *reader, struct log_record *record)
 	return start_segment(reader, record);
 }
 
+void log_skip_segment(struct log_reader *reader)
+{
+	stream_end_segment(&reader->stream);
+}
+
 const struct log_node *log_nodes(const struct log_reader *reader, size_t *count)
 {
 	if (count)

@@ -30,6 +30,9 @@ void log_reader_close(struct log_reader *reader);
 /* Damage ends a segment, and reading goes on with the next. Returns false after the last. */
 bool log_next(struct log_reader *reader, struct log_record *record);
 
+/* The next record will be the start of the next segment. */
+void log_skip_segment(struct log_reader *reader);
+
 /* The current segment's nodes by slot, valid until log_next. count may be NULL. */
 const struct log_node *log_nodes(const struct log_reader *reader, size_t *count);
 

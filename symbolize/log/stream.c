@@ -10,7 +10,7 @@
 
 enum { BUFFER_SIZE = 64 << 10, WORD_SIZE = 2, MAX_RETRIES = 64 };
 
-static void end_segment(struct log_stream *stream)
+void stream_end_segment(struct log_stream *stream)
 {
 	stream->at = stream->end = stream->buffer;
 	stream->limit = 0;
@@ -20,14 +20,14 @@ void stream_damaged(struct log_stream *stream, uint64_t offset, const char *why)
 {
 	if (!stream->damage)
 		stream->damage = xformat("damaged at byte %" PRIu64 ": %s", offset, why);
-	end_segment(stream);
+	stream_end_segment(stream);
 }
 
 static void note_cut(struct log_stream *stream, uint64_t offset)
 {
 	if (!stream->damage)
 		stream->damage = xformat("cut at byte %" PRIu64, offset);
-	end_segment(stream);
+	stream_end_segment(stream);
 }
 
 static int by_sequence(const void *left, const void *right)
@@ -61,7 +61,7 @@ struct error *stream_open(struct log_stream *stream, const struct log_input *fil
 	if (error)
 		return error;
 	stream->buffer = xmalloc(BUFFER_SIZE);
-	end_segment(stream);
+	stream_end_segment(stream);
 	find_segments(stream);
 	return NULL;
 }
@@ -76,7 +76,7 @@ void stream_close(struct log_stream *stream)
 
 const struct stream_segment *stream_next_segment(struct log_stream *stream)
 {
-	end_segment(stream);
+	stream_end_segment(stream);
 	if (stream->next_segment == stream->segment_count)
 		return NULL;
 	const struct stream_segment *segment = &stream->segments[stream->next_segment++];
@@ -155,7 +155,7 @@ static void refill(struct log_stream *stream)
 	if (size < 0)
 		stream_damaged(stream, offset, strerror(errno));
 	else if (was_reused(stream))
-		end_segment(stream);
+		stream_end_segment(stream);
 }
 
 static bool has_record(const struct log_stream *stream)
@@ -176,7 +176,7 @@ static void explain_end(struct log_stream *stream)
 	unsigned word = word_at(stream, 0);
 	uint64_t offset = position(stream);
 	if (only_zeros_follow(stream) || is_pending(word))
-		end_segment(stream);
+		stream_end_segment(stream);
 	else if (available(stream) >= WORD_SIZE && !size_in(word))
 		stream_damaged(stream, offset,
 			       word ? "a record has no size" : "zeros hide records");
@@ -190,7 +190,7 @@ static bool fetch_record(struct log_stream *stream)
 {
 	/* Following a live log past its first end could go on for ever. */
 	if (available(stream) >= BUFFER_SIZE / 2 && only_zeros_follow(stream)) {
-		end_segment(stream);
+		stream_end_segment(stream);
 		return false;
 	}
 	refill(stream);

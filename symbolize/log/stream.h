@@ -34,5 +34,7 @@ const struct stream_segment *stream_next_segment(struct log_stream *stream);
 /* The segment's next record, valid until the next call; false at its end. */
 bool stream_next(struct log_stream *stream, struct raw_record *record);
 
+void stream_end_segment(struct log_stream *stream);
+
 /* Notes the damage and ends the segment. */
 void stream_damaged(struct log_stream *stream, uint64_t offset, const char *why);

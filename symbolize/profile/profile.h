@@ -22,6 +22,7 @@
 #define EVENT_ALLOC_LIVE "alloc-live"
 
 struct name_cache;
+struct sieve;
 
 /* One executed image. */
 struct profile_process {
@@ -181,6 +182,7 @@ struct profile_options {
 
 	struct symbol_search search; /* saved_dirs is filled in by profile_load */
 	struct name_cache *names;    /* optional: carries names from one load to the next */
+	struct sieve *sieve;	     /* optional */
 	bool totals_only;	     /* leave profile.samples empty, to save memory */
 	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
 };

@@ -8,6 +8,7 @@
 #include "profile/load/stacks.h"
 #include "profile/load/thread_slots.h"
 #include "profile/load/tree.h"
+#include "profile/sieve.h"
 
 enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
 
@@ -182,9 +183,19 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
 {
 	struct builder *builder = ingest->builder;
+	struct sieve *sieve = builder->options->sieve;
 	struct log_record record;
 	struct error *error = NULL;
 	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
+		enum sieve_verdict verdict =
+			sieve ? sieve->judge(sieve, &record, ingest->profile->samples.count)
+			      : SIEVE_READ;
+		if (verdict == SIEVE_STOP)
+			break;
+		if (verdict == SIEVE_SKIP)
+			continue;
+		if (verdict == SIEVE_SKIP_SEGMENT)
+			log_skip_segment(reader);
 		if (record.kind == LOG_SAMPLE &&
 		    !builder_admit_weight(builder, record.sample.weight))
 			return weight_error(ingest->process->log_path);
@@ -250,6 +261,9 @@ static void finish(struct ingest *ingest, const char *damage)
 struct error *ingest_log(struct builder *builder, uint32_t log)
 {
 	struct profile *profile = builder->profile;
+	struct sieve *sieve = builder->options->sieve;
+	if (sieve && !sieve->begin_log(sieve, &builder->recording.logs.at[log].file))
+		return NULL;
 	struct log_reader *reader;
 	struct error *error = log_reader_open(&builder->recording.logs.at[log].file, &reader);
 	if (error) {
@@ -268,6 +282,8 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 			    .first = (uint32_t)profile->threads.count},
 	};
 	error = read_records(&ingest, reader);
+	if (sieve)
+		sieve->end_log(sieve, profile->samples.count);
 	tally_batch(&ingest);
 	finish(&ingest, log_damage(reader));
 	log_reader_close(reader);

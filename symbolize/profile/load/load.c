@@ -129,7 +129,7 @@ static struct error *read_logs(struct builder *builder)
 	for (uint32_t i = 0; i < builder->recording.logs.count && !error; i++)
 		if (builder->images[i].process != PROFILE_NONE)
 			error = ingest_log(builder, i);
-	if (!error)
+	if (!error && !builder->options->sieve)
 		error = events_check(builder);
 	return error ? error : check_filters(builder);
 }
