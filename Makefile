@@ -2,7 +2,9 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2
+# Each new compiler has new warnings, which must not stop a user's build.
+WARNINGS_FAIL := $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra $(WARNINGS_FAIL) -Wshadow -Wmissing-prototypes -Wformat=2
 COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS)
 
 c_files_in = $(sort $(shell find $(1) -name "*.c"))

@@ -13,7 +13,7 @@ WORKLOADS := $(filter-out $(PLUGINS),$(call built_from,tests/workloads/*.c tests
 LAUNCHERS := $(call built_from,tests/support/*.c)
 
 # Like a distribution's programs, workloads have no frame pointers, whatever CFLAGS says.
-WORKLOAD_FLAGS = -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra -Werror \
+WORKLOAD_FLAGS = -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra $(WARNINGS_FAIL) \
 	-Ipreload -MMD -MP -MF $@.d
 
 .PHONY: test test-programs soak

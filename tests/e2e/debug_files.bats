@@ -146,23 +146,6 @@ while True:
 	assert_equal "$(wc -l <requests)" 1
 }
 
-@test "no damage to a program, its split DWARF or its Go table crashes or hangs psym" {
-	survives_damage_to() {
-		run -0 /usr/bin/python3 "$NAMES/damage.py" 1 200 "$1" "$PSYM" symbolize -e app
-		assert_between "$output" 2 200 # distinct answers: the damage did reach what is read
-	}
-	build_app gcc -g
-	addresses_in app . >addresses
-	survives_damage_to app
-	build_app clang -g -gsplit-dwarf -Qunused-arguments
-	llvm-dwp app.dwo -o app.dwp
-	survives_damage_to app.dwp
-	GOCACHE=$WORK/cache go build -o app "$NAMES/app.go"
-	addresses_in app '^main\.' >addresses
-	strip app
-	survives_damage_to app
-}
-
 @test "DWARF that cannot be inflated is named, and the symbols still serve" {
 	build_app gcc -g -gz
 	offset=$(objdump -h app | awk '$2 == ".debug_info" { print $6 }')

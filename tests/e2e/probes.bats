@@ -241,12 +241,6 @@ compile() {
 	jq -es 'any(.name == "memchr" and .ifunc)' functions
 }
 
-@test "damaged DWARF and symbols crash no look-up" {
-	cp "$CALLS" app
-	touch addresses
-	python3 "$ROOT/tests/workloads/names/damage.py" 1 60 app psym probe --vars many app
-}
-
 @test "psym probe --vars gives each parameter's type and place, or the cause" {
 	assert_equal "$(psym probe --vars many "$CALLS" --json |
 		jq -r '[.parameters[] | "\(.name) \(.place)"] | join(", ")')" \

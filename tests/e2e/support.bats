@@ -32,6 +32,22 @@ while time.process_time() < 0.2: pass"; exit 7'
 	run ! assert_between null -1 2
 }
 
+@test "the runner runs a failing file once" {
+	printf '#!/bin/sh\n[ -e tried ] || printf "not "\ntouch tried\necho "ok 1 flaky"\n' >flaky
+	chmod +x flaky
+	JOBS=1 run -1 "$ROOT/tests/support/run" ./flaky ./flaky
+	assert_equal "${lines[-1]}" "1 passed, 1 failed"
+}
+
+@test "with NO_SKIPS, a test that lacks something fails" {
+	printf '#!/bin/sh\necho "ok 1 a\nok 2 b # skip no perf\nok 3 c # skip does not apply: x86"\n' >skipping
+	chmod +x skipping
+	NO_SKIPS='' run -0 "$ROOT/tests/support/run" ./skipping
+	assert_equal "${lines[-1]}" "1 passed, 0 failed, 2 skipped"
+	NO_SKIPS=1 run -1 "$ROOT/tests/support/run" ./skipping
+	assert_equal "${lines[-1]}" "1 passed, 1 failed, 1 skipped"
+}
+
 @test "the runner counts every file, so a later success cannot hide a failure" {
 	printf '#!/bin/sh\necho "not ok 1 bad"\n' >failing
 	printf '#!/bin/sh\necho "ok 1 good"\n' >passing

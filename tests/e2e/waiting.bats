@@ -70,7 +70,7 @@ assert_times_are_right() {
 }
 
 @test "frame pointers, alloca and arrays of variable size give whole stacks or cut ones, never wrong ones" {
-	[[ $(uname -m) == x86_64 ]] || skip "only x86-64 code is read"
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "only x86-64 code is read"
 	local compiler
 	for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -fstack-clash-protection -fno-plt' 'clang -O2'; do
 		$compiler -g -fno-omit-frame-pointer "$ROOT/tests/workloads/wait_frames.c" -o frames
@@ -193,7 +193,7 @@ has_waited() {
 }
 
 @test "Go's threads have whole stacks, though its code has no CFI" {
-	[[ $(uname -m) == x86_64 ]] || skip "only x86-64 code is read"
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "only x86-64 code is read"
 	cat >nap.go <<-'EOF'
 		package main
 		import "C"

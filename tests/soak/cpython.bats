@@ -16,14 +16,24 @@ for case in xml.parse("cases.xml").iter("testcase"):
 	rm cases.xml
 }
 
-# Some cases depend on timing even bare, so one that differs is run again by itself.
-ends_as_bare_when_repeated() {
-	local suite=$1 configuration=$2 case=$3
-	for _ in 1 2 3; do
-		recorded "$configuration" "${PYTHON[@]}" -v -m "$case" "$suite" >repeat.log 2>&1 || true
-		outcomes | grep -qxFf <(grep "^$case " bare.txt) - && return
+# count_failure VARIABLE PREFIX...: runs $case of $suite alone.
+count_failure() {
+	local -n failures=$1
+	"${@:2}" "${PYTHON[@]}" -m "$case" "$suite" >/dev/null 2>&1 || true
+	outcomes | grep -qxF "$case passed" || failures=$((failures + 1))
+}
+
+# Some cases depend on timing. One that failed recorded is excused only if it fails bare too, and
+# about as often, when both are repeated in turn.
+fails_bare_too() {
+	local suite=$1 configuration=$2 case=$3 bare=0 with_recorder=0
+	for _ in {1..12}; do
+		count_failure bare as_user
+		count_failure with_recorder recorded "$configuration"
 	done
-	fail "under \"$configuration\": $(tail -n 40 repeat.log)"
+	((bare > 0 && with_recorder <= bare + 5)) ||
+		fail "$case failed under \"$configuration\"; in 12 more runs of each it failed" \
+			"$bare times bare and $with_recorder recorded: $(grep -A 30 -F ": ${case##*.} " recorded.log)"
 }
 
 compare_suite() {
@@ -38,16 +48,16 @@ compare_suite() {
 		assert_report '.samples > 0' --all-runs --names-only
 		mapfile -t differing < <(grep ' passed$' bare.txt | comm -23 - recorded.txt)
 		for case in "${differing[@]}"; do
-			ends_as_bare_when_repeated "$suite" "$configuration" "${case% *}"
+			fails_bare_too "$suite" "$configuration" "${case% *}"
 			repeated=$((repeated + 1))
 		done
 	done
 	tally "$(wc -l <bare.txt) cases, of which $(grep -c ' passed$' bare.txt) pass bare," \
-		"in ${#CONFIGURATIONS[@]} configurations; $repeated had to be repeated"
+		"in ${#CONFIGURATIONS[@]} configurations; $repeated failed recorded and bare"
 }
 
 @test "CPython's test_signal gives the same results recorded" {
-	! is_short || skip "takes minutes"
+	! is_short || does_not_apply "takes minutes"
 	compare_suite test_signal
 }
 
@@ -56,7 +66,7 @@ compare_suite() {
 }
 
 @test "CPython's test_subprocess gives the same results recorded" {
-	! is_short || skip "takes minutes"
+	! is_short || does_not_apply "takes minutes"
 	compare_suite test_subprocess
 }
 

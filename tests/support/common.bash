@@ -107,6 +107,11 @@ fail() {
 	return 1
 }
 
+# does_not_apply REASON: skips a test that has no meaning here. Unlike skip, CI allows it.
+does_not_apply() {
+	skip "does not apply: $1"
+}
+
 # assert_contains TEXT PART
 assert_contains() {
 	[[ $1 == *"$2"* ]] || fail "expected \"$2\" in: $1"

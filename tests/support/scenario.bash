@@ -31,5 +31,5 @@ needs_root() {
 }
 
 needs_x86() {
-	[[ $(uname -m) == x86_64 ]] || skip "written in x86-64 assembly"
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "written in x86-64 assembly"
 }

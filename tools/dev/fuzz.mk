@@ -26,7 +26,16 @@ $(BUILD)/fuzz/libreader.a: $(FUZZ_OBJECTS)
 $(BUILD)/fuzz/fuzz_log: $(FUZZ_DRIVER) $(BUILD)/fuzz/libreader.a
 	clang $(FUZZ_FLAGS) -fsanitize=fuzzer -no-pie $^ -lm -o $@
 
-.PHONY: fuzz
+# All of psym, for tests/e2e/sanitized.bats.
+SANITIZED_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(READER_SOURCES) \
+	$(call c_files_in,tools/psym) tests/fuzz/unmapped_elf.c)
+
+$(BUILD)/fuzz/psym: $(SANITIZED_OBJECTS)
+	clang $(FUZZ_FLAGS) -no-pie -Wl,--wrap=elf_begin $^ $(READER_LIBS) -o $@
+
+.PHONY: fuzz sanitized
+sanitized: $(BUILD)/fuzz/psym
+
 fuzz: $(BUILD)/fuzz/fuzz_log $(BUILD)/tests/support/write_logs $(BUILD)/tests/support/synth_logs
 	@mkdir -p $(FUZZ_CORPUS)
 	@$(BUILD)/tests/support/write_logs $(FUZZ_CORPUS) <tests/fuzz/seeds.txt
@@ -48,4 +57,4 @@ $(BUILD)/fuzz/drive_writer: tests/fuzz/drive_writer.c $(BUILD)/fuzz/libwriter.a
 
 test-programs: $(BUILD)/fuzz/drive_writer
 
--include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_DRIVER:.o=.d)
+-include $(SANITIZED_OBJECTS:.o=.d) $(FUZZ_DRIVER:.o=.d)
