@@ -161,6 +161,20 @@ static const char *link_sample(struct log_reader *reader, struct log_sample *sam
 	return NULL;
 }
 
+static const char *check_cpu_time(uint64_t time_us, uint64_t cpu_ns)
+{
+	return time_us < MAX_TIME_US && cpu_ns < MAX_WEIGHT ? NULL : "a CPU time is impossible";
+}
+
+static const char *link_unplaced(const struct log_reader *reader,
+				 struct log_unplaced_time *unplaced)
+{
+	uint32_t slot = id_table_get(&reader->thread_slots, unplaced->thread);
+	bool has_thread = slot != ID_NONE && unplaced->cause != LOG_UNPLACED_WATCHER;
+	unplaced->thread_slot = has_thread ? slot : LOG_NO_THREAD;
+	return check_cpu_time(unplaced->time_us, unplaced->cpu_ns);
+}
+
 static const char *link_record(struct log_reader *reader, struct log_record *record)
 {
 	switch (record->kind) {
@@ -184,6 +198,10 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 		return link_stack(reader, &record->stack);
 	case LOG_SAMPLE:
 		return link_sample(reader, &record->sample);
+	case LOG_UNPLACED:
+		return link_unplaced(reader, &record->unplaced);
+	case LOG_CLOCK:
+		return check_cpu_time(record->clock.time_us, record->clock.cpu_ns);
 	case LOG_FREE:
 	case LOG_TOTAL:
 		return reader->event_known[record->tally.event] ? NULL : undefined;

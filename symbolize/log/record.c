@@ -233,6 +233,16 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 		record->tally.event = event_id(&cursor);
 		record->tally.value = number(&cursor);
 		break;
+	case LOG_UNPLACED:
+		record->unplaced.thread = thread_id(&cursor);
+		record->unplaced.time_us = number(&cursor);
+		record->unplaced.cause = number(&cursor);
+		record->unplaced.cpu_ns = number(&cursor);
+		break;
+	case LOG_CLOCK:
+		record->clock.time_us = number(&cursor);
+		record->clock.cpu_ns = number(&cursor);
+		break;
 	default:
 		break;
 	}

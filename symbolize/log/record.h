@@ -8,6 +8,8 @@ enum {
 	LOG_SEGMENT_START = 64,	   /* a kind that no record has */
 };
 
+#define LOG_NO_THREAD UINT32_MAX
+
 /* A terminator follows the bytes, which may hold NULs themselves. */
 struct log_bytes {
 	const char *text;
@@ -90,6 +92,16 @@ struct log_sample {
 	uint64_t time_us, weight;
 };
 
+struct log_unplaced_time {
+	uint32_t thread;
+	uint32_t thread_slot; /* LOG_NO_THREAD if it is of no known thread */
+	uint64_t time_us, cause, cpu_ns;
+};
+
+struct log_clock {
+	uint64_t time_us, cpu_ns;
+};
+
 /* LOG_FREE and LOG_TOTAL. */
 struct log_tally {
 	uint32_t event;
@@ -112,6 +124,8 @@ struct log_record {
 		struct log_stack stack;
 		struct log_sample sample;
 		struct log_tally tally;
+		struct log_unplaced_time unplaced;
+		struct log_clock clock;
 	};
 };
 

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/memory.h"
+#include "profile/causes.h"
 #include "profile/notice.h"
 #include "symbols/symbols.h"
 
@@ -40,7 +41,8 @@ struct profile_process {
 	uint64_t weight;     /* of its samples in this profile */
 	uint64_t run;	     /* header.run, or the run that it joined */
 	uint64_t rotated_ns; /* how much of its start has rotated out of the log */
-	bool lacks_event;    /* it was told to record other events only */
+	uint64_t rotated_cpu_ns, paused_cpu_ns; /* left out of cpu_ns: rotated out; not asked for */
+	bool lacks_event;			/* it was told to record other events only */
 
 	/* By language; name is NULL where the recorder met none. */
 	struct profile_runtime {
@@ -58,6 +60,7 @@ struct profile_thread {
 	uint64_t weight;   /* of its samples in this profile */
 
 	uint64_t by_activity[LOG_BLOCKED + 1]; /* that weight, without [unattributed] */
+	bool is_undated; /* it holds [unattributed] time of which the log does not say when */
 };
 
 /* One file, however many processes loaded it. */
@@ -83,7 +86,8 @@ struct profile_function {
 	uint32_t module;     /* PROFILE_NONE for generated code and pseudo-frames */
 	enum profile_function_kind kind;
 	enum log_language language;
-	uint32_t first_line; /* of its definition, if the log gave it; else 0 */
+	uint32_t first_line;  /* of its definition, if the log gave it; else 0 */
+	bool is_unattributed; /* [unattributed], or a frame below it */
 };
 
 /* One function at one address. An address inside inlined code gives several frames. */
@@ -105,8 +109,9 @@ struct profile_node {
 };
 
 /*
- * Ordered by time within each thread. What no sample of a process covers is one more entry at the
- * end, under [unattributed], in a thread with tid 0.
+ * Ordered by time within each thread. A sample of wall time covers [time_ns - weight, time_ns).
+ * What has no stack is here too, under [unattributed]: in its thread if that is known, and else in
+ * one with tid 0.
  */
 struct profile_sample {
 	uint64_t time_ns; /* since the profile's start */
@@ -124,6 +129,20 @@ struct profile_event {
 	uint64_t sample_count, weight;
 	uint64_t exact_total; /* the kernel's count; 0 if it gave none */
 	uint32_t processes, unavailable_in;
+};
+
+/* The narrowest choice of samples for which it is known how much they miss. */
+enum coverage_scope {
+	COVERAGE_OF_SELECTION, /* under all filters but those by function */
+	COVERAGE_OF_WINDOW,    /* of all threads */
+	COVERAGE_OF_RUN,       /* at all times too */
+	COVERAGE_SCOPES,
+};
+
+struct coverage {
+	enum coverage_scope scope;
+	uint64_t sampled, unattributed;
+	uint64_t by_cause[CAUSES];
 };
 
 struct profile {
@@ -150,10 +169,11 @@ struct profile {
 	VECTOR(struct profile_event) events;
 	struct notices notices; /* what whoever reads the profile must be told */
 	uint32_t run_count;
-	uint64_t from_ns, to_ns;	 /* the window of time that was kept */
-	bool filtered;			 /* by more than the choice of processes */
-	uint64_t unlogged_cpu_ns;	 /* of descendants that left no log; under [unattributed] */
-	uint64_t unattributed_system_ns; /* the part of the rest that the kernel counts as system */
+	uint64_t from_ns, to_ns; /* the window of time that was kept */
+	bool filtered;		 /* by more than the choice of processes */
+	struct coverage coverage;
+	uint64_t
+		unattributed_system_ns; /* the part of all of it that the kernel counts as system */
 
 	struct string_pool strings;
 };
@@ -212,4 +232,9 @@ static inline const struct profile_function *node_function(const struct profile 
 							   uint32_t node)
 {
 	return &profile->functions.at[node_frame(profile, node)->function];
+}
+
+static inline bool node_is_unattributed(const struct profile *profile, uint32_t node)
+{
+	return node_function(profile, node)->is_unattributed;
 }

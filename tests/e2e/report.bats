@@ -113,7 +113,7 @@ squeezed() {
 	assert_report '.seconds == 0.1' --pid 10
 	assert_report '.seconds == 0.06' --focus main
 	assert_contains "$(psym report)" "children that left no log"
-	assert_contains "$(psym export --format folded)" "[unattributed] 540000"
+	assert_contains "$(psym export --format folded)" "[unattributed];[children outside their logs] 300000"
 }
 
 @test "time before an exec counts once, and time outside a window not at all" {

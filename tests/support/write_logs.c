@@ -5,7 +5,7 @@
  *
  *   log     pid=100 comm=app command= run=1 parent=0 namespace=0 flags=0 state=1 machine=62
  *           start_ms=0 end_ms=(last sample) cpu_ms=0 system_ms=0 children_ms=0 begin_ms=0
- *           paused_ms=0 engine=1 reason=0 errno=0 unwinder=0 lost0=0 ... lost7=0
+ *           startup_ms=0 paused_ms=0 engine=1 reason=0 errno=0 unwinder=0 lost0=0 ... lost7=0
  *   event   id=0 name=cpu unit=0 period=1000000 status=0 note= values=a,b
  *   thread  id=0 tid=(pid) name=(comm) label=
  *   sample  stack=main;work count=1 weight=1 step_ms=1 thread=0 event=0 activity=0 syscall=N
@@ -14,6 +14,8 @@
  *   runtime name= language=2 status=0
  *   free    event=0 token=0
  *   total   event=0 total=0
+ *   unplaced thread=0 cause=0 ms=1 at_ms=(last sample)
+ *   clock   cpu_ms=0 at_ms=(last sample)
  *
  * A log starts with thread 0, and with event 0 as shown unless an event line comes next. Frames are
  * generated code, named by a saved map; the frame "?" has no name, and "[truncated]" is that root.
@@ -99,6 +101,7 @@ static void read_header(void)
 	header.system_cpu_ns = MS * number("system_ms", 0);
 	header.children_cpu_ns = MS * number("children_ms", 0);
 	header.cpu_begin_ns = MS * number("begin_ms", 0);
+	header.cpu_at_start_ns = MS * number("startup_ms", 0);
 	header.cpu_paused_ns = MS * number("paused_ms", 0);
 	header.engine = number("engine", LOG_ENGINE_PERF);
 	header.engine_reason = number("reason", 0);
@@ -236,6 +239,11 @@ static void add_samples(void)
 		latest_us = clocks_us[sample.thread];
 }
 
+static uint64_t time_us(void)
+{
+	return raw("at_ms", NULL) ? 1000 * number("at_ms", 0) : latest_us;
+}
+
 static bool add_record(const char *kind)
 {
 	if (!strcmp(kind, "event"))
@@ -257,6 +265,14 @@ static bool add_record(const char *kind)
 	else if (!strcmp(kind, "total"))
 		write_numbers(log_file, LOG_TOTAL,
 			      (uint64_t[]){number("event", 0), number("total", 0)}, 2);
+	else if (!strcmp(kind, "unplaced"))
+		write_numbers(log_file, LOG_UNPLACED,
+			      (uint64_t[]){number("thread", 0), time_us(), number("cause", 0),
+					   MS * number("ms", 1)},
+			      4);
+	else if (!strcmp(kind, "clock"))
+		write_numbers(log_file, LOG_CLOCK,
+			      (uint64_t[]){time_us(), MS * number("cpu_ms", 0)}, 2);
 	else
 		return false;
 	return true;

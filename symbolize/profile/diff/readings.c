@@ -115,6 +115,10 @@ static void visit_stack(struct walk *walk, const struct profile *profile,
 			const uint32_t *function_of, uint32_t node,
 			void (*visit)(struct walk *walk, size_t item))
 {
+	/* That time without a stack has another cause than before is no change in the program. */
+	while (node_is_unattributed(profile, node) &&
+	       profile->nodes.at[node].parent != PROFILE_NONE)
+		node = profile->nodes.at[node].parent;
 	visit(walk, self_item(function_of[node]));
 	for (; node != PROFILE_NONE; node = profile->nodes.at[node].parent)
 		visit(walk, total_item(function_of[node]));
@@ -137,9 +141,10 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		previous_thread = sample->thread;
 		walk.run = reading_in_run(readings, run_of[thread->process], 0);
 		walk.weight = (double)sample->weight;
-		walk.variance = sample_variance(profile, walk.weight, thread->tid == 0);
+		bool is_unattributed = node_is_unattributed(profile, sample->node);
+		walk.variance = sample_variance(profile, walk.weight, is_unattributed);
 		walk.draw = profile->unit == LOG_UNIT_BYTES ? RANDOM : PERIODIC;
-		if (thread->tid == 0) {
+		if (is_unattributed) {
 			missed += walk.weight;
 			walk.run[WHOLE_ITEM].weight += walk.weight;
 		} else {

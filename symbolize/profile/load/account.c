@@ -2,7 +2,10 @@
 
 #include <sys/param.h>
 
-#include "profile/load/tree.h"
+#include "profile/load/unattributed.h"
+
+/* The kernel's slowest tick, twice. */
+enum { SHORT_PROCESS_NS = 20000000 };
 
 static uint64_t excess(uint64_t value, uint64_t other)
 {
@@ -16,12 +19,30 @@ static const struct log_header *previous_image(const struct builder *builder, ui
 	return previous == PROFILE_NONE ? &none : &builder->recording.logs.at[previous].file.header;
 }
 
-static uint64_t image_cpu_ns(const struct builder *builder, uint32_t log)
+/* The process's CPU clock where the part of it that this log accounts for begins. */
+static uint64_t begin_cpu_ns(const struct builder *builder, uint32_t log)
 {
 	const struct log_header *header = &builder->recording.logs.at[log].file.header;
 	uint64_t begin_ns = MAX(header->cpu_begin_ns, previous_image(builder, log)->cpu_end_ns);
-	begin_ns = MAX(begin_ns, builder->images[log].rotated_cpu_ns);
-	return excess(excess(header->cpu_end_ns, begin_ns), header->cpu_paused_ns);
+	return MAX(begin_ns, builder->images[log].rotated_cpu_ns);
+}
+
+/* What a LOG_CLOCK would have said when the header was read. */
+static uint64_t header_clock_ns(const struct log_header *header)
+{
+	return excess(excess(header->cpu_end_ns, header->cpu_begin_ns), header->cpu_paused_ns);
+}
+
+static uint64_t image_cpu_ns(const struct builder *builder, uint32_t log)
+{
+	const struct log_header *header = &builder->recording.logs.at[log].file.header;
+	const struct image *image = &builder->images[log];
+	uint64_t end_ns = header->cpu_end_ns;
+	/* A live log has grown since its header was read. */
+	if (image->clocks.count)
+		end_ns += excess(image->clocks.at[image->clocks.count - 1].cpu_ns,
+				 header_clock_ns(header));
+	return excess(excess(end_ns, begin_cpu_ns(builder, log)), header->cpu_paused_ns);
 }
 
 static bool is_whole(const struct builder *builder, uint32_t log)
@@ -60,65 +81,146 @@ static uint64_t *unlogged_times(const struct builder *builder)
 	return times;
 }
 
-static void add_unattributed(struct builder *builder, uint32_t process, uint64_t weight)
+/* For the time that is neither start-up nor that of lost samples. */
+static enum cause cause_of_rest(const struct builder *builder,
+				const struct profile_process *process, uint64_t start_up_ns)
 {
-	struct profile *profile = builder->profile;
-	const char *name = intern(&profile->strings, "[unattributed]");
-	struct profile_sample sample = {
-		.time_ns = profile->processes.at[process].end_ns,
-		.weight = weight,
-		.node = tree_node(builder, PROFILE_NONE, tree_pseudo_site(builder, name)),
-		.thread = (uint32_t)profile->threads.count,
-	};
-	*vector_add(&profile->threads) =
-		(struct profile_thread){.process = process, .name = name, .label = ""};
-	builder_tally(builder, &sample, NO_ACTIVITY);
-	if (builder->keeps_samples)
-		*vector_add(&builder->samples) = sample;
+	if (process->damage)
+		return CAUSE_DAMAGE;
+	if (process->header.flags & LOG_FLAG_SANDBOXED)
+		return CAUSE_SANDBOX;
+	bool has_ended = process->header.state != LOG_RUNNING;
+	bool is_short =
+		process->cpu_ns - start_up_ns <= SHORT_PROCESS_NS + builder->profile->period;
+	return has_ended && is_short ? CAUSE_SHORT_PROCESS : CAUSE_UNKNOWN;
 }
 
-static uint64_t unsampled_cpu_ns(struct builder *builder, uint32_t log, uint64_t unlogged_ns)
+/* Each lost sample is taken to weigh what the others do. */
+static uint64_t lost_cpu_ns(const struct image *image, const struct log_header *header,
+			    uint64_t rest_ns)
+{
+	double lost = 0;
+	for (size_t i = 0; i < LOG_LOSS_CAUSES; i++)
+		lost += (double)header->lost[i];
+	if (lost == 0 || !image->sample_count)
+		return lost == 0 ? 0 : rest_ns;
+	double lost_ns = lost * (double)image->covered / (double)image->sample_count;
+	return lost_ns < (double)rest_ns ? (uint64_t)lost_ns : rest_ns;
+}
+
+/*
+ * For each clock reading, how much of rest_ns had been missed by then. Samples may be written late,
+ * so only what no later reading takes back counts.
+ */
+static uint64_t *missed_by_reading(const struct image *image, const struct log_header *header,
+				   uint64_t rest_ns)
+{
+	size_t count = image->clocks.count;
+	uint64_t *missed_ns = xcalloc(count + 1, sizeof *missed_ns);
+	uint64_t end_ns =
+		MAX(header_clock_ns(header), count ? image->clocks.at[count - 1].cpu_ns : 0);
+	missed_ns[count] = rest_ns;
+	for (size_t i = count; i--;) {
+		const struct clock_reading *reading = &image->clocks.at[i];
+		uint64_t later_ns = excess(excess(end_ns, reading->cpu_ns),
+					   image->covered - reading->covered_ns);
+		missed_ns[i] = MIN(missed_ns[i + 1], excess(rest_ns, later_ns));
+	}
+	return missed_ns;
+}
+
+/* A log that is full loses its latest samples, so the lost part is taken from the end. */
+static void add_by_time(struct builder *builder, struct image *image, enum cause cause,
+			uint64_t rest_ns)
+{
+	const struct profile_process *process = &builder->profile->processes.at[image->process];
+	AUTO_FREE uint64_t *missed_ns = missed_by_reading(image, &process->header, rest_ns);
+	uint64_t not_lost_ns = rest_ns - lost_cpu_ns(image, &process->header, rest_ns), done_ns = 0;
+	uint64_t from_ns = MIN(process->start_ns + process->rotated_ns, process->end_ns);
+	for (size_t i = 0; i <= image->clocks.count; i++) {
+		uint64_t to_ns = i < image->clocks.count ? MAX(from_ns, image->clocks.at[i].time_ns)
+							 : process->end_ns;
+		uint64_t weight = missed_ns[i] - done_ns;
+		uint64_t plain = MIN(weight, excess(not_lost_ns, done_ns));
+		add_unattributed(builder, image,
+				 (struct unattributed){cause, plain, from_ns, to_ns});
+		add_unattributed(builder, image,
+				 (struct unattributed){CAUSE_LOST, weight - plain, from_ns, to_ns});
+		done_ns = missed_ns[i];
+		from_ns = to_ns;
+	}
+}
+
+static void add_missed_cpu_time(struct builder *builder, uint32_t log, uint64_t rest_ns)
 {
 	struct profile *profile = builder->profile;
-	const struct image *image = &builder->images[log];
+	struct image *image = &builder->images[log];
 	const struct profile_process *process = &profile->processes.at[image->process];
-	/* A log without any event was cut early; one with other events is not ours to count. */
-	if (!image->has_event && image->has_any_event)
-		return 0;
-	uint64_t rest_ns = excess(process->cpu_ns, image->sampled);
+	const struct log_header *header = &process->header;
+	uint64_t start_up_ns =
+		MIN(rest_ns, excess(header->cpu_at_start_ns, begin_cpu_ns(builder, log)));
+	if (header->flags & LOG_FLAG_FORKED)
+		start_up_ns = 0;
+	add_unattributed(builder, image,
+			 (struct unattributed){CAUSE_START_UP, start_up_ns, process->start_ns,
+					       process->start_ns});
+	add_by_time(builder, image, cause_of_rest(builder, process, start_up_ns),
+		    rest_ns - start_up_ns);
 	uint64_t system_ns =
-		excess(process->header.system_cpu_ns, previous_image(builder, log)->system_cpu_ns);
+		excess(header->system_cpu_ns, previous_image(builder, log)->system_cpu_ns);
 	if (is_whole(builder, log))
-		profile->unattributed_system_ns += MIN(rest_ns, excess(system_ns, image->system));
-	profile->unlogged_cpu_ns += unlogged_ns;
-	return rest_ns + unlogged_ns;
+		profile->unattributed_system_ns +=
+			MIN(rest_ns + image->unplaced_ns, excess(system_ns, image->system));
 }
 
-static uint64_t unsampled(struct builder *builder, uint32_t log, uint64_t unlogged_ns)
+/* What the kernel counted and no record covers. */
+static uint64_t missed_weight(const struct builder *builder, const struct image *image)
 {
-	const struct image *image = &builder->images[log];
-	if (builder->filters_threads_or_time)
-		return 0;
-	if (profile_is_cpu_time(builder->profile))
-		return unsampled_cpu_ns(builder, log, unlogged_ns);
-	bool is_exact = builder->profile->unit == LOG_UNIT_COUNT && !image->rotated_cpu_ns;
-	return is_exact ? MIN(excess(image->exact_total, image->sampled), PROFILE_MAX_WEIGHT) : 0;
+	const struct profile *profile = builder->profile;
+	if (profile_is_cpu_time(profile))
+		return excess(profile->processes.at[image->process].cpu_ns, image->covered);
+	bool is_exact = profile->unit == LOG_UNIT_COUNT && !image->rotated_cpu_ns;
+	return is_exact ? MIN(excess(image->exact_total, image->covered), PROFILE_MAX_WEIGHT) : 0;
+}
+
+static void measure_process(struct builder *builder, uint32_t log, struct profile_process *process)
+{
+	const struct log_header *header = &process->header;
+	uint64_t exec_ns = previous_image(builder, log)->cpu_end_ns;
+	process->cpu_ns = image_cpu_ns(builder, log);
+	process->rotated_cpu_ns =
+		excess(builder->images[log].rotated_cpu_ns, MAX(exec_ns, header->cpu_begin_ns));
+	if (header->flags & LOG_FLAG_WINDOWED)
+		process->paused_cpu_ns =
+			header->cpu_paused_ns + excess(header->cpu_begin_ns, exec_ns);
 }
 
 struct error *account_for_rest(struct builder *builder)
 {
 	AUTO_FREE uint64_t *unlogged_ns = unlogged_times(builder);
+	bool is_cpu_time = profile_is_cpu_time(builder->profile);
 	for (uint32_t log = 0; log < builder->recording.logs.count; log++) {
-		uint32_t index = builder->images[log].process;
-		if (index == PROFILE_NONE)
+		struct image *image = &builder->images[log];
+		if (image->process == PROFILE_NONE)
 			continue;
-		struct profile_process *process = &builder->profile->processes.at[index];
-		process->cpu_ns = image_cpu_ns(builder, log);
-		uint64_t weight = unsampled(builder, log, unlogged_ns[log]);
-		if (!builder_admit_weight(builder, weight))
+		struct profile_process *process = &builder->profile->processes.at[image->process];
+		measure_process(builder, log, process);
+		/* A log without any event was cut early; one with other events is not ours to
+		 * count. */
+		if (!image->has_event && image->has_any_event)
+			continue;
+		uint64_t missed = missed_weight(builder, image);
+		if (!builder_admit_weight(builder, missed + unlogged_ns[log]))
 			return weight_error(process->log_path);
-		if (weight)
-			add_unattributed(builder, index, weight);
+		struct unattributed lifelong = {CAUSE_UNKNOWN, missed, process->start_ns,
+						process->end_ns};
+		if (is_cpu_time) {
+			add_missed_cpu_time(builder, log, missed);
+			lifelong.cause = CAUSE_CHILDREN;
+			lifelong.weight = unlogged_ns[log];
+		}
+		add_unattributed(builder, image, lifelong);
 	}
+	coverage_choose(builder);
 	return NULL;
 }

@@ -1,5 +1,7 @@
 #include "profile/load/builder.h"
 
+#include <sys/param.h>
+
 bool builder_admit_weight(struct builder *builder, uint64_t weight)
 {
 	builder->all_weights += weight;
@@ -34,4 +36,18 @@ void builder_tally(struct builder *builder, const struct profile_sample *sample,
 	builder->tallies.at[node->tally].weight += sample->weight;
 	builder->tallies.at[node->tally].count += activity != NO_ACTIVITY;
 	profile_tally(builder->profile, sample, activity);
+}
+
+uint32_t builder_add_thread(struct builder *builder, const struct profile_thread *thread)
+{
+	*vector_add(&builder->profile->threads) = *thread;
+	*vector_add(&builder->latest_ns) = 0;
+	return (uint32_t)builder->profile->threads.count - 1;
+}
+
+void builder_keep(struct builder *builder, struct profile_sample sample)
+{
+	uint64_t *latest_ns = &builder->latest_ns.at[sample.thread];
+	sample.time_ns = *latest_ns = MAX(*latest_ns, sample.time_ns);
+	*vector_add(&builder->samples) = sample;
 }

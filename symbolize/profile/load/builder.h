@@ -2,7 +2,7 @@
  * The state of profile_load, private to it. Its steps:
  *
  *   ingest.c    reads each log into a tree of sites, which are addresses without names yet
- *   account.c   adds the time that no sample covers
+ *   account.c   adds the time that no record covers
  *   naming.c    names the sites and turns each into its frames
  *   prune.c     drops stacks by function, and allocations that were freed
  */
@@ -34,6 +34,11 @@ struct tally {
 	uint64_t weight, count;
 };
 
+/* A LOG_CLOCK, and what the records before it add up to. */
+struct clock_reading {
+	uint64_t time_ns, cpu_ns, covered_ns;
+};
+
 /* What is known of one log beyond its header. */
 struct image {
 	uint32_t process; /* PROFILE_NONE if it was filtered out */
@@ -42,7 +47,10 @@ struct image {
 	uint64_t rotated_cpu_ns; /* the CPU clock where the log begins; 0 if it is whole */
 	bool has_event;		 /* the chosen one, and it was available */
 	bool has_any_event;
-	uint64_t sampled, system; /* its weight before filters, and the part under [system] */
+	uint64_t covered, system; /* its records' weight before filters, and the kernel's part */
+	uint64_t sample_count, unplaced_ns;
+	VECTOR(struct clock_reading) clocks;
+	uint32_t stand_in_threads[2]; /* with tid 0, by is_undated; one more than their index */
 	uint64_t exact_total;
 	uint64_t faults[4]; /* its process's totals at its end, by FAULTS_* bits; 0 if unknown */
 };
@@ -57,7 +65,9 @@ struct builder {
 	const char *logged_event; /* what the logs call profile->event */
 	bool only_live;		  /* "alloc-live" */
 	bool keeps_samples;
-	bool filters_threads_or_time;
+	bool filters_threads, filters_time;
+	struct coverage coverage[COVERAGE_SCOPES];
+	uint64_t dropped_threadless, dropped_undated; /* might have passed the filters */
 	uint64_t all_weights; /* of every event: no other sum can be larger */
 
 	VECTOR(struct profile_module) modules; /* also those without a sample */
@@ -65,11 +75,17 @@ struct builder {
 	VECTOR(struct site_node) site_nodes;
 	VECTOR(struct tally) tallies;
 	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
+	VECTOR(uint64_t) latest_ns;	       /* of each thread's samples */
 	uint32_t *node_table;		       /* site_nodes, hashed by parent and site */
 	size_t node_table_size;
 	struct string_pool module_keys, function_keys;
 	struct intmap site_by_key, function_by_code, event_by_name;
 };
+
+static inline bool is_in_window(const struct profile *profile, uint64_t time_ns)
+{
+	return time_ns >= profile->from_ns && time_ns < profile->to_ns;
+}
 
 /* Adds to all_weights; false past PROFILE_MAX_WEIGHT, which weight_error describes. */
 bool builder_admit_weight(struct builder *builder, uint64_t weight);
@@ -83,3 +99,9 @@ void profile_tally(struct profile *profile, const struct profile_sample *sample,
 
 /* The same, and to its site_node. */
 void builder_tally(struct builder *builder, const struct profile_sample *sample, unsigned activity);
+
+/* Returns its index in profile->threads. */
+uint32_t builder_add_thread(struct builder *builder, const struct profile_thread *thread);
+
+/* Appends to builder->samples. One that is earlier than its thread's latest moves up to that. */
+void builder_keep(struct builder *builder, struct profile_sample sample);

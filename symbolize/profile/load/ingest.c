@@ -8,6 +8,7 @@
 #include "profile/load/stacks.h"
 #include "profile/load/thread_slots.h"
 #include "profile/load/tree.h"
+#include "profile/load/unattributed.h"
 #include "profile/sieve.h"
 
 enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
@@ -19,6 +20,7 @@ struct ingest {
 	struct profile_process *process;
 	struct stacks stacks;
 	bool is_wall;
+	bool has_cpu_time; /* that is the chosen event, and this log has it */
 	struct logged_event events[LOG_MAX_EVENTS];
 	struct thread_slots threads;
 	struct intmap sample_by_token;
@@ -58,9 +60,9 @@ static void read_process(struct ingest *ingest, const struct log_process *record
 /* A sample of wall time covers the time before it, and may lie only partly in the window. */
 static bool clip_to_window(const struct ingest *ingest, struct profile_sample *sample)
 {
-	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
 	if (!ingest->is_wall)
-		return sample->time_ns >= from_ns && sample->time_ns < to_ns;
+		return is_in_window(ingest->profile, sample->time_ns);
+	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
 	if (from_ns && sample->time_ns <= from_ns)
 		return false;
 	if (from_ns)
@@ -95,36 +97,73 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 		*vector_add(&profile->values) = record->values[i];
 	if (!ingest->builder->keeps_samples)
 		return;
-	thread_slots_keep_order(&ingest->threads, &sample);
 	if (ingest->builder->only_live && record->value_count) {
 		forget_allocation(ingest, record->values[0]);
 		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
 			(uint32_t)ingest->builder->samples.count;
 	}
-	*vector_add(&ingest->builder->samples) = sample;
+	builder_keep(ingest->builder, sample);
+}
+
+/* A record's time in the profile. In a live log it may lie past the header's end. */
+static uint64_t note_time(struct ingest *ingest, uint64_t time_us)
+{
+	uint64_t time_ns = ingest->process->start_ns + 1000 * time_us;
+	ingest->process->end_ns = MAX(ingest->process->end_ns, time_ns);
+	return time_ns;
 }
 
 static void read_sample(struct ingest *ingest, const struct log_sample *record)
 {
 	struct profile_sample sample = {
-		.time_ns = ingest->process->start_ns + 1000 * record->time_us,
+		.time_ns = note_time(ingest, record->time_us),
 		.weight = record->weight,
 	};
-	ingest->process->end_ns = MAX(ingest->process->end_ns, sample.time_ns);
 	struct logged_event *event = &ingest->events[record->event];
 	event->sample_count++;
 	event->weight += record->weight;
 	event->has_unread_samples |= !event->is_chosen;
 	if (!event->is_chosen)
 		return;
-	ingest->image->sampled += record->weight;
+	ingest->image->covered += record->weight;
+	ingest->image->sample_count++;
 	if (record->activity == LOG_IN_SYSTEM)
 		ingest->image->system += record->weight;
 	sample.thread = thread_slots_find(&ingest->threads, record->thread_slot);
+	coverage_add_sample(ingest->builder, sample.thread, sample.time_ns, sample.weight);
 	if (sample.thread == PROFILE_NONE || !clip_to_window(ingest, &sample))
 		return;
 	sample.node = stacks_node(&ingest->stacks, record);
 	keep_sample(ingest, sample, record);
+}
+
+static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time *record)
+{
+	uint64_t time_ns = note_time(ingest, record->time_us);
+	struct unattributed part = {cause_of_record(record->cause), record->cpu_ns, time_ns,
+				    time_ns};
+	ingest->image->covered += part.weight;
+	ingest->image->unplaced_ns += part.weight;
+	if (record->thread_slot == LOG_NO_THREAD)
+		add_unattributed(ingest->builder, ingest->image, part);
+	else
+		add_unattributed_of_thread(ingest->builder,
+					   thread_slots_find(&ingest->threads, record->thread_slot),
+					   part);
+}
+
+static void read_clock(struct ingest *ingest, const struct log_clock *record)
+{
+	*vector_add(&ingest->image->clocks) = (struct clock_reading){
+		note_time(ingest, record->time_us), record->cpu_ns, ingest->image->covered};
+}
+
+static void read_event(struct ingest *ingest, const struct log_event *record)
+{
+	struct logged_event *event = &ingest->events[record->id];
+	tally_batch(ingest);
+	events_define(ingest->builder, event, record);
+	ingest->has_cpu_time |= event->is_chosen && profile_is_cpu_time(ingest->profile);
 }
 
 static void start_segment(struct ingest *ingest, const struct log_segment *segment, bool is_first)
@@ -148,8 +187,7 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		read_process(ingest, &record->process);
 		break;
 	case LOG_EVENT:
-		tally_batch(ingest);
-		events_define(ingest->builder, &ingest->events[record->event.id], &record->event);
+		read_event(ingest, &record->event);
 		break;
 	case LOG_MODULE:
 		stacks_add_module(&ingest->stacks, &record->module);
@@ -168,6 +206,14 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 	case LOG_SAMPLE:
 		read_sample(ingest, &record->sample);
 		break;
+	case LOG_UNPLACED:
+		if (ingest->has_cpu_time)
+			read_unplaced(ingest, &record->unplaced);
+		break;
+	case LOG_CLOCK:
+		if (ingest->has_cpu_time)
+			read_clock(ingest, &record->clock);
+		break;
 	case LOG_FREE:
 		if (ingest->events[record->tally.event].is_chosen)
 			forget_allocation(ingest, record->tally.value);
@@ -180,6 +226,13 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 	}
 }
 
+static uint64_t weight_of(const struct log_record *record)
+{
+	if (record->kind == LOG_SAMPLE)
+		return record->sample.weight;
+	return record->kind == LOG_UNPLACED ? record->unplaced.cpu_ns : 0;
+}
+
 static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
 {
 	struct builder *builder = ingest->builder;
@@ -188,16 +241,14 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 	struct error *error = NULL;
 	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
 		enum sieve_verdict verdict =
-			sieve ? sieve->judge(sieve, &record, ingest->profile->samples.count)
-			      : SIEVE_READ;
+			sieve ? sieve->judge(sieve, &record, builder->samples.count) : SIEVE_READ;
 		if (verdict == SIEVE_STOP)
 			break;
 		if (verdict == SIEVE_SKIP)
 			continue;
 		if (verdict == SIEVE_SKIP_SEGMENT)
 			log_skip_segment(reader);
-		if (record.kind == LOG_SAMPLE &&
-		    !builder_admit_weight(builder, record.sample.weight))
+		if (!builder_admit_weight(builder, weight_of(&record)))
 			return weight_error(ingest->process->log_path);
 		read_record(ingest, &record, !count);
 		if (count % RECORDS_PER_CHECK)
@@ -277,13 +328,11 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		.process = &profile->processes.at[builder->images[log].process],
 		.stacks = {.builder = builder, .log = log, .reader = reader},
 		.is_wall = !strcmp(profile->event, EVENT_WALL),
-		.threads = {.builder = builder,
-			    .process = builder->images[log].process,
-			    .first = (uint32_t)profile->threads.count},
+		.threads = {.builder = builder, .process = builder->images[log].process},
 	};
 	error = read_records(&ingest, reader);
 	if (sieve)
-		sieve->end_log(sieve, profile->samples.count);
+		sieve->end_log(sieve, builder->samples.count);
 	tally_batch(&ingest);
 	finish(&ingest, log_damage(reader));
 	log_reader_close(reader);

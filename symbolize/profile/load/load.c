@@ -95,9 +95,10 @@ static void set_filters(struct builder *builder)
 	uint64_t end_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (options->last_ns && options->last_ns < end_ns)
 		profile->from_ns = MAX(profile->from_ns, end_ns - options->last_ns);
-	builder->filters_threads_or_time = filters_threads(options) || profile->from_ns ||
-					   profile->to_ns <= profile->duration_ns;
-	profile->filtered = builder->filters_threads_or_time || filters_functions(options);
+	builder->filters_threads = filters_threads(options);
+	builder->filters_time = profile->from_ns || profile->to_ns <= profile->duration_ns;
+	profile->filtered =
+		builder->filters_threads || builder->filters_time || filters_functions(options);
 	builder->keeps_samples =
 		!options->totals_only || filters_functions(options) || builder->only_live;
 }
@@ -105,13 +106,13 @@ static void set_filters(struct builder *builder)
 static struct error *check_filters(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (profile->from_ns > profile->duration_ns)
 		return error_with_remedy("--from counts from the start of the recording",
 					 "the recording ends after %s",
 					 amount(LOG_UNIT_NS, profile->duration_ns).text);
 	for (size_t i = 0; i < profile->threads.count; i++)
-		if (filter_passes_thread(builder->options, &profile->threads.at[i]))
+		if (profile->threads.at[i].tid &&
+		    filter_passes_thread(builder->options, &profile->threads.at[i]))
 			return NULL;
 	return filters_threads(builder->options) ? filter_no_thread(profile, builder->options)
 						 : NULL;
@@ -149,6 +150,7 @@ static struct error *build(struct builder *builder)
 		error = name_sites(builder);
 	if (!error && (filters_functions(builder->options) || builder->only_live))
 		error = prune(builder);
+	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (!error)
 		note_what_is_missing(profile);
 	if (builder->options->totals_only) {
@@ -161,6 +163,8 @@ static struct error *build(struct builder *builder)
 static void builder_free(struct builder *builder)
 {
 	symbolizer_free(builder->symbolizer);
+	for (size_t i = 0; builder->images && i < builder->recording.logs.count; i++)
+		vector_free(&builder->images[i].clocks);
 	recording_close(&builder->recording);
 	free(builder->images);
 	vector_free(&builder->modules);
@@ -168,6 +172,7 @@ static void builder_free(struct builder *builder)
 	vector_free(&builder->site_nodes);
 	vector_free(&builder->tallies);
 	vector_free(&builder->samples);
+	vector_free(&builder->latest_ns);
 	free(builder->node_table);
 	string_pool_free(&builder->module_keys);
 	string_pool_free(&builder->function_keys);

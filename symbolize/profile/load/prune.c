@@ -56,19 +56,23 @@ static void clear_tallies(struct profile *profile)
 
 static void drop_samples(struct profile *profile, const uint8_t *marks)
 {
-	size_t taken = profile->sample_count, row = profile->value_names.count, kept = 0;
+	size_t row = profile->value_names.count, rows_read = 0, kept = 0;
 	clear_tallies(profile);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		struct profile_sample sample = profile->samples.at[i];
+		bool is_sample =
+			sample.node == PROFILE_NONE || !node_is_unattributed(profile, sample.node);
+		rows_read += is_sample;
 		if (sample.node == PROFILE_NONE || marks[sample.node] != FOCUSED)
 			continue;
-		if (i < taken && row)
-			memmove(&profile->values.at[kept * row], &profile->values.at[i * row],
+		if (is_sample && row)
+			memmove(&profile->values.at[profile->sample_count * row],
+				&profile->values.at[(rows_read - 1) * row],
 				row * sizeof *profile->values.at);
 		profile->nodes.at[sample.node].self_weight += sample.weight;
-		profile->nodes.at[sample.node].self_count += i < taken;
+		profile->nodes.at[sample.node].self_count += is_sample;
 		profile_tally(profile, &sample,
-			      i < taken ? node_activity(profile, sample.node) : NO_ACTIVITY);
+			      is_sample ? node_activity(profile, sample.node) : NO_ACTIVITY);
 		profile->samples.at[kept++] = sample;
 	}
 	profile->samples.count = kept;

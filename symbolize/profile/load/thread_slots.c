@@ -1,7 +1,5 @@
 #include "profile/load/thread_slots.h"
 
-#include <sys/param.h>
-
 #include "profile/load/filter.h"
 
 void thread_slots_define(struct thread_slots *threads, const struct log_thread_record *record)
@@ -22,14 +20,11 @@ void thread_slots_define(struct thread_slots *threads, const struct log_thread_r
 
 static uint32_t index_of(struct thread_slots *threads, const struct profile_thread *thread)
 {
-	struct profile *profile = threads->builder->profile;
 	const uintptr_t key[] = {thread->tid, (uintptr_t)thread->name, (uintptr_t)thread->label};
-	uint32_t index = threads->first + intern_bytes(&threads->keys, key, sizeof key);
-	if (index == profile->threads.count) {
-		*vector_add(&profile->threads) = *thread;
-		*vector_add(&threads->latest_ns) = 0;
-	}
-	return index;
+	uint32_t id = intern_bytes(&threads->keys, key, sizeof key);
+	if (id == threads->indexes.count)
+		*vector_add(&threads->indexes) = builder_add_thread(threads->builder, thread);
+	return threads->indexes.at[id];
 }
 
 uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot)
@@ -41,15 +36,9 @@ uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot)
 	return found->passes ? found->index : PROFILE_NONE;
 }
 
-void thread_slots_keep_order(struct thread_slots *threads, struct profile_sample *sample)
-{
-	uint64_t *latest_ns = &threads->latest_ns.at[sample->thread - threads->first];
-	sample->time_ns = *latest_ns = MAX(*latest_ns, sample->time_ns);
-}
-
 void thread_slots_free(struct thread_slots *threads)
 {
 	vector_free(&threads->slots);
-	vector_free(&threads->latest_ns);
+	vector_free(&threads->indexes);
 	string_pool_free(&threads->keys);
 }

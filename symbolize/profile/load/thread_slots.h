@@ -12,18 +12,14 @@ struct thread_slot {
 struct thread_slots {
 	struct builder *builder;
 	uint32_t process;
-	uint32_t first; /* the index that this log's first thread gets */
 	VECTOR(struct thread_slot) slots;
 	struct string_pool keys;
-	VECTOR(uint64_t) latest_ns; /* of each thread from the first on */
+	VECTOR(uint32_t) indexes; /* in profile->threads, by key */
 };
 
 void thread_slots_define(struct thread_slots *threads, const struct log_thread_record *record);
 
 /* The thread of a sample; PROFILE_NONE if it is filtered out. */
 uint32_t thread_slots_find(struct thread_slots *threads, uint32_t slot);
-
-/* Moves a sample that is earlier than its thread's latest up to that one. */
-void thread_slots_keep_order(struct thread_slots *threads, struct profile_sample *sample);
 
 void thread_slots_free(struct thread_slots *threads);

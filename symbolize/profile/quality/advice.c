@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "base/short_name.h"
+#include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
-#include "profile/units.h"
-
-enum { FEW_SAMPLES = 100, NEGLIGIBLE_NS = 20000000 };
 
 char *engine_reason(const struct profile_process *process)
 {
@@ -24,7 +22,7 @@ char *engine_reason(const struct profile_process *process)
 		return xstrdup("the limit on locked memory allowed no further perf event");
 	case LOG_REASON_SWITCHES:
 		return xstrdup(
-			"they wait and wake so often that a perf event would slow them down");
+			"they wait and wake so often that the full rate would slow them down");
 	default:
 		return NULL;
 	}
@@ -36,12 +34,20 @@ static const char *engine_remedy(const struct profile_process *process)
 	case LOG_REASON_REQUESTED:
 		return "it samples at the kernel's tick at most, and weighs samples by their time";
 	case LOG_REASON_LOCKED_MEMORY:
-		return "times are right but samples fewer; ulimit -l raises the limit";
+		return "it samples at the kernel's tick at most; ulimit -l raises the limit";
 	case LOG_REASON_SWITCHES:
-		return "times are right but samples fewer; PSAMP_ENGINE=perf keeps the full rate";
+		return "each of their samples weighs more; PSAMP_ENGINE=perf keeps the full rate";
 	default:
-		return "times are right but samples fewer; psym doctor says how to allow perf events";
+		return "it samples at the kernel's tick at most; psym doctor says how to allow perf events";
 	}
+}
+
+static const char *engine_outcome(const struct profile_process *process)
+{
+	if (process->header.engine_reason == LOG_REASON_SWITCHES)
+		return "some threads were sampled less often";
+	return process->engine == LOG_ENGINE_TIMER ? "the timer engine was used"
+						   : "the timer engine took some threads";
 }
 
 static void explain_engine(struct profile *profile)
@@ -56,11 +62,8 @@ static void explain_engine(struct profile *profile)
 			continue;
 		said[process->header.engine_reason] = any_timer = true;
 		notices_inform(&profile->notices, "timer-engine",
-			       error_with_remedy(engine_remedy(process), "the timer engine %s: %s",
-						 process->engine == LOG_ENGINE_TIMER
-							 ? "was used"
-							 : "took some threads",
-						 reason));
+			       error_with_remedy(engine_remedy(process), "%s: %s",
+						 engine_outcome(process), reason));
 	}
 	if (any_timer && process_with_flag(profile, LOG_FLAG_OLD_TIMERS))
 		notices_warn(
@@ -190,48 +193,11 @@ static void explain_names(struct profile *profile, const struct findings *findin
 					  stripped));
 }
 
-static void explain_coverage(struct profile *profile, const struct quality *quality)
-{
-	bool is_cpu = profile_is_cpu_time(profile);
-	if (percent(quality->unattributed, profile->total_weight) >= 5 &&
-	    (!is_cpu || quality->unattributed >= NEGLIGIBLE_NS)) {
-		const char *remedy = "it comes from processes or threads that ended within a few "
-				     "samples, or from raw clone; a higher PSAMP_FREQ may help";
-		if (profile_lost(profile, LOG_LOSS_CAUSES))
-			remedy = "it includes the samples that were lost";
-		else if (!is_cpu)
-			remedy =
-				"they came inside system calls, before the recorder's start, from the "
-				"recorder itself or after a thread's last sample; -c 1 samples all others";
-		else if (profile->unlogged_cpu_ns > quality->unattributed / 2)
-			remedy = "most is in children that left no log: static or setuid programs, "
-				 "or ones run without LD_PRELOAD";
-		notices_warn(&profile->notices, "unattributed",
-			     error_with_remedy(remedy,
-					       "no sample covers %s of %s: see [unattributed]",
-					       amount(profile->unit, quality->unattributed).text,
-					       amount(profile->unit, profile->total_weight).text));
-	}
-	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
-		notices_inform(
-			&profile->notices, "few-samples",
-			error_with_remedy("run it for longer or raise -F; if it mostly waits, "
-					  "record with -e wall",
-					  profile->sample_count
-						  ? "so few samples give only a rough picture"
-						  : "no sample was taken"));
-	if (process_with_flag(profile, LOG_FLAG_WINDOWED))
-		notices_inform(
-			&profile->notices, "windowed",
-			error_new("only part of the run was recorded, as a delay, a duration "
-				  "or psamp_stop() asked"));
-}
-
 void advise(struct profile *profile, const struct findings *findings)
 {
 	if (profile->unit == LOG_UNIT_NS)
 		explain_engine(profile);
 	explain_stacks(profile, findings);
 	explain_names(profile, findings);
-	explain_coverage(profile, &findings->quality);
+	explain_coverage(profile);
 }

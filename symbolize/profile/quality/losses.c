@@ -54,10 +54,12 @@ static void note_gaps(struct profile *profile)
 		if (process->rotated_ns)
 			notices_inform(
 				&profile->notices, "rotated",
-				error_with_remedy("a larger PSAMP_MAX_SIZE keeps more",
-						  "the first %s of %s (pid %u) rotated out",
-						  amount(LOG_UNIT_NS, process->rotated_ns).text,
-						  process->comm, process->pid));
+				error_with_remedy(
+					"a larger PSAMP_MAX_SIZE keeps more",
+					"the first %s of %s (pid %u) rotated out, with %s of CPU time",
+					amount(LOG_UNIT_NS, process->rotated_ns).text,
+					process->comm, process->pid,
+					amount(LOG_UNIT_NS, process->rotated_cpu_ns).text));
 		if (process->header.flags & LOG_FLAG_SANDBOXED)
 			notices_warn(
 				&profile->notices, "sandboxed",

@@ -81,6 +81,8 @@ static void charge_caller(struct totals *caller, const struct profile_function *
 		caller->system += weight;
 	else if (is_pseudo(callee, "[waiting]"))
 		caller->waiting += weight;
+	else if (callee->is_unattributed)
+		caller->causes += weight;
 }
 
 struct totals *profile_group_totals(const struct profile *profile, const uint32_t *group_of_node,

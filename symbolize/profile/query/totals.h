@@ -6,6 +6,7 @@ struct totals {
 	uint64_t self, total; /* weights; total counts a stack once, even if it recurs */
 	uint64_t self_count, total_count; /* samples */
 	uint64_t system, waiting; /* of the [system] and [waiting] stacks that end just below it */
+	uint64_t causes;	  /* for [unattributed], of the frames below it */
 };
 
 /* Whether this is the pseudo-function of that name, such as "[system]". */

@@ -208,6 +208,18 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 	case LOG_SAMPLE:
 		dump_sample(line, &record->sample, machine);
 		break;
+	case LOG_UNPLACED:
+		dump_number(line, "thread", record->unplaced.thread);
+		dump_number(line, "time_us", record->unplaced.time_us);
+		dump_number(line, "cause", record->unplaced.cause);
+		dump_word(line, "cause_name",
+			  cause_texts[cause_of_record(record->unplaced.cause)].key);
+		dump_number(line, "cpu_ns", record->unplaced.cpu_ns);
+		break;
+	case LOG_CLOCK:
+		dump_number(line, "time_us", record->clock.time_us);
+		dump_number(line, "cpu_ns", record->clock.cpu_ns);
+		break;
 	case LOG_FREE:
 	case LOG_TOTAL:
 		dump_number(line, "event", record->tally.event);

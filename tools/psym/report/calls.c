@@ -30,7 +30,7 @@ static uint32_t next_on_path(const struct report *report, const struct call_tree
 	const struct profile *profile = report->profile;
 	uint32_t next = tree->at[at].first_child;
 	if (!at && next != PROFILE_NONE &&
-	    is_pseudo(&profile->functions.at[tree->at[next].function], "[unattributed]"))
+	    is_pseudo(&profile->functions.at[tree->at[next].function], UNATTRIBUTED_FRAME))
 		next = tree->at[next].next_sibling;
 	if (next == PROFILE_NONE || !at)
 		return next;

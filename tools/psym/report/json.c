@@ -1,11 +1,46 @@
 /* psym report --json. docs/commands.md describes every field. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "log/names.h"
 #include "profile/quality/advice.h"
+#include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
 #include "psym/report/report.h"
+
+/* Of what the filters kept. */
+static uint64_t cause_weight(const struct report *report, enum cause cause)
+{
+	for (size_t i = 0; i < report->profile->functions.count; i++)
+		if (is_pseudo(&report->profile->functions.at[i], cause_texts[cause].frame))
+			return report->totals[i].total;
+	return 0;
+}
+
+static void json_coverage(struct json *json, const struct profile *profile)
+{
+	static const char *const scopes[COVERAGE_SCOPES] = {"selection", "window", "run"};
+	const struct coverage *coverage = &profile->coverage;
+	json_begin_object(json, "coverage");
+	json_string(json, "scope", scopes[coverage->scope]);
+	json_double(json, "share", coverage_share(coverage));
+	json_weight(json, profile, "sampled_", coverage->sampled);
+	json_weight(json, profile, "unattributed_", coverage->unattributed);
+	json_seconds(json, "rotated_cpu_seconds", profile_rotated_cpu_ns(profile));
+	json_seconds(json, "paused_cpu_seconds", profile_paused_cpu_ns(profile));
+	enum cause order[CAUSES];
+	json_begin_array(json, "causes");
+	for (size_t i = 0, count = coverage_causes(coverage, order); i < count; i++) {
+		json_begin_object(json, NULL);
+		json_string(json, "cause", cause_texts[order[i]].key);
+		json_string(json, "frame", cause_texts[order[i]].frame);
+		json_weight(json, profile, "", coverage->by_cause[order[i]]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
 
 static void json_times(struct json *json, const struct report *report)
 {
@@ -28,11 +63,13 @@ static void json_times(struct json *json, const struct report *report)
 	}
 	uint64_t user_ns = quality->by_activity[LOG_IN_USER];
 	uint64_t system_ns = quality->by_activity[LOG_IN_SYSTEM];
-	if (quality->unattributed) {
-		system_ns += profile->unattributed_system_ns;
-		user_ns += quality->unattributed - profile->unattributed_system_ns -
-			   profile->unlogged_cpu_ns;
-	}
+	uint64_t own_ns = quality->unattributed - cause_weight(report, CAUSE_CHILDREN);
+	uint64_t unsampled_system_ns = cause_weight(report, CAUSE_LOCKSTEP_SYSTEM);
+	if (!profile->filtered)
+		unsampled_system_ns =
+			MAX(unsampled_system_ns, MIN(own_ns, profile->unattributed_system_ns));
+	system_ns += unsampled_system_ns;
+	user_ns += own_ns - unsampled_system_ns;
 	json_seconds(json, "user_seconds", user_ns);
 	json_seconds(json, "system_seconds", system_ns);
 	if (profile_is_cpu_time(profile))
@@ -185,6 +222,8 @@ void print_json(const struct report *report)
 	json_times(json, report);
 	json_double(json, "complete_stacks", report->quality.complete_stacks);
 	json_double(json, "named_frames", report->quality.named_frames);
+	if (profile_is_cpu_time(profile) || profile->unit == LOG_UNIT_COUNT)
+		json_coverage(json, profile);
 	json_notices(json, &profile->notices);
 	json_events(json, profile);
 	json_begin_array(json, "processes");

@@ -15,7 +15,7 @@ size_t bound(uint64_t setting, size_t standard)
 
 uint64_t own_weight(const struct totals *totals)
 {
-	return totals->self + totals->system + totals->waiting;
+	return totals->self + totals->causes + totals->system + totals->waiting;
 }
 
 uint32_t *order_by_own_weight(const struct totals *totals, size_t count)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
 #include "psym/report/report.h"
 #include "psym/ui/terminal.h"
@@ -158,10 +159,10 @@ void print_summary(const struct report *report)
 	start_line(report, "Quality");
 	print_share(report, report->quality.complete_stacks, "complete stacks, ");
 	print_share(report, report->quality.named_frames, "named frames");
-	if (profile_is_cpu_time(profile) && !profile->filtered) {
+	if (profile_is_cpu_time(profile)) {
 		fputs(", ", report->out);
-		print_share(report, percent(report->quality.sampled, profile->total_weight) / 100,
-			    "of CPU time sampled");
+		print_share(report, coverage_share(&profile->coverage), "of CPU time sampled");
+		fputs(coverage_scope_text(profile), report->out);
 	}
 	putc('\n', report->out);
 }

@@ -10,7 +10,7 @@ static bool deserves_row(const struct report *report, uint32_t index)
 {
 	const struct profile_function *function = &report->profile->functions.at[index];
 	const struct totals *totals = &report->totals[index];
-	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, "[unattributed]") &&
+	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, UNATTRIBUTED_FRAME) &&
 	    !is_pseudo(function, "[truncated]"))
 		return false;
 	return totals->total && (own_weight(totals) || !strcmp(report->settings->sort, "total") ||
@@ -34,7 +34,7 @@ static void add_weights(struct table *table, const struct report *report,
 	const struct profile *profile = report->profile;
 	const uint64_t *by_activity = report->quality.by_activity;
 	bool has_waiting = by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED];
-	weight_cell(table, profile, totals->self);
+	weight_cell(table, profile, totals->self + totals->causes);
 	/* Four percentages would leave no room for names. */
 	if (by_activity[LOG_IN_SYSTEM] && has_waiting)
 		table_cell(table, "%s",

@@ -1,0 +1,67 @@
+#include "profile/causes.h"
+
+#include "abi/log_format.h"
+#include "base/memory.h"
+
+const struct cause_text cause_texts[CAUSES] = {
+	[CAUSE_UNKNOWN] =
+		{"unknown", UNATTRIBUTED_FRAME, "the log does not say why",
+		 "threads that psamp did not see start (raw clone, libc's aio workers) have no samples; psym record -p sees those"},
+	[CAUSE_LOCKSTEP] =
+		{"lockstep", "[in step with the tick]",
+		 "threads wake in step with the kernel's tick, so the timer engine would always meet the same code",
+		 "allow perf events (psym doctor says how), and do not set PSAMP_ENGINE=timer"},
+	[CAUSE_LOCKSTEP_SYSTEM] =
+		{"lockstep-system", "[system time in step with the tick]",
+		 "it is system time of threads that wake in step with the kernel's tick",
+		 "only the tick sees system time from inside a process, so no setting helps; strace -c counts the calls"},
+	[CAUSE_SIGNAL_BLOCKED] =
+		{"signal-blocked", "[signal blocked]",
+		 "the program ran with the recorder's signal blocked, as in a handler on an alternate stack",
+		 "psym record -p samples from outside, without a signal"},
+	[CAUSE_RECORDER] =
+		{"recorder", "[recorder]",
+		 "it is psamp's own work, such as saving names, and not the program's",
+		 "names are saved once for each folder; PSAMP_SAVE_NAMES=off spares that"},
+	[CAUSE_WATCHER] = {"watcher", "[wall watcher]",
+			   "it is the thread that psamp adds for -e wall, and not the program's",
+			   "lower PSAMP_FREQ, or record cpu without wall"},
+	[CAUSE_THREAD_END] =
+		{"thread-end", "[end of thread]", "threads ended before their next sample",
+		 "that is up to a tick for each thread; --thread and the table of threads say whose it was"},
+	[CAUSE_NO_SAMPLER] = {"no-sampler", "[no timer or event]",
+			      "a limit left threads with neither a timer nor a perf event",
+			      "raise ulimit -i and ulimit -l"},
+	[CAUSE_START_UP] =
+		{"start-up", "[before the recorder started]",
+		 "exec, the dynamic loader and early constructors run before the recorder",
+		 "--callees '[unattributed]' has it by command; LD_DEBUG=statistics times the loader"},
+	[CAUSE_SHORT_PROCESS] = {"short-process", "[short process]",
+				 "processes ended within a few samples of their start",
+				 "--callees '[unattributed]' has it by command"},
+	[CAUSE_CHILDREN] =
+		{"children", "[children outside their logs]",
+		 "it is in children that left no log, or in the kernel as children exited",
+		 "static and setuid programs leave no log, nor do those that lose LD_PRELOAD: psym doctor PROGRAM checks one"},
+	[CAUSE_LOST] = {"lost", "[lost samples]", "its samples were lost",
+			"the warning about lost samples says why"},
+	[CAUSE_DAMAGE] = {"damaged", "[damaged log]", "its samples lie behind damage in a log",
+			  "if this is a copy, copy the recording again"},
+	[CAUSE_SANDBOX] = {"sandboxed", "[sandboxed]",
+			   "sampling stopped for the program's own seccomp filter",
+			   "switch its sandbox off while you profile it, or use psym record -p"},
+};
+
+enum cause cause_of_record(uint64_t logged)
+{
+	static const enum cause causes[] = {
+		[LOG_UNPLACED_LOCKSTEP] = CAUSE_LOCKSTEP,
+		[LOG_UNPLACED_LOCKSTEP_SYSTEM] = CAUSE_LOCKSTEP_SYSTEM,
+		[LOG_UNPLACED_SIGNAL_BLOCKED] = CAUSE_SIGNAL_BLOCKED,
+		[LOG_UNPLACED_RECORDER] = CAUSE_RECORDER,
+		[LOG_UNPLACED_WATCHER] = CAUSE_WATCHER,
+		[LOG_UNPLACED_THREAD_END] = CAUSE_THREAD_END,
+		[LOG_UNPLACED_NO_SAMPLER] = CAUSE_NO_SAMPLER,
+	};
+	return logged < COUNT_OF(causes) ? causes[logged] : CAUSE_UNKNOWN;
+}

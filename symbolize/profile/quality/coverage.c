@@ -1,0 +1,112 @@
+#include "profile/quality/coverage.h"
+
+#include "profile/quality/losses.h"
+#include "profile/units.h"
+
+enum { FEW_SAMPLES = 100, NEGLIGIBLE_NS = 20000000, NOTABLE_PERCENT = 5, EXPLAINED_CAUSES = 3 };
+
+double coverage_share(const struct coverage *coverage)
+{
+	return 1 -
+	       percent(coverage->unattributed, coverage->sampled + coverage->unattributed) / 100;
+}
+
+const char *coverage_scope_text(const struct profile *profile)
+{
+	if (profile->coverage.scope == COVERAGE_OF_RUN)
+		return " in the whole run";
+	if (profile->coverage.scope == COVERAGE_OF_WINDOW)
+		return " in all threads";
+	bool is_all_kept =
+		profile->coverage.sampled + profile->coverage.unattributed == profile->total_weight;
+	return is_all_kept ? "" : " in all functions";
+}
+
+size_t coverage_causes(const struct coverage *coverage, enum cause order[CAUSES])
+{
+	size_t count = 0;
+	for (unsigned cause = 0; cause < CAUSES; cause++) {
+		if (!coverage->by_cause[cause])
+			continue;
+		size_t at = count++;
+		for (; at && coverage->by_cause[order[at - 1]] < coverage->by_cause[cause]; at--)
+			order[at] = order[at - 1];
+		order[at] = cause;
+	}
+	return count;
+}
+
+uint64_t profile_rotated_cpu_ns(const struct profile *profile)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < profile->processes.count; i++)
+		sum += profile->processes.at[i].rotated_cpu_ns;
+	return sum;
+}
+
+uint64_t profile_paused_cpu_ns(const struct profile *profile)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < profile->processes.count; i++)
+		sum += profile->processes.at[i].paused_cpu_ns;
+	return sum;
+}
+
+static void warn(struct profile *profile, uint64_t weight, const char *why, const char *remedy)
+{
+	const struct coverage *coverage = &profile->coverage;
+	notices_warn(&profile->notices, "unattributed",
+		     error_with_remedy(
+			     remedy, "no sample covers %s of %s%s: %s",
+			     amount(profile->unit, weight).text,
+			     amount(profile->unit, coverage->sampled + coverage->unattributed).text,
+			     coverage_scope_text(profile), why));
+}
+
+static void explain_missed_time(struct profile *profile)
+{
+	const struct coverage *coverage = &profile->coverage;
+	enum cause order[CAUSES];
+	size_t count = coverage_causes(coverage, order);
+	for (size_t i = 0; i < count && i < EXPLAINED_CAUSES; i++) {
+		uint64_t weight = coverage->by_cause[order[i]];
+		if (!i ||
+		    percent(weight, coverage->sampled + coverage->unattributed) >= NOTABLE_PERCENT)
+			warn(profile, weight, cause_texts[order[i]].explanation,
+			     cause_texts[order[i]].remedy);
+	}
+}
+
+static void explain_missed_count(struct profile *profile)
+{
+	const char *remedy =
+		"they came inside system calls, before the recorder's start, from the "
+		"recorder itself or after a thread's last sample; -c 1 samples all others";
+	if (profile_lost(profile, LOG_LOSS_CAUSES))
+		remedy = "it includes the samples that were lost";
+	warn(profile, profile->coverage.unattributed, "see " UNATTRIBUTED_FRAME, remedy);
+}
+
+void explain_coverage(struct profile *profile)
+{
+	bool is_cpu = profile_is_cpu_time(profile);
+	bool is_notable = 100 * (1 - coverage_share(&profile->coverage)) >= NOTABLE_PERCENT;
+	if (is_notable && !is_cpu)
+		explain_missed_count(profile);
+	else if (is_notable && profile->coverage.unattributed >= NEGLIGIBLE_NS)
+		explain_missed_time(profile);
+	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
+		notices_inform(
+			&profile->notices, "few-samples",
+			error_with_remedy("run it for longer or raise -F; if it mostly waits, "
+					  "record with -e wall",
+					  profile->sample_count
+						  ? "so few samples give only a rough picture"
+						  : "no sample was taken"));
+	if (process_with_flag(profile, LOG_FLAG_WINDOWED))
+		notices_inform(
+			&profile->notices, "windowed",
+			error_new("only part of the run was recorded, as a delay, a duration "
+				  "or psamp_stop() asked; %s of CPU time is left out",
+				  amount(LOG_UNIT_NS, profile_paused_cpu_ns(profile)).text));
+}
