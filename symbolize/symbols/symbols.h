@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/log_format.h"
 #include "abi/saved_names.h"
 #include "base/error.h"
 
@@ -55,6 +56,7 @@ struct source_frame {
 	const char *mangled;  /* NULL if the same or unknown */
 	const char *file;     /* NULL if unknown */
 	uint32_t line;	      /* 0 if unknown; in outer frames, the line of the inlined call */
+	enum log_language language; /* as far as a label of generated code shows it */
 };
 
 struct resolved_address {

@@ -143,9 +143,9 @@ uint32_t tree_generated_site(struct builder *builder, const struct source_frame 
 		struct profile_function function = {
 			.name = "[unknown]", .module = PROFILE_NONE, .kind = FUNCTION_UNNAMED};
 		if (code)
-			function =
-				(struct profile_function){code->function, code->mangled, code->file,
-							  PROFILE_NONE, .kind = FUNCTION_JIT};
+			function = (struct profile_function){
+				code->function, code->mangled,	      code->file,
+				PROFILE_NONE,	.kind = FUNCTION_JIT, .language = code->language};
 		*index = tree_function(builder, &function, function.file);
 	}
 	return named_site(builder, *index, runtime_addr, code ? code->line : 0);

@@ -36,7 +36,23 @@ static char *space_before_script(char *text)
 	return first ? first : strrchr(text, ' ');
 }
 
-/* "JS:*fib /srv/app.js:3:13". The mark is the compiler's tier, and all tiers are one function. */
+/* "fib-7-liftoff": the name of a WebAssembly function, its index and its tier. */
+static bool split_wasm(char *name, struct source_frame *frame)
+{
+	char *tier = strrchr(name, '-'), *index = tier;
+	if (!tier || (strcmp(tier, "-liftoff") != 0 && strcmp(tier, "-turbofan") != 0))
+		return false;
+	while (index > name && isdigit((unsigned char)index[-1]))
+		index--;
+	*(index < tier && index - 1 > name && index[-1] == '-' ? index - 1 : tier) = 0;
+	*frame = (struct source_frame){.function = name, .language = LOG_LANGUAGE_JAVASCRIPT};
+	return true;
+}
+
+/*
+ * "JS:*fib /srv/app.js:3:13". The mark is the compiler's tier, after an o if the code is entered
+ * in the middle of a loop. All tiers are one function.
+ */
 static bool split_v8(struct pool *pool, char *label, struct source_frame *frame)
 {
 	static const char *const tags[] = {
@@ -46,8 +62,9 @@ static bool split_v8(struct pool *pool, char *label, struct source_frame *frame)
 		name = after_prefix(label, tags[i]);
 	uint32_t line;
 	if (!name || !cut_number(name, &line))
-		return false;
+		return name && split_wasm(name, frame);
 	cut_number(name, &line);
+	name += name[0] == 'o' && (name[1] == '+' || name[1] == '*');
 	name += strspn(name, "~^+*'");
 	char *space = space_before_script(name);
 	if (!space)
@@ -59,6 +76,7 @@ static bool split_v8(struct pool *pool, char *label, struct source_frame *frame)
 		*name ? name : pool_format(pool, "(anonymous %s:%u)", basename(path), line);
 	frame->file = *path ? path : NULL;
 	frame->line = line;
+	frame->language = LOG_LANGUAGE_JAVASCRIPT;
 	return true;
 }
 
@@ -70,7 +88,8 @@ static bool split_python(char *label, struct source_frame *frame)
 	if (!colon)
 		return false;
 	*colon = 0;
-	*frame = (struct source_frame){.function = label, .file = colon + 1};
+	*frame = (struct source_frame){
+		.function = label, .file = colon + 1, .language = LOG_LANGUAGE_PYTHON};
 	return true;
 }
 
@@ -84,7 +103,7 @@ static bool split_java(const char *label, struct source_frame *frame)
 	size_t length = strcspn(name, " (:");
 	if (name[length] != '(' || !memchr(name, '.', length))
 		return false;
-	frame->function = name;
+	*frame = (struct source_frame){.function = name, .language = LOG_LANGUAGE_JAVA};
 	return true;
 }
 
