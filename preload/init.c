@@ -8,15 +8,15 @@
 #include "capture/writer/log.h"
 #include "config.h"
 #include "engine/event_status.h"
+#include "engine/host/action.h"
 #include "engine/host/inherited_filter.h"
 #include "engine/recorder.h"
+#include "environment.h"
 #include "hooks/allocator.h"
 #include "hooks/hook.h"
 #include "self/glibc.h"
 #include "self/process.h"
 #include "warning.h"
-
-enum { MINSIGSTKSZ_ENTRY = 51, USUAL_SIGNAL_FRAME = 5 << 10, HANDLER_BYTES = 640 };
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *object);
 const char *__asan_default_options(void);
@@ -38,9 +38,6 @@ static void describe_process(void)
 	process.main_header_count = getauxval(AT_PHNUM);
 	process.executable = (const char *)getauxval(AT_EXECFN) ?: "";
 	process.context_root = arch_context_root();
-	/* The kernel's figure includes AMX state, for which it checks alternate stacks itself. */
-	size_t frame = getauxval(MINSIGSTKSZ_ENTRY) ?: USUAL_SIGNAL_FRAME;
-	least_altstack_bytes = MIN(frame, USUAL_SIGNAL_FRAME) + HANDLER_BYTES;
 	/* Hashed, because libc takes its stack canary from the same bytes. */
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
 	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;
@@ -73,7 +70,8 @@ static void start(void)
 {
 	struct run run;
 	config_read_run(&run);
-	if (run.is_off)
+	/* valgrind delivers signals late and with frames of its own making, and the time is its. */
+	if (run.is_off || strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-"))
 		return;
 	if (run.has_warned)
 		warning_mute();
@@ -109,6 +107,7 @@ static void start(void)
 	config_pass_on(&run);
 	if (error)
 		return;
+	host_actions_start();
 	__register_atfork(NULL, NULL, recorder_after_fork, NULL);
 	/* Registered before the program's start, these run after all of its destructors. */
 	__cxa_atexit(at_exit, NULL, NULL);

@@ -25,8 +25,7 @@ $(BUILD)/recorder/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(RECORDER_FLAGS) -c $< -o $@
 
-$(BUILD)/libpsamp.so: $(RECORDER_OBJECTS) preload/versions.map
-	$(CC) $(CFLAGS) $(LDFLAGS) $(RECORDER_OBJECTS) $(RECORDER_LINK) \
-		-Wl,--version-script=preload/versions.map -o $@
+$(BUILD)/libpsamp.so: $(RECORDER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RECORDER_OBJECTS) $(RECORDER_LINK) -o $@
 
 -include $(RECORDER_OBJECTS:.o=.d)

@@ -8,7 +8,7 @@
 #include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/handler.h"
-#include "engine/host/action.h"
+#include "engine/host/altstack.h"
 #include "engine/sample_signal.h"
 #include "engine/window.h"
 #include "self/process.h"
@@ -72,7 +72,8 @@ static void begin_thread(struct recorder_call *call)
 	thread->log.tid = tid_of(thread);
 	thread->started = true;
 	current_thread = thread;
-	host_view_begin(thread, &call->mask);
+	altstack_begin(thread);
+	call->mask &= ~SAMPLE_BIT;
 	engines_start_thread(thread);
 }
 
@@ -91,9 +92,7 @@ static void end_thread(struct recorder_call *call)
 	struct thread *thread = call->thread;
 	engines_stop_thread(thread);
 	record_chores(0);
-	if (host_view_blocks(&thread->host, call->mask))
-		call->mask |= SAMPLE_BIT;
-	*(bool *)call->argument = host_view_end(thread);
+	*(bool *)call->argument = altstack_end(thread);
 	thread->started = false;
 	current_thread = NULL;
 }
@@ -140,8 +139,7 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 	if (!thread || pthread_key_create(&ending_key, on_thread_exit))
 		return -ENOMEM;
 	children_at_start_ns = log_flags & LOG_FLAG_RUN_ROOT ? children_cpu_ns() : 0;
-	recorder_is_on = true;
-	if (!(recorder_is_on = host_action_start(on_sample_signal)))
+	if (!(recorder_is_on = sample_signal_install(on_sample_signal)))
 		return -EPERM;
 	recorder_begin_thread(thread, stack_top);
 	return 0;
@@ -150,7 +148,6 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 static void restart_in_child(struct recorder_call *call)
 {
 	struct thread *thread = call->thread;
-	struct host_view *view = &thread->host;
 	process.forked = true;
 	process.threaded = false;
 	process_begin();
@@ -163,10 +160,6 @@ static void restart_in_child(struct recorder_call *call)
 		return;
 	thread->log.tid = process.pid;
 	thread->is_new = true;
-	view->sends_begun = view->sends_ended = view->sends_seen = 0;
-	if (view->stepped_aside)
-		call->mask &= ~SAMPLE_BIT;
-	view->stepped_aside = false;
 	engines_start_thread(thread);
 }
 
@@ -199,6 +192,8 @@ static void finish(struct recorder_call *call)
 	engines_finish();
 	save_names_now();
 	jit_maps_flush();
+	if (ending->state == LOG_EXECED && call->mask & SAMPLE_BIT)
+		sample_signal_discard_pending();
 	if (!log_lock())
 		return;
 	if (log_is_open()) {
@@ -224,14 +219,7 @@ bool recorder_before_likely_exit(void)
 
 bool recorder_before_exec(void)
 {
-	if (!recorder_is_on)
-		return false;
-	bool is_ours = recorder_call(finish, &(struct ending){LOG_EXECED, false});
-	if (is_ours)
-		host_action_before_exec();
-	if (current_thread && host_view_blocks(&current_thread->host, mask_change(SIG_BLOCK, 0)))
-		mask_change(SIG_BLOCK, SAMPLE_BIT);
-	return is_ours;
+	return recorder_call(finish, &(struct ending){LOG_EXECED, false});
 }
 
 static void go_on(struct recorder_call *call)
@@ -241,22 +229,11 @@ static void go_on(struct recorder_call *call)
 		log_publish_header();
 		log_unlock();
 	}
-	if (call->thread != current_thread || call->thread->host.stepped_aside)
-		return;
-	if (host_view_blocks(&call->thread->host, call->mask))
-		call->mask &= ~SAMPLE_BIT;
-	engines_start_thread(call->thread);
+	if (call->thread == current_thread)
+		engines_start_thread(call->thread);
 }
 
 void recorder_go_on(void)
 {
 	recorder_call(go_on, NULL);
-}
-
-void recorder_after_exec(bool was_prepared)
-{
-	if (!was_prepared)
-		return;
-	host_action_after_exec();
-	recorder_go_on();
 }

@@ -27,10 +27,7 @@ void recorder_after_fork(void);
 
 void recorder_before_exit(void);
 
-/* If this returns true and the process is still there afterwards, call recorder_go_on. */
+/* If one of these returns true and the image is still there afterwards, call recorder_go_on. */
 bool recorder_before_likely_exit(void);
-void recorder_go_on(void);
-
-/* Leaves the signal state as the host believes it to be. Returns what after_exec needs. */
 bool recorder_before_exec(void);
-void recorder_after_exec(bool was_prepared);
+void recorder_go_on(void);

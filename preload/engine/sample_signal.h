@@ -1,4 +1,9 @@
-/* The signal that delivers samples, and the kernel's form of a signal mask. */
+/*
+ * The signal that delivers samples, and the kernel's form of a signal mask.
+ *
+ * libc keeps signal 32 for cancelling threads. It lets no program catch, block or wait for it, so
+ * the host's masks and actions can stay exactly as the host set them.
+ */
 #pragma once
 #include <signal.h>
 #include <stdbool.h>
@@ -7,8 +12,7 @@
 #include "base/arch.h"
 #include "base/sys.h"
 
-/* It is ignored by default and does not queue, so a stray one can kill nobody. */
-#define SAMPLE_SIGNAL SIGURG
+#define SAMPLE_SIGNAL 32
 
 #define SIGNAL_BIT(number) (1ull << ((number)-1))
 #define SAMPLE_BIT SIGNAL_BIT(SAMPLE_SIGNAL)
@@ -16,8 +20,33 @@
 /* What our timers carry in si_value. */
 enum { TIMER_MARK = 0x70736d70 };
 
-/* Whether the signal comes from a timer or perf event of ours. */
-bool is_sample_signal(const siginfo_t *info);
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+/* As rt_sigaction takes it. */
+struct kernel_action {
+	signal_handler *handler;
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+};
+
+/* It runs on the alternate stack, with every signal blocked. */
+struct kernel_action kernel_action_for(signal_handler *handler);
+
+/* Installs handler. What was there before goes on to get the signals that are no samples. */
+bool sample_signal_install(signal_handler *handler);
+
+/* The same again, after libc or the kernel may have replaced it. */
+void sample_signal_reinstall(void);
+
+/* rt_sigaction for those other signals. Either argument may be NULL. */
+void sample_signal_set_other_action(const struct kernel_action *action, struct kernel_action *old);
+
+/* In our handler, for a signal that is no sample: the handler to call for it, or NULL. */
+signal_handler *sample_signal_pass_on(const ucontext_t *context);
+
+/* The signal is fatal by default, so none may stay pending through exec. It must be blocked. */
+void sample_signal_discard_pending(void);
 
 static inline uint64_t *mask_bits(const sigset_t *set)
 {

@@ -8,11 +8,12 @@
 #include "capture/writer/definitions.h"
 #include "engine/counters/counters.h"
 #include "engine/cpu/cpu.h"
-#include "engine/host/view.h"
 #include "engine/probes/probes.h"
 
 enum { MAX_THREADS = 1 << 15 };
-enum { SIGNAL_STACK_BYTES = 256 << 10, WORK_STACK_BYTES = 95 << 10 };
+
+/* The signal stack's odd size tells it from any that the host installs. */
+enum { SIGNAL_STACK_BYTES = (256 << 10) - 192, WORK_STACK_BYTES = (95 << 10) + 192 };
 
 struct thread {
 	struct lock lock; /* held by whoever uses the work stack or the engines' state */
@@ -26,7 +27,7 @@ struct thread {
 	uint64_t named_ns; /* when log.name was read */
 	struct log_thread log;
 	struct stack_bounds bounds;
-	struct host_view host;
+	stack_t host_altstack; /* as the host set it; the kernel has ours */
 	struct cpu_sampler cpu;
 	struct counter_sampler counters[MAX_COUNTER_SOURCES];
 	struct probe_trap traps[MAX_BREAKPOINTS];

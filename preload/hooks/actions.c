@@ -1,5 +1,6 @@
 /* The ways to set a signal's action or the alternate stack. */
 #include "engine/host/action.h"
+#include "engine/host/altstack.h"
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "hooks/hook.h"
@@ -8,70 +9,39 @@ sighandler_t bsd_signal(int number, sighandler_t handler);
 
 HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	if (recorder_is_on)
-		return host_action_set(number, action, old, NEXT(sigaction));
-	if (action)
-		host_action_note_early(number);
-	return NEXT(sigaction)(number, action, old);
+	return host_action_set(number, action, old, NEXT(sigaction));
 }
 
-static bool is_ours_to_set(int number, sighandler_t handler)
-{
-	return recorder_is_on && number == SAMPLE_SIGNAL && handler != SIG_ERR;
-}
-
-static sighandler_t set_handler(sighandler_t handler, int flags, uint64_t mask)
-{
-	struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
-	*mask_bits(&action.sa_mask) = mask;
-	return host_action_set(SAMPLE_SIGNAL, &action, &old, NEXT(sigaction)) ? SIG_ERR
-									      : old.sa_handler;
-}
-
-#define SIGNAL_HOOK(name, flags, mask)                                                             \
+/* None of these can ask for SA_ONSTACK, but each returns the handler that it replaces. */
+#define SIGNAL_HOOK(name)                                                                          \
 	HOOK sighandler_t name(int number, sighandler_t handler)                                   \
 	{                                                                                          \
-		return is_ours_to_set(number, handler) ? set_handler(handler, flags, mask)         \
-						       : NEXT(name)(number, handler);              \
+		return host_action_handler(number, NEXT(name)(number, handler));                   \
 	}
 
-SIGNAL_HOOK(signal, SA_RESTART, SAMPLE_BIT)
-SIGNAL_HOOK(bsd_signal, SA_RESTART, SAMPLE_BIT)
-SIGNAL_HOOK(ssignal, SA_RESTART, SAMPLE_BIT)
-SIGNAL_HOOK(sysv_signal, SA_RESETHAND | SA_NODEFER, 0)
-SIGNAL_HOOK(__sysv_signal, SA_RESETHAND | SA_NODEFER, 0)
-
-HOOK int sigignore(int number)
-{
-	if (!is_ours_to_set(number, SIG_IGN))
-		return NEXT(sigignore)(number);
-	return set_handler(SIG_IGN, 0, 0) == SIG_ERR ? -1 : 0;
-}
-
-HOOK sighandler_t sigset(int number, sighandler_t handler)
-{
-	if (!is_ours_to_set(number, handler))
-		return NEXT(sigset)(number, handler);
-	sigset_t set = {{SAMPLE_BIT}}, old_mask;
-	struct sigaction old;
-	sigaction(number, handler == SIG_HOLD ? NULL : &(struct sigaction){.sa_handler = handler},
-		  &old);
-	sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &set, &old_mask);
-	return *mask_bits(&old_mask) & SAMPLE_BIT ? SIG_HOLD : old.sa_handler;
-}
-
-/* libc's own would change the flags of our handler. */
-HOOK int siginterrupt(int number, int interrupts)
-{
-	struct sigaction action;
-	if (!is_ours_to_set(number, SIG_DFL) || sigaction(number, NULL, &action))
-		return NEXT(siginterrupt)(number, interrupts);
-	action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-	return sigaction(number, &action, NULL);
-}
+SIGNAL_HOOK(signal)
+SIGNAL_HOOK(bsd_signal)
+SIGNAL_HOOK(ssignal)
+SIGNAL_HOOK(sysv_signal)
+SIGNAL_HOOK(__sysv_signal)
+SIGNAL_HOOK(sigset)
 
 HOOK int sigaltstack(const stack_t *stack, stack_t *old)
 {
-	return current_thread ? as_libc_result(host_view_set_altstack(stack, old))
+	return current_thread ? as_libc_result(altstack_set(current_thread, stack, old))
 			      : NEXT(sigaltstack)(stack, old);
+}
+
+/* From 2.34, glibc installs its handler for the sample signal at the first cancellation. */
+HOOK int pthread_cancel(pthread_t handle)
+{
+	if (!recorder_is_on)
+		return NEXT(pthread_cancel)(handle);
+	/* A thread that cancels itself must not end before ours is back. */
+	int state;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	int result = NEXT(pthread_cancel)(handle);
+	sample_signal_reinstall();
+	pthread_setcancelstate(state, NULL);
+	return result;
 }

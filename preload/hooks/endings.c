@@ -44,9 +44,8 @@ HOOK int daemon(int keeps_folder, int keeps_streams)
 			envp = environment_switched_off(envp, copy);                               \
 		bool was_prepared = recorder_before_exec();                                        \
 		int result = call;                                                                 \
-		int error = errno;                                                                 \
-		recorder_after_exec(was_prepared);                                                 \
-		errno = error;                                                                     \
+		if (was_prepared)                                                                  \
+			recorder_go_on();                                                          \
 		result;                                                                            \
 	})
 

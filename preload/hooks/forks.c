@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "engine/recorder.h"
+#include "engine/sample_signal.h"
 #include "hooks/hook.h"
 #include "self/process.h"
 
 // NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
 pid_t _Fork(void);
+
+#define CLEAR_HANDLERS (1ull << 32) /* CLONE_CLEAR_SIGHAND */
 
 void note_clone(uint64_t flags)
 {
@@ -21,6 +24,8 @@ void after_clone(uint64_t flags)
 {
 	if (flags & (CLONE_VM | CLONE_SETTLS))
 		return;
+	if (flags & CLEAR_HANDLERS && recorder_is_on)
+		sample_signal_reinstall();
 	recorder_after_fork();
 	note_clone(flags);
 }
@@ -42,7 +47,7 @@ struct child {
 static int run_child(void *argument)
 {
 	const struct child *child = argument;
-	after_clone(child->flags);
+	after_clone((unsigned)child->flags);
 	int status = child->function(child->argument);
 	recorder_before_exit();
 	return status;

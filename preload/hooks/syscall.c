@@ -7,7 +7,7 @@
 #include "hooks/forks.h"
 #include "hooks/hook.h"
 #include "hooks/rights.h"
-#include "hooks/sends.h"
+#include "self/process.h"
 
 enum { CLONE3 = 435, CLONE3_STACK = 5, MASK_SIZE = 8 };
 
@@ -30,62 +30,32 @@ static bool is_readable_or_null(long address, size_t size)
 	return !address || range_is_readable((void *)address, size);
 }
 
-static int change_real_mask(int how, const sigset_t *set, sigset_t *old)
-{
-	return pass_on(SYS_rt_sigprocmask, (long[6]){how, (long)set, (long)old, MASK_SIZE});
-}
-
+/* Like libc's own functions, it does not block the sample signal. */
 static long set_mask(const long a[6])
 {
-	if (!current_thread || a[3] != MASK_SIZE || !is_readable_or_null(a[1], MASK_SIZE))
+	if (a[0] == SIG_UNBLOCK || a[3] != MASK_SIZE || !range_is_readable((void *)a[1], MASK_SIZE))
 		return pass_on(SYS_rt_sigprocmask, a);
-	sigset_t set = {{a[1] ? *(const uint64_t *)a[1] : 0}};
-	return host_view_set_mask(a[0], a[1] ? &set : NULL, (sigset_t *)a[2], change_real_mask);
+	uint64_t bits = *(const uint64_t *)a[1] & ~SAMPLE_BIT;
+	return pass_on(SYS_rt_sigprocmask, (long[6]){a[0], (long)&bits, a[2], a[3]});
 }
 
+/* A program that resets every signal in this way would be killed by the next sample. */
 static long set_action(const long a[6])
 {
-	struct kernel_action {
-		sighandler_t handler;
-		unsigned long flags;
-		void (*restorer)(void);
-		uint64_t mask;
-	} *given = (void *)a[1], *wanted = (void *)a[2];
-	if (a[0] != SAMPLE_SIGNAL || a[3] != MASK_SIZE ||
-	    !is_readable_or_null(a[1], sizeof *given) || (wanted && !page_is_writable(wanted)))
+	struct kernel_action *action = (void *)a[1], *old = (void *)a[2];
+	if (a[0] != SAMPLE_SIGNAL || a[3] != MASK_SIZE || !process_is_ours() ||
+	    !is_readable_or_null(a[1], sizeof *action) || (old && !page_is_writable(old)))
 		return pass_on(SYS_rt_sigaction, a);
-	struct sigaction action = {0}, old;
-	if (given)
-		action = (struct sigaction){.sa_handler = given->handler,
-					    .sa_flags = given->flags,
-					    .sa_mask = {{given->mask}}};
-	int result = sigaction(SAMPLE_SIGNAL, given ? &action : NULL, &old);
-	if (wanted && !result)
-		*wanted = (struct kernel_action){old.sa_handler, (unsigned)old.sa_flags,
-						 old.sa_restorer, *mask_bits(&old.sa_mask)};
-	return result;
-}
-
-static long wait_for_signal(const long a[6])
-{
-	siginfo_t spare, *info = a[1] ? (siginfo_t *)a[1] : &spare;
-	long result;
-	do
-		result = pass_on(SYS_rt_sigtimedwait, (long[6]){a[0], (long)info, a[2], a[3]});
-	while (result == SAMPLE_SIGNAL && is_sample_signal(info));
-	if (result == SAMPLE_SIGNAL && current_thread)
-		current_thread->host.sends_seen = current_thread->host.sends_begun;
-	host_view_resume();
-	return result;
+	sample_signal_set_other_action(action, old);
+	return 0;
 }
 
 static long exec(long number, const long a[6])
 {
 	bool was_prepared = recorder_before_exec();
 	long result = pass_on(number, a);
-	int error = errno;
-	recorder_after_exec(was_prepared);
-	errno = error;
+	if (was_prepared)
+		recorder_go_on();
 	return result;
 }
 
@@ -105,12 +75,8 @@ static long watched_call(long number, const long a[6])
 		return set_mask(a);
 	case SYS_rt_sigaction:
 		return set_action(a);
-	case SYS_rt_sigtimedwait:
-		return wait_for_signal(a);
 	case SYS_sigaltstack:
 		return sigaltstack((const stack_t *)a[0], (stack_t *)a[1]);
-	case SYS_tgkill:
-		return as_libc_result(send_to_thread(a[0], a[1], a[2]));
 	case SYS_execve:
 	case SYS_execveat:
 		return exec(number, a);

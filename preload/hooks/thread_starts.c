@@ -26,7 +26,6 @@ static struct thread *prepare(void *routine, void *argument)
 		thread->routine = routine;
 		thread->argument = argument;
 		thread->is_new = true;
-		thread->host.belief = current_thread ? current_thread->host.belief : AS_STAND_IN;
 	}
 	return thread;
 }

@@ -132,7 +132,7 @@ whole() {
 # Debian's start files lack the mark for BTI, so a library that should be guarded does without them.
 @test "the library runs with its branch targets enforced" {
 	aarch64-linux-gnu-gcc -shared -nostartfiles -Wl,-z,now,-z,force-bti,-Bsymbolic-functions \
-		-Wl,--version-script="$ROOT/preload/versions.map" -o "$ARM/libpsamp-bti.so" \
+		-o "$ARM/libpsamp-bti.so" \
 		"$BUILD"/aarch64/recorder/preload/{,*/}*.o
 	assert_contains "$(readelf -n "$ARM/libpsamp-bti.so")" BTI
 	LIBRARY=libpsamp-bti.so emulate PSAMP_EVENT=cpu,alloc signed in_threads

@@ -4,36 +4,44 @@
 load ../support/common
 load ../support/scenario
 
-@test "the host's SIGURG handler runs for its own signals only" {
-	unharmed host_signals own_handler
+@test "handlers for every signal run for the host's own signals only" {
+	unharmed host_signals catches_everything
 }
 
 @test "actions and the alternate stack read back as the host set them" {
 	unharmed host_signals actions_read_back
 }
 
-@test "a blocked SIGURG stays pending until the host unblocks it" {
-	unharmed host_signals blocked_until_unblocked
+@test "a handler's return restores the whole mask" {
+	unharmed host_signals mask_after_handler
 }
 
-@test "sigsetmask, sighold and the raw system call do not block samples" {
-	unharmed host_signals old_ways_to_block
+@test "a signal that the host ignores does not end its wait" {
+	unharmed host_signals ignored_signals
+}
+
+@test "no way to block signals through libc blocks samples" {
+	unharmed host_signals every_way_to_block ";work" 80
+}
+
+@test "resetting every action with the raw system call does not make a sample fatal" {
+	unharmed host_signals resets_every_action
 }
 
 @test "sigwait and its kin get the host's signals and no sample" {
 	unharmed host_signals sigwait_loop ";work" 20
 }
 
-@test "a signalfd gets the host's SIGURG and no sample" {
-	unharmed host_signals signalfd_gets_urgent
+@test "a process that is woken through a signalfd is sampled throughout" {
+	unharmed host_signals woken_through_signalfd ";work" 60
 }
 
-@test "sigsuspend, ppoll, pselect and epoll_pwait let SIGURG in" {
-	unharmed host_signals temporary_masks ";work" 20
+@test "a full queue of signals does not turn a sample into a fatal SIGIO" {
+	unharmed host_signals fills_signal_queue
 }
 
-@test "a sample swallows no SIGURG that the host sends to a thread" {
-	unharmed host_signals none_swallowed ";work" 1
+@test "a SIGIO that a process sends still kills" {
+	unharmed host_signals sigio_still_kills ";work" 25
 }
 
 @test "the host keeps SIGPROF" {
@@ -44,23 +52,11 @@ load ../support/scenario
 	unharmed host_signals sleeps_are_whole ";work" 10
 }
 
-@test "a blocked and ignored SIGURG stays so through exec, also one that fails" {
-	unharmed host_signals state_survives_exec
+@test "no sample stays pending through exec, and sampling goes on after one that fails" {
+	unharmed host_signals execs_with_all_blocked
 	assert_report '.processes | length == 2'
 }
 
 @test "deleting a timer that was never created does not hit ours" {
 	unharmed host_signals deletes_missing_timer
-}
-
-@test "a handler that blocks SIGURG holds the host's back" {
-	unharmed host_signals handler_holds_urgent
-}
-
-@test "sampling goes on once the host has read its SIGURG from a signalfd" {
-	unharmed host_signals woken_through_signalfd
-}
-
-@test "sigpause lets SIGURG in" {
-	unharmed host_signals pauses_for_urgent
 }

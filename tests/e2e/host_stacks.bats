@@ -95,12 +95,20 @@ load ../support/scenario
 	unharmed host_stacks fiber_blocks_everything
 }
 
-@test "a sample that a handler has held back cuts no wait short" {
+@test "a wait in a handler on the alternate stack is not cut short" {
 	unharmed host_stacks waits_on_altstack
 }
 
-@test "threads that share an alternate stack take their samples apart" {
-	unharmed host_stacks shared_altstack
+@test "no sample is written to the host's alternate stack, which it may have freed" {
+	unharmed host_stacks freed_altstack
+}
+
+@test "nested handlers run on the host's alternate stack, keep its registers and are sampled" {
+	unharmed host_stacks handlers_on_altstack ";handlers_on_altstack;.*nested_handler;.*nested_handler;work" 5
+}
+
+@test "a fortified longjmp may leave the alternate stack for a lower address" {
+	unharmed host_stacks fortified_jump
 }
 
 @test "a preempted green thread takes no signal stack to its next thread" {

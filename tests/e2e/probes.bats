@@ -210,7 +210,7 @@ compile() {
 	probe 'hidden code' "$CALLS" blocked 200 lift
 	assert_report '.lost > 0 and .samples + .lost == 400'
 	probe 'hidden code' "$CALLS" blocked 200
-	assert_contains "$(psym report)" "calls were missed in a thread that blocked SIGURG"
+	assert_contains "$(psym report)" "calls were missed in a thread that blocked all signals"
 }
 
 @test "psym is found in ../bin, but not where another user could have put it" {

@@ -159,8 +159,8 @@ static void call_blocked(int lifts)
 #endif
 	call_kinds();
 	sigset_t set;
-	sigfillset(&set);
-	if (lifts && !result && !sigprocmask(SIG_UNBLOCK, &set, NULL))
+	sigemptyset(&set);
+	if (lifts && !result && !sigprocmask(SIG_SETMASK, &set, NULL))
 		call_kinds();
 }
 

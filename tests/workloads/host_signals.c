@@ -1,15 +1,14 @@
-/* Programs that use, block and wait for signals, SIGURG among them. */
+/* Programs that use, block and wait for signals. */
 // build: -Wno-deprecated-declarations
 #include "scenario.h"
+#include <dlfcn.h>
 #include <poll.h>
 #include <stdatomic.h>
-#include <sys/epoll.h>
-#include <sys/select.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 
 static atomic_int handled;
-static atomic_bool finished;
 
 static void count(int number)
 {
@@ -33,172 +32,142 @@ static sigset_t block_everything(void)
 	return all;
 }
 
-static bool is_blocked(int number)
+/* libc's own function, since the recorder sees calls of syscall. */
+static void block_without_libc(void)
 {
-	sigset_t mask;
-	REQUIRE(!pthread_sigmask(SIG_BLOCK, NULL, &mask));
-	return sigismember(&mask, number);
+	long (*raw)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
+	REQUIRE(!raw(SYS_rt_sigprocmask, SIG_SETMASK, &(unsigned long){~0ul}, NULL, 8));
 }
 
-static void own_handler(void)
+static void catches_everything(void)
 {
-	sighandler_t (*const setters[])(int, sighandler_t) = {signal, sysv_signal, sigset};
-	for (int i = 0; i < 3; i++) {
-		REQUIRE(setters[i](SIGURG, count) == SIG_DFL);
-		work(40);
-		REQUIRE(handled == i && !raise(SIGURG) && handled == i + 1);
-		REQUIRE(signal(SIGURG, SIG_DFL) == (i == 1 ? SIG_DFL : count));
-	}
-	REQUIRE(!sigignore(SIGURG) && !raise(SIGURG) && handled == 3);
-	work(40);
+	for (int number = 1; number <= SIGRTMAX; number++)
+		signal(number, count);
+	work(150);
+	REQUIRE(!handled && !raise(SIGURG) && !raise(SIGIO) && handled == 2);
 }
 
 static void actions_read_back(void)
 {
-	for (int flags = 0; flags <= SA_ONSTACK; flags += SA_ONSTACK)
-		for (int blocks = 0; blocks < 2; blocks++) {
-			struct sigaction set = {.sa_handler = count, .sa_flags = flags}, got;
-			set.sa_mask = only(blocks ? SIGURG : SIGINT);
-			REQUIRE(!sigaction(SIGUSR1, &set, NULL) && !sigaction(SIGUSR1, NULL, &got));
-			REQUIRE(sigismember(&got.sa_mask, SIGURG) == blocks);
-		}
+	struct sigaction set = {.sa_handler = count,
+				.sa_mask = only(SIGINT),
+				.sa_flags = SA_ONSTACK},
+			 got;
+	REQUIRE(!sigaction(SIGUSR1, &set, NULL) && !sigaction(SIGUSR1, NULL, &got));
+	REQUIRE(got.sa_handler == count &&
+		(got.sa_flags & (SA_ONSTACK | SA_SIGINFO)) == SA_ONSTACK);
+	REQUIRE(!memcmp(&got.sa_mask, &set.sa_mask, sizeof(long)));
+	REQUIRE(signal(SIGUSR1, SIG_DFL) == count);
 	stack_t stack;
 	REQUIRE(!sigaltstack(NULL, &stack) && stack.ss_flags == SS_DISABLE);
 	work(100);
+	REQUIRE(!sigaction(SIGIO, NULL, &got) && got.sa_handler == SIG_DFL);
+	REQUIRE(signal(SIGIO, SIG_IGN) == SIG_DFL);
 }
 
-static void *inherits_block(void *unused)
+static void block_some(int number)
 {
-	REQUIRE(is_blocked(SIGURG));
-	work(60);
-	return unused;
+	sigset_t set = only(SIGURG);
+	sigaddset(&set, number);
+	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static void blocked_until_unblocked(void)
+static void mask_after_handler(void)
 {
-	sigset_t urgent = only(SIGURG), pending;
-	signal(SIGURG, count);
-	REQUIRE(!sigprocmask(SIG_BLOCK, &urgent, NULL) && is_blocked(SIGURG));
-	in_thread(inherits_block, NULL);
-	REQUIRE(!sigpending(&pending) && !sigismember(&pending, SIGURG));
-	REQUIRE(!kill(getpid(), SIGURG) && !handled);
-	REQUIRE(!sigpending(&pending) && sigismember(&pending, SIGURG));
-	REQUIRE(!sigprocmask(SIG_UNBLOCK, &urgent, NULL) && handled == 1 && !is_blocked(SIGURG));
+	sigset_t mask;
+	sigemptyset(&mask);
+	signal(SIGUSR1, block_some);
+	REQUIRE(!raise(SIGUSR1) && !sigprocmask(SIG_BLOCK, NULL, &mask) && sigisemptyset(&mask));
 	work(100);
-	REQUIRE(handled == 1);
 }
 
-static void old_ways_to_block(void)
+static void ignored_signals(void)
 {
+	pid_t child = fork();
+	for (int i = 0; !child; i++) {
+		kill(getppid(), i % 2 ? SIGURG : SIGWINCH);
+		if (usleep(5000) || i == 20)
+			_exit(0);
+	}
+	REQUIRE(poll(NULL, 0, 150) == 0);
+	await_success(child);
+	work(100);
+}
+
+static void every_way_to_block(void)
+{
+	unsigned long all = ~0ul;
+	sigset_t filled;
 	sigsetmask(~0);
-	work(40);
-	REQUIRE(is_blocked(SIGURG) && !sigrelse(SIGURG) && !is_blocked(SIGURG) && !sighold(SIGURG));
-	work(40);
-	unsigned long none = 0, all = ~0ul, old;
-	REQUIRE(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, &old, 8) &&
-		old & 1 << (SIGURG - 1));
-	REQUIRE(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &old, 8) && !old);
-	work(80);
+	work(50);
+	memset(&filled, 0xff, sizeof filled);
+	REQUIRE(!sigprocmask(SIG_SETMASK, &filled, NULL));
+	work(50);
+	REQUIRE(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, 8));
+	work(150);
+}
+
+static void resets_every_action(void)
+{
+	static const long default_action[4];
+	for (int number = 1; number <= SIGRTMAX; number++)
+		syscall(SYS_rt_sigaction, number, default_action, NULL, 8);
+	work(150);
 }
 
 static void sigwait_loop(void)
 {
 	sigset_t all = block_everything();
 	siginfo_t info;
-	int number;
 	for (int round = 0; round < 10; round++) {
 		work(15);
 		REQUIRE(sigtimedwait(&all, &info, &(struct timespec){0, 1000000}) < 0 &&
 			errno == EAGAIN);
-		REQUIRE(!sigqueue(getpid(), SIGURG, (union sigval){round}));
-		REQUIRE(sigwaitinfo(&all, &info) == SIGURG && info.si_value.sival_int == round);
-		REQUIRE(!raise(SIGURG) && !sigwait(&all, &number) && number == SIGURG);
+		REQUIRE(!sigqueue(getpid(), SIGRTMIN, (union sigval){round}));
+		REQUIRE(sigwaitinfo(&all, &info) == SIGRTMIN && info.si_value.sival_int == round);
 	}
 }
 
-static void signalfd_gets_urgent(void)
+/* As PostgreSQL's processes are woken. */
+static void woken_through_signalfd(void)
 {
 	sigset_t all = block_everything();
 	struct signalfd_siginfo info;
 	int fd = signalfd(-1, &all, SFD_NONBLOCK);
-	work(150);
-	REQUIRE(read(fd, &info, sizeof info) < 0 && !kill(getpid(), SIGURG));
-	work(10);
-	REQUIRE(read(fd, &info, sizeof info) > 0 && info.ssi_signo == SIGURG &&
-		info.ssi_code == SI_USER);
-	REQUIRE(read(fd, &info, sizeof info) < 0);
-}
-
-static void woken_through_signalfd(void)
-{
-	sigset_t urgent = only(SIGURG);
-	struct signalfd_siginfo info;
-	int fd = signalfd(-1, &urgent, 0);
-	REQUIRE(!sigprocmask(SIG_BLOCK, &urgent, NULL));
-	for (int i = 0; i < 4; i++) {
-		REQUIRE(!kill(getpid(), SIGURG) && read(fd, &info, sizeof info) > 0);
-		work(40);
+	for (int i = 0; i < 300; i++) {
+		REQUIRE(read(fd, &info, sizeof info) < 0 && !kill(getpid(), SIGURG));
+		work(0.5);
+		REQUIRE(read(fd, &info, sizeof info) > 0 && info.ssi_signo == SIGURG);
 	}
 }
 
-static void *send_soon(void *target)
+static void limit_queued_signals(rlim_t most)
 {
-	usleep(20000);
-	pthread_kill(*(pthread_t *)target, SIGURG);
-	return NULL;
+	REQUIRE(!setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){most, most}));
 }
 
-static void temporary_masks(void)
+/* The kernel then answers each overflow of a perf event with SIGIO. */
+static void fills_signal_queue(void)
 {
-	sigset_t none;
-	struct epoll_event event;
-	pthread_t self = pthread_self(), sender;
-	sigemptyset(&none);
-	signal(SIGURG, count);
-	block_everything();
-	for (int i = 0; i < 8; i++) {
-		work(20);
-		REQUIRE(i % 2 ? !raise(SIGURG) : !pthread_create(&sender, NULL, send_soon, &self));
-		int result = i < 2   ? sigsuspend(&none)
-			     : i < 4 ? ppoll(NULL, 0, NULL, &none)
-			     : i < 6 ? pselect(0, NULL, NULL, NULL, NULL, &none)
-				     : epoll_pwait(epoll_create1(0), &event, 1, -1, &none);
-		REQUIRE(result < 0 && errno == EINTR && handled == i + 1 && is_blocked(SIGURG));
-		REQUIRE(i % 2 || !pthread_join(sender, NULL));
-	}
-}
-
-static void pauses_for_urgent(void)
-{
-	pthread_t self = pthread_self(), sender;
-	signal(SIGURG, count);
-	REQUIRE(!sighold(SIGURG) && !pthread_create(&sender, NULL, send_soon, &self));
-	REQUIRE(sigpause(SIGURG) < 0 && errno == EINTR && handled == 1 && is_blocked(SIGURG));
+	sigset_t queued = only(SIGRTMIN);
+	limit_queued_signals(2000);
 	work(100);
-}
-
-static void *spin(void *unused)
-{
-	while (!finished)
-		work(1);
-	return unused;
-}
-
-/* Each signal is sent once and awaited, as a runtime does that stops its threads. */
-static void none_swallowed(void)
-{
-	pthread_t thread;
-	signal(SIGURG, count);
-	REQUIRE(!pthread_create(&thread, NULL, spin, NULL));
-	double until = milliseconds(CLOCK_MONOTONIC) + 700;
-	for (int sent = 1; milliseconds(CLOCK_MONOTONIC) < until; sent++) {
-		REQUIRE(!pthread_kill(thread, SIGURG));
-		for (int naps = 0; handled < sent; naps++)
-			REQUIRE(naps < 200000 && !usleep(30));
-		REQUIRE(handled == sent);
+	REQUIRE(!sigprocmask(SIG_BLOCK, &queued, NULL));
+	while (!sigqueue(getpid(), SIGRTMIN, (union sigval){0})) {
 	}
-	finished = true;
-	pthread_join(thread, NULL);
+	work(30);
+	while (sigtimedwait(&queued, NULL, &(struct timespec){0}) > 0) {
+	}
+}
+
+static void sigio_still_kills(void)
+{
+	int status;
+	pid_t child = fork();
+	work(100);
+	if (!child)
+		_exit(kill(getpid(), SIGIO));
+	REQUIRE(wait(&status) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGIO);
 }
 
 static void own_profiler(void)
@@ -216,19 +185,6 @@ static void deletes_missing_timer(void)
 	work(100);
 }
 
-static void raise_urgent(int number)
-{
-	REQUIRE(number && !raise(SIGURG) && !handled);
-}
-
-static void handler_holds_urgent(void)
-{
-	struct sigaction action = {.sa_handler = raise_urgent, .sa_mask = only(SIGURG)};
-	signal(SIGURG, count);
-	REQUIRE(!sigaction(SIGUSR1, &action, NULL) && !raise(SIGUSR1) && handled == 1);
-	work(100);
-}
-
 static void sleeps_are_whole(void)
 {
 	for (int i = 0; i < 150; i++) {
@@ -241,22 +197,22 @@ static void sleeps_are_whole(void)
 
 static void check_after_exec(void)
 {
-	REQUIRE(is_blocked(SIGURG) && signal(SIGURG, SIG_DFL) == SIG_IGN);
 	work(100);
 }
 
-static void state_survives_exec(void)
+/* A sample that is still pending would kill the next image. */
+static void execs_with_all_blocked(void)
 {
-	REQUIRE(!sighold(SIGURG) && !sigignore(SIGURG));
-	REQUIRE(execl("/nonexistent", "x", NULL) < 0 && errno == ENOENT && is_blocked(SIGURG));
+	REQUIRE(execl("/nonexistent", "x", NULL) < 0 && errno == ENOENT);
 	work(100);
+	block_without_libc();
+	work(30);
 	execl(scenario_arguments[0], scenario_arguments[0], "check_after_exec", NULL);
 	abort();
 }
 
-SCENARIOS(SCENARIO(own_handler), SCENARIO(actions_read_back), SCENARIO(blocked_until_unblocked),
-	  SCENARIO(old_ways_to_block), SCENARIO(sigwait_loop), SCENARIO(signalfd_gets_urgent),
-	  SCENARIO(woken_through_signalfd), SCENARIO(pauses_for_urgent), SCENARIO(temporary_masks),
-	  SCENARIO(none_swallowed), SCENARIO(own_profiler), SCENARIO(deletes_missing_timer),
-	  SCENARIO(handler_holds_urgent), SCENARIO(sleeps_are_whole), SCENARIO(state_survives_exec),
-	  SCENARIO(check_after_exec))
+SCENARIOS(SCENARIO(catches_everything), SCENARIO(actions_read_back), SCENARIO(mask_after_handler),
+	  SCENARIO(ignored_signals), SCENARIO(every_way_to_block), SCENARIO(resets_every_action),
+	  SCENARIO(sigwait_loop), SCENARIO(woken_through_signalfd), SCENARIO(fills_signal_queue),
+	  SCENARIO(sigio_still_kills), SCENARIO(own_profiler), SCENARIO(deletes_missing_timer),
+	  SCENARIO(sleeps_are_whole), SCENARIO(execs_with_all_blocked), SCENARIO(check_after_exec))

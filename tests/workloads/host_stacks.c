@@ -205,21 +205,79 @@ static void *ask_for_altstack(void)
 	return real_altstack;
 }
 
-static void *share_altstack(void *stack)
+static void handle_on(stack_t *stack, void (*handler)(int, siginfo_t *, void *), int number)
 {
-	stack_t got;
-	REQUIRE(!sigaltstack(stack, NULL) && !sigaltstack(NULL, &got));
-	REQUIRE(got.ss_sp == ((stack_t *)stack)->ss_sp && ask_for_altstack() != got.ss_sp);
+	struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_ONSTACK | SA_SIGINFO};
+	REQUIRE(!sigaltstack(stack, NULL) && !sigaction(number, &action, NULL));
+}
+
+static void freed_altstack(void)
+{
+	enum { SIZE = 64 << 10 };
+	static const char zeros[SIZE];
+	stack_t stack = {.ss_sp = guarded(SIZE), .ss_size = SIZE};
+	handle_on(&stack, note_altstack, SIGUSR2);
+	work(150);
+	REQUIRE(!memcmp(stack.ss_sp, zeros, SIZE) && !munmap(stack.ss_sp, SIZE));
+	work(50);
+}
+
+FRAME static void nested_handler(int number, siginfo_t *info, void *context)
+{
+	static char *outer;
+	stack_t now;
+	REQUIRE(!sigaltstack(NULL, &now) && now.ss_flags == SS_ONSTACK);
+	REQUIRE((size_t)((char *)context - (char *)now.ss_sp) < now.ss_size);
+	REQUIRE(sigaltstack(&now, NULL) < 0 && errno == EPERM);
+	if (number == SIGUSR1) {
+		outer = context;
+		REQUIRE(!raise(SIGUSR2));
+	}
+	REQUIRE(number == SIGUSR1 || (char *)context < outer);
+	work(2);
+	REQUIRE(info->si_signo == number);
+}
+
+/* The timer's signal comes while a sum is in a floating-point register. */
+FRAME static void handlers_on_altstack(void)
+{
+	stack_t stack = {.ss_sp = guarded(64 << 10), .ss_size = 64 << 10};
+	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+	timer_t timer;
+	handle_on(&stack, nested_handler, SIGUSR1);
+	handle_on(&stack, nested_handler, SIGUSR2);
+	REQUIRE(!timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer));
+	REQUIRE(!timer_settime(timer, 0, &(struct itimerspec){{0, 9000000}, {0, 1}}, NULL));
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 400) {
+		double sum = 0;
+		for (volatile int i = 0; i < 1000000; i++)
+			sum += 0.5;
+		REQUIRE(sum == 500000);
+	}
+	REQUIRE(!timer_delete(timer));
+}
+
+void __longjmp_chk(sigjmp_buf target, int value);
+
+static void jump_down(int number, siginfo_t *info, void *context)
+{
+	(void)info, (void)context;
+	__longjmp_chk(escape, number);
+}
+
+static void *leave_higher_stack(void *memory)
+{
+	handle_on(&(stack_t){.ss_sp = memory, .ss_size = 64 << 10}, jump_down, SIGUSR1);
+	if (!sigsetjmp(escape, 1))
+		REQUIRE(raise(SIGUSR1));
 	work(100);
 	return NULL;
 }
 
-static void shared_altstack(void)
+static void fortified_jump(void)
 {
-	stack_t stack = {.ss_sp = guarded(64 << 10), .ss_size = 64 << 10};
-	REQUIRE(!sigaltstack(&stack, NULL) && ask_for_altstack() == stack.ss_sp);
-	in_thread(share_altstack, &stack);
-	in_thread(share_altstack, &stack);
+	char above_the_threads_stack[64 << 10];
+	in_thread(leave_higher_stack, above_the_threads_stack);
 }
 
 static void preempt(int number)
@@ -308,5 +366,6 @@ FRAME static void generated_code(void)
 SCENARIOS(SCENARIO(deep), SCENARIO(too_deep), SCENARIO(shallow_then_large),
 	  SCENARIO(realigned_frame), SCENARIO(work_in_handler), SCENARIO(tight_altstack),
 	  SCENARIO(jump_keeps_mask), SCENARIO(unusable_altstack), SCENARIO(small_fiber),
-	  SCENARIO(fiber_blocks_everything), SCENARIO(waits_on_altstack), SCENARIO(shared_altstack),
-	  SCENARIO(fiber_changes_thread), SCENARIO(full_thread_stack), X86_SCENARIOS)
+	  SCENARIO(fiber_blocks_everything), SCENARIO(waits_on_altstack), SCENARIO(freed_altstack),
+	  SCENARIO(handlers_on_altstack), SCENARIO(fortified_jump), SCENARIO(fiber_changes_thread),
+	  SCENARIO(full_thread_stack), X86_SCENARIOS)

@@ -14,8 +14,7 @@ bench:
 
 $(BUILD)/bench/libunwinders.so: tools/dev/bench/libunwinders.c $(RECORDER_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(RECORDER_FLAGS) $(RECORDER_OBJECTS) $< $(RECORDER_LINK) -lunwind \
-		-Wl,--version-script=preload/versions.map -o $@
+	$(CC) $(RECORDER_FLAGS) $(RECORDER_OBJECTS) $< $(RECORDER_LINK) -lunwind -o $@
 
 $(BUILD)/bench/%.so: tools/dev/bench/%.c
 	@mkdir -p $(@D)

@@ -1,86 +1,59 @@
-#include "base/text.h"
+#include "engine/host/altstack.h"
+
+#include "engine/host/signal_frame.h"
 #include "engine/sample_signal.h"
-#include "engine/threads.h"
 #include "self/process.h"
 
-size_t least_altstack_bytes;
-
-static bool is_usable(const stack_t *stack)
-{
-	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= least_altstack_bytes;
-}
-
-/* Threads may share a stack for a crash handler, but their samples would overwrite each other. */
-static bool may_take_samples_on_hosts(struct thread *thread)
-{
-	LARGE static struct thread *_Atomic users[256];
-	const stack_t *stack = &thread->host.altstack;
-	if (!is_usable(stack))
-		return false;
-	struct thread *_Atomic *slot =
-		&users[hash_mix(0, (uint64_t)stack->ss_sp) % COUNT_OF(users)];
-	struct thread *user = *slot;
-	do
-		if (user && user != thread && user->started &&
-		    user->host.altstack.ss_sp == stack->ss_sp)
-			return false;
-	while (!atomic_compare_exchange_weak(slot, &user, thread));
-	return true;
-}
-
-static void install_ours(struct thread *thread)
-{
-	stack_t ours = thread_signal_stack(thread);
-	sys(SYS_sigaltstack, &ours, NULL);
-}
+#define AUTO_DISARM (1u << 31) /* SS_AUTODISARM */
 
 static bool is_ours(struct thread *thread, const stack_t *stack)
 {
 	return stack->ss_sp == thread_signal_stack(thread).ss_sp;
 }
 
-void host_view_begin(struct thread *thread, uint64_t *real_mask)
+/* Only the kernel can tell when a stack that disarms itself is free again, so that one stays. */
+void altstack_begin(struct thread *thread)
 {
-	stack_t ours = thread_signal_stack(thread), *hosts = &thread->host.altstack;
+	stack_t ours = thread_signal_stack(thread), *hosts = &thread->host_altstack;
 	*hosts = (stack_t){.ss_flags = SS_DISABLE};
-	if (sys(SYS_sigaltstack, &ours, hosts) == 0 && may_take_samples_on_hosts(thread))
+	if (sys(SYS_sigaltstack, &ours, hosts) == 0 && hosts->ss_size &&
+	    hosts->ss_flags & AUTO_DISARM)
 		sys(SYS_sigaltstack, hosts, NULL);
-	if (*real_mask & SAMPLE_BIT)
-		host_view_believe(&thread->host, true, *real_mask);
-	*real_mask &= ~SAMPLE_BIT;
 }
 
-bool host_view_end(struct thread *thread)
+bool altstack_end(struct thread *thread)
 {
-	stack_t none = {.ss_flags = SS_DISABLE}, old;
-	if (sys(SYS_sigaltstack, &none, &old) < 0)
+	stack_t old;
+	if (sys(SYS_sigaltstack, &thread->host_altstack, &old) < 0)
 		return false;
-	if (!is_ours(thread, &old) && !(old.ss_flags & SS_DISABLE))
+	if (!is_ours(thread, &old))
 		sys(SYS_sigaltstack, &old, NULL);
 	return true;
 }
 
-static long swap_altstack(struct thread *thread, const stack_t *stack, stack_t *old)
+/* The kernel is given the host's stack for a moment, and so judges it as it would without us. */
+static long exchange(struct thread *thread, const stack_t *stack, stack_t *old)
 {
 	long result = arch_syscall(SYS_sigaltstack, 0, (long)old, 0, 0, 0, 0);
 	if (result < 0)
 		return result;
 	bool runs_on_ours = is_ours(thread, old) && old->ss_flags & SS_ONSTACK;
-	if (is_ours(thread, old))
-		*old = thread->host.altstack;
+	if (is_ours(thread, old)) {
+		*old = thread->host_altstack;
+		old->ss_flags |= altstack_holds(old, __builtin_frame_address(0)) ? SS_ONSTACK : 0;
+	}
 	/* A change within a handler ends with the handler anyway. */
 	if (!stack || runs_on_ours)
 		return 0;
-	if ((result = arch_syscall(SYS_sigaltstack, (long)stack, 0, 0, 0, 0, 0)) < 0 ||
-	    !process_is_ours())
-		return result;
-	sys(SYS_sigaltstack, NULL, &thread->host.altstack);
-	if (!may_take_samples_on_hosts(thread))
-		install_ours(thread);
-	return 0;
+	if (old->ss_flags & SS_ONSTACK)
+		return -EPERM;
+	result = arch_syscall(SYS_sigaltstack, (long)stack, 0, 0, 0, 0, 0);
+	if (!result && process_is_ours())
+		altstack_begin(thread);
+	return result;
 }
 
-long host_view_set_altstack(const stack_t *stack, stack_t *old)
+long altstack_set(struct thread *thread, const stack_t *stack, stack_t *old)
 {
 	stack_t wanted, spare;
 	uint64_t mask;
@@ -90,25 +63,25 @@ long host_view_set_altstack(const stack_t *stack, stack_t *old)
 		stack = &wanted;
 	}
 	bool blocked = stack && mask_block_all(&mask);
-	long result = swap_altstack(current_thread, stack, old ?: &spare);
+	long result = exchange(thread, stack, old ?: &spare);
 	if (blocked)
 		mask_restore(mask);
 	return result;
 }
 
-static size_t room_below(const stack_t *stack, const char *sp)
+ptrdiff_t altstack_move_frame(struct thread *thread, ucontext_t *context)
 {
-	size_t room = sp - (const char *)stack->ss_sp;
-	return room < stack->ss_size ? room : 0;
-}
-
-size_t host_view_altstack_room_at(struct thread *thread, const void *sp)
-{
-	stack_t ours = thread_signal_stack(thread);
-	return room_below(&ours, sp) + room_below(&thread->host.altstack, sp);
-}
-
-size_t host_view_altstack_room(struct thread *thread)
-{
-	return host_view_altstack_room_at(thread, __builtin_frame_address(0));
+	enum { ALIGNMENT = 64 };
+	const stack_t ours = thread_signal_stack(thread), *hosts = &thread->host_altstack;
+	const char *start = signal_frame_start(context), *end = (char *)ours.ss_sp + ours.ss_size;
+	const char *sp = (const char *)arch_context_position(context).sp;
+	if (!altstack_holds(&ours, start) || altstack_holds(&ours, sp))
+		return 0;
+	const char *top = altstack_holds(hosts, sp) ? sp - signal_red_zone_bytes
+						    : (char *)hosts->ss_sp + hosts->ss_size;
+	ptrdiff_t distance = ((uint64_t)top & -ALIGNMENT) - (uint64_t)end;
+	if (!altstack_holds(hosts, start + distance))
+		return 0;
+	signal_frame_move(context, end, distance);
+	return distance;
 }

@@ -6,15 +6,13 @@
 
 #include "base/arch.h"
 #include "base/sandbox.h"
+#include "engine/host/signal_quota.h"
 #include "engine/sample_signal.h"
 #include "self/private_fds.h"
 #include "self/process.h"
 
-bool perf_may_signal;
-
 static long direct_signal(int fd, int tid)
 {
-	perf_may_signal = true;
 	return sys(SYS_fcntl, fd, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, tid}))
 		       ?: sys(SYS_fcntl, fd, F_SETSIG, SAMPLE_SIGNAL)
 				  ?: sys(SYS_fcntl, fd, F_SETFL, O_ASYNC);
@@ -51,6 +49,8 @@ long perf_map(struct perf_request *request, struct perf_mapping *mapping)
 	/* A signal raised inside a system call would cut it short. */
 	request->attr.exclude_kernel = request->attr.exclude_hv = 1;
 	request->attr.size = sizeof request->attr;
+	if (request->signals)
+		signal_quota_guard_overflow();
 	long result = with_private_fds(open_and_map, request);
 	if (sys_failed(result))
 		return result;
@@ -77,6 +77,7 @@ uint64_t perf_read_registers(const struct perf_mapping *mapping, uint64_t positi
 
 long perf_is_refused(void)
 {
-	long result = sys(SYS_perf_event_open, NULL, 0, -1, -1, 0);
-	return result == -EFAULT ? 0 : result;
+	struct perf_event_attr too_short = {.size = 1};
+	long result = sys(SYS_perf_event_open, &too_short, 0, -1, -1, 0);
+	return result == -E2BIG ? 0 : result;
 }

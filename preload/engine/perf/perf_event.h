@@ -27,9 +27,6 @@ long perf_map(struct perf_request *request, struct perf_mapping *mapping);
 
 void perf_unmap(struct perf_mapping *mapping);
 
-/* Whether any event has been set up to signal. */
-extern bool perf_may_signal;
-
 /* 0 if perf_event_open gets as far as reading its arguments, else -errno. Opens nothing. */
 long perf_is_refused(void);
 

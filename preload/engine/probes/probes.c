@@ -193,8 +193,9 @@ static void tell_if_full(const struct probe_trap *trap, size_t slot)
 	if (perf->page &&
 	    trap->ring.head - perf->page->data_tail > perf->ring_size - LARGEST_RECORD &&
 	    breakpoint_get(slot, &breakpoint) && breakpoint.probe)
-		probe_degrade(breakpoint.probe, "calls were missed in a thread that blocked SIGURG "
-						"without libc");
+		probe_degrade(
+			breakpoint.probe,
+			"calls were missed in a thread that blocked all signals without libc");
 }
 
 static void thread_stop(struct thread *thread)
