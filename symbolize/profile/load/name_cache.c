@@ -48,10 +48,11 @@ static void remember(struct name_cache *names, const struct module_request *requ
 		struct resolved_address answer = request->out[i];
 		struct source_frame *frames = xcalloc(answer.frame_count, sizeof *frames);
 		for (uint32_t k = 0; k < answer.frame_count; k++)
-			frames[k] = (struct source_frame){
-				intern(strings, answer.frames[k].function),
-				intern(strings, answer.frames[k].mangled),
-				intern(strings, answer.frames[k].file), answer.frames[k].line};
+			frames[k] =
+				(struct source_frame){intern(strings, answer.frames[k].function),
+						      intern(strings, answer.frames[k].mangled),
+						      intern(strings, answer.frames[k].file),
+						      .line = answer.frames[k].line};
 		answer.frames = frames;
 		*intmap_slot(&module->by_address, request->elf_addrs[i]) =
 			(uint32_t)names->answers.count;
