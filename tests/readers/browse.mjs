@@ -1,54 +1,36 @@
 // usage: node browse.mjs PAGE [STEP[=ARGUMENT]]...
 //
 // Opens a flame graph in Chromium, acts as a user would, and prints a JSON array with what the page
-// showed after loading and after each step. Fails if the page throws, opens a dialog or asks for
-// any other file. CHROMIUM names the browser if it is not `chromium` on PATH.
-import { execFileSync } from "node:child_process";
+// showed after loading and after each step. CHROMIUM_SERVER may hold the address that
+// serve_chromium.mjs printed.
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
+import { dragTimeline, launch, newPage, pointIn } from "./browser.mjs";
 
-const ROW = 19;
 const [path, ...steps] = process.argv.slice(2);
 const url = pathToFileURL(path).href;
 
-const browser = await chromium.launch({
-	executablePath:
-		process.env.CHROMIUM ??
-		execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-	args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
-const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, locale: "en-GB" });
-page.setDefaultTimeout(120000);
+const server = process.env.CHROMIUM_SERVER;
+const browser = await (server ? chromium.connect(server) : launch("chromium"));
+const page = await newPage(browser);
+await page.context().grantPermissions(["clipboard-write"]);
 
-const faults = [];
-page.on("pageerror", (error) => faults.push(error.stack));
-page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-page.on("dialog", (dialog) => dialog.dismiss(faults.push(`dialog: ${dialog.message()}`)));
-page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
-
-// The point at a fraction of the canvas's width, in the middle of a row of boxes.
-async function pointIn(selector, fraction, row) {
-	const { x, y, width } = await page.locator(selector).boundingBox();
-	return [x + fraction * width, y + (Number(row) + 0.5) * ROW];
-}
+const inGraph = (at) => pointIn(page, "#boxes", ...at.split(","));
 
 const actions = {
 	key: (key) => page.keyboard.press(key),
 	type: (text) => page.keyboard.type(text),
 	search: (text) => page.fill("#search", text),
 	click: (selector) => page.locator(selector).first().click(),
-	hover: async (at) => page.mouse.move(...(await pointIn("#boxes", ...at.split(",")))),
-	zoom: async (at) => page.mouse.click(...(await pointIn("#boxes", ...at.split(",")))),
-	async drag(fractions) {
-		const [from, to] = fractions.split(",");
-		await page.mouse.move(...(await pointIn("#timeline", from, 1)));
-		await page.mouse.down();
-		await page.mouse.move(...(await pointIn("#timeline", to, 1)), { steps: 3 });
-		await page.mouse.up();
-	},
+	focus: (selector) => page.locator(selector).first().focus(),
+	hover: async (at) => page.mouse.move(...(await inGraph(at))),
+	zoom: async (at) => page.mouse.click(...(await inGraph(at))),
+	double: async (at) => page.mouse.dblclick(...(await inGraph(at))),
+	drag: (fractions) => dragTimeline(page, ...fractions.split(",")),
 	async choose(choice) {
 		const [id, text] = choice.split(",");
 		const option = page.locator(`#${id} option`, { hasText: text }).first();
+		await page.focus(`#${id}`);
 		await page.selectOption(`#${id}`, await option.getAttribute("value"));
 	},
 	scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
@@ -59,6 +41,9 @@ const actions = {
 	back: () => page.goBack(),
 	reload: () => page.reload(),
 	address: (hash) => page.goto(`${url}#${hash}`),
+	// Opens another file with the same choices in its address.
+	other: (file) => page.goto(pathToFileURL(file).href + new URL(page.url()).hash),
+	paste: () => page.focus("#search").then(() => page.keyboard.press("Control+v")),
 	screenshot: (file) => page.screenshot({ path: file }),
 };
 
@@ -68,6 +53,7 @@ async function look() {
 	const all = (selector) => [...document.querySelectorAll(selector)];
 	const text = (selector) =>
 		all(selector).find((found) => found.checkVisibility())?.textContent ?? null;
+	const box = (selector) => all(selector)[0]?.getBoundingClientRect();
 	const canvas = document.getElementById("boxes");
 	const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, 100);
 	const pixels = { warm: 0, cold: 0 };
@@ -80,16 +66,25 @@ async function look() {
 	const titles = all("th").map((header) => header.textContent);
 	return {
 		...Object.fromEntries(
-			["title", "summary", "matched", "range", "focus", "zoom"].map((id) => [
-				id,
-				text(`#${id}`),
-			]),
+			"title summary sides filters matched range focus zoom misfit"
+				.split(" ")
+				.map((id) => [id, text(`#${id}`)]),
 		),
 		name: text("#tooltip h2"),
 		tooltip:
 			document
 				.querySelector("#tooltip:not([hidden])")
 				?.innerText.replaceAll("\n", " ") ?? null,
+		tooltipY: box("#tooltip").top,
+		search: document.getElementById("search").value,
+		inverted: document.getElementById("inverted").ariaPressed === "true",
+		focusMark: getComputedStyle(document.activeElement).outlineStyle !== "none",
+		belowHeading: box(":focus")?.top >= box("th").bottom,
+		cutOff: all("header *, nav *, #summary, #legend, #legend *")
+			.filter((e) => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > innerWidth)
+			.filter((e) => e.checkVisibility() && !e.matches("h1"))
+			.map((e) => e.textContent),
+		processes: all("#process option").map((option) => option.textContent),
 		threads: all("#thread option").map((option) => option.textContent),
 		rows: all("tbody tr").map((row) =>
 			Object.fromEntries(
@@ -116,5 +111,3 @@ try {
 	await browser.close();
 }
 console.log(JSON.stringify(views));
-for (const fault of faults) console.error(fault);
-process.exitCode = faults.length ? 1 : 0;

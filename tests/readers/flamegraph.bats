@@ -2,6 +2,14 @@
 load ../support/common
 load ../support/browser
 
+setup_file() {
+	start_browser
+}
+
+teardown_file() {
+	stop_browser
+}
+
 # One second of two processes: 700 ms in `server`, whose main thread parses and then renders.
 example() {
 	write_logs psamp.data <<-'END'
@@ -49,7 +57,7 @@ example() {
 @test "the inverted view starts from self time, and a row merges a function's calls" {
 	example
 	browse flame.html 'click=#inverted' hover=0.1,1 hover=0.35,2 'click=td:text-is("render")' \
-		'click=#top-down' hover=0.1,2
+		'click=#top-down' hover=0.1,1
 	assert_seen 2 '.tooltip | test("^copy .*Total 0.400 s")'
 	assert_seen 3 '.tooltip | test("^render .*Total 0.100 s")'
 	assert_seen 4 '.focus == "Callers of render"'
@@ -99,10 +107,118 @@ example() {
 	assert_seen 2 '.background == "rgb(255, 255, 255)"'
 }
 
-@test "an address that does not fit the page is ignored" {
+@test "an address means the same on another export, or says that it cannot" {
 	example
-	browse flame.html 'address=thread=99&range=[5,1]&focus=-7&zoom=[1e9]&widths="x"&search={&toString=1'
-	assert_seen 1 '(.summary | startswith("cpu: 1.000 s ·")) and .focus == null and .range == null'
+	psym export --comm server --ignore parse -o part.html
+	psym export --comm helper -o helper.html
+	browse flame.html zoom=0.4,2 other=part.html other=helper.html \
+		'address=thread=99&range=5s-1s&focus=7&zoom=[1e9]&widths=x&toString=1'
+	assert_seen 2 '.zoom == "Zoom: render" and .misfit == null'
+	assert_seen 3 '.zoom == null and (.misfit | contains("names a function"))'
+	assert_seen 4 '(.summary | startswith("cpu: 1.000 s ·")) and .focus == null and .range == null'
+	assert_seen 4 '.misfit | contains("a thread and a range")'
+}
+
+@test "a thread that was blocked throughout has its share of every range" {
+	write_logs psamp.data <<-'END'
+		log end_ms=1000
+		event id=0 name=wall unit=0 period=1000000
+		sample stack=main;wait weight=1000 step_ms=1000
+	END
+	psym export -o flame.html
+	browse flame.html 'address=range=0.25s-0.5s'
+	assert_seen 1 '.range == "0.25s to 0.5s" and row("wait").Self == "0.250 s"'
+	assert_seen 1 '.threads[1] == "app 100 · 0.250 s"'
+}
+
+@test "a process that execs is listed once" {
+	write_logs psamp.data <<-'END'
+		log pid=100 comm=sh state=2
+		sample stack=start count=100
+		log pid=100 comm=app start_ms=100
+		sample stack=main count=300
+	END
+	psym export -o flame.html
+	browse flame.html drag=0.001,1.005
+	assert_seen 0 '.processes == ["All processes (1)", "app 100 · 0.400 s"] and .threads[0] == "All threads (1)"'
+	assert_seen 1 '.range == null'
+}
+
+@test "a page and a picture name their filters, and a diff its recordings" {
+	example
+	psym export --thread 'serv*' --focus render --from 0.35s -o part.html
+	psym export --thread 'serv*' -o part.svg
+	cp -r psamp.data new
+	psym diff psamp.data new -o diff.html
+	browse flame.html other=part.html other=diff.html
+	assert_seen 0 '.filters == null and .sides == null'
+	assert_equal "$(seen 1 .filters)" "Filtered by --thread 'serv*' --focus render --from 0.35s"
+	assert_seen 2 '.sides | endswith("psamp.data → new")'
+	assert_contains "$(<part.svg)" "filtered by --thread"
+}
+
+@test "Back undoes a search by itself, and Esc undoes every choice" {
+	example
+	browse flame.html key=/ type=cop back zoom=0.4,2 key=/ type=cop back \
+		'click=#inverted' choose=process,server choose=thread,flusher key={Escape,Escape,Escape}
+	assert_seen 3 '.search == "" and .title != null'
+	assert_seen 7 '.search == "" and .zoom == "Zoom: render"'
+	assert_seen 11 '.inverted == false and (.summary | startswith("cpu: 0.100 s"))'
+	assert_seen 12 '.summary | startswith("cpu: 0.700 s")'
+	assert_seen 13 '.summary | startswith("cpu: 1.000 s ·")'
+}
+
+@test "f and c act on the focused row, and a merged recursive function has the table's self time" {
+	example
+	browse flame.html hover=0.1,2 'focus=tr:has(td[title=render])' key=c key=f hover=0.5,0 hover=0.1,1 paste
+	assert_seen 4 '.focus == "Callees of render"'
+	assert_seen 7 '.search == "render"'
+	write_logs deep <<-'END'
+		log
+		sample stack=main;walk;walk count=400
+		sample stack=main;walk;visit;walk;copy count=100
+	END
+	psym export -o deep.html deep
+	browse deep.html 'click=td[title=walk]' hover=0.5,0 hover=0.1,1
+	assert_seen 2 '.tooltip | test("Total 0.500 s · 100.0% Self 0.400 s")'
+	assert_seen 3 '.tooltip | test("^copy .*Total 0.100 s")'
+}
+
+@test "a search finds a name as the table shows it, and Enter goes to it wherever it is" {
+	long='shop::Cart<std::vector<int,%20std::allocator<int>%20>%20>::add(unsigned%20long,%20char%20const*)'
+	write_logs psamp.data <<-END
+		log
+		sample stack=main;hot weight=100000
+		sample stack=main;cold;$long
+		sample stack=other;leaf weight=50000
+	END
+	psym export -o flame.html
+	browse flame.html search=shop::Cart::add key=Enter search=leaf key=Enter \
+		'click=td[title=leaf]' search=hot key=Enter
+	assert_seen 1 '[.rows[].Function] == ["shop::Cart::add"]'
+	assert_seen 2 '.name == "shop::Cart::add" and .zoom == "Zoom: cold"'
+	assert_seen 4 '.name == "leaf" and .zoom == null'
+	assert_seen 7 '.name == "hot" and .focus == null'
+}
+
+@test "a double click zooms to the box that was under the pointer" {
+	write_logs psamp.data <<<$'log\n'"sample stack=$(seq -s ';' -f f%g 60)"
+	psym export -o flame.html
+	browse flame.html double=0.5,10
+	assert_seen 1 '.zoom == "Zoom: f10"'
+}
+
+@test "at 800 pixels nothing is cut off, and the keyboard's marks stay in sight" {
+	synth_logs psamp.data samples=5000 modules=12 functions=80 depth=60
+	psym export -o flame.html
+	mapfile -t down < <(yes key=ArrowDown | head -n 9)
+	browse flame.html size=800x600 "${down[@]}" key=Enter key=0 'focus=tbody tr:nth-child(12)' \
+		"${down[@]/Down/Up}"
+	assert_seen 1 '.cutOff == []'
+	assert_seen 10 '.focusMark'
+	assert_equal "$(seen 12 .tooltipY)" "$(seen 10 .tooltipY)"
+	assert_seen 13 '.tooltip == null'
+	assert_seen 22 '.belowHeading'
 }
 
 @test "counts and bytes are shown in their own unit" {

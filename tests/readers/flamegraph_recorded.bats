@@ -3,6 +3,14 @@
 load ../support/common
 load ../support/browser
 
+setup_file() {
+	start_browser
+}
+
+teardown_file() {
+	stop_browser
+}
+
 # check_views FUNCTION: the function shows with the report's total in every view of ./psamp.data.
 check_views() {
 	local total
@@ -42,4 +50,18 @@ check_views() {
 	as_user psym record -- ./node app.js
 	check_views fib
 	assert_contains "$TOOLTIP" app.js
+}
+
+# assert_page_agrees BROWSER
+assert_page_agrees() {
+	as_user psym record -e cpu,wall,alloc,page-faults -- "$WORKLOADS/busy_and_blocked"
+	node "$BATS_TEST_DIRNAME/page_agrees.mjs" "$1" psamp.data cpu alloc page-faults
+}
+
+@test "in Chromium, random ranges and threads of each event give the report's figures" {
+	assert_page_agrees chromium
+}
+
+@test "in Firefox too" {
+	assert_page_agrees firefox
 }

@@ -1,5 +1,18 @@
 # For tests of the flame graph's page: `load ../support/browser`.
 
+# For setup_file and teardown_file: all of the file's tests then share one browser.
+start_browser() {
+	node "$ROOT/tests/readers/serve_chromium.mjs" >"$BATS_FILE_TMPDIR/address" 3>&- &
+	CHROMIUM_SERVER_PID=$!
+	wait_until test -s "$BATS_FILE_TMPDIR/address"
+	CHROMIUM_SERVER=$(<"$BATS_FILE_TMPDIR/address")
+	export CHROMIUM_SERVER
+}
+
+stop_browser() {
+	kill "$CHROMIUM_SERVER_PID"
+}
+
 # browse PAGE [STEP]...: runs the steps of readers/browse.mjs, and keeps what the page showed.
 browse() {
 	node "$ROOT/tests/readers/browse.mjs" "$@" >views.json

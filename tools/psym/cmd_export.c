@@ -29,9 +29,21 @@ struct format {
 	bool compressed;  /* its writer applies gzip itself */
 };
 
+static struct flame_origin origin;
+
+static void write_page(FILE *out, const struct profile *profile)
+{
+	flamegraph_write_html(out, profile, &origin);
+}
+
+static void write_picture(FILE *out, const struct profile *profile)
+{
+	flamegraph_write_svg(out, profile, &origin);
+}
+
 static const struct format formats[] = {
-	{"flamegraph", {"*.html", "*.htm"}, flamegraph_write_html, .viewer = "a browser"},
-	{"flamegraph", {"*.svg"}, flamegraph_write_svg, "a browser", .totals_only = true},
+	{"flamegraph", {"*.html", "*.htm"}, write_page, .viewer = "a browser"},
+	{"flamegraph", {"*.svg"}, write_picture, "a browser", .totals_only = true},
 	{"folded", {"*.folded", "*.collapsed"}, folded_write, "flamegraph.pl", .totals_only = true},
 	{"pprof", {"*.pb", "*.pprof", "*.prof"}, pprof_write, "go tool pprof", .compressed = true},
 	{"speedscope",
@@ -119,9 +131,10 @@ static int run_export(const struct arguments *arguments)
 		usage_error("%s is binary: name a file with -o, or use a pipe", format->name);
 
 	struct profile_options options = arguments->options;
+	origin.options = &arguments->options;
 	options.totals_only = format->totals_only;
 	struct profile *profile = load_profile(arguments->operands, &options);
-	if (format->write == flamegraph_write_html)
+	if (format->write == write_page)
 		profile_assess(profile); /* the page shows its warnings */
 	FILE *out = output_open(output_path);
 	if (fits(output_path, "*.gz") && !format->compressed)

@@ -17,7 +17,9 @@ EMBED(flame_style, PAGE_FILE("page.css"));
 EMBED(flame_script,
       PAGE_FILE("text.js")
       PAGE_FILE("model.js")
+      PAGE_FILE("samples.js")
       PAGE_FILE("boxes.js")
+      PAGE_FILE("search.js")
       PAGE_FILE("paint.js")
       PAGE_FILE("tooltip.js")
       PAGE_FILE("graph.js")
@@ -25,6 +27,7 @@ EMBED(flame_script,
       PAGE_FILE("table.js")
       PAGE_FILE("keys.js")
       PAGE_FILE("controls.js")
+      PAGE_FILE("address.js")
       PAGE_FILE("main.js"));
 // clang-format on
 
@@ -69,18 +72,6 @@ static void write_stacks(struct json *json, const struct flame_tree *tree)
 		const struct flame_node *node = &tree->nodes.at[i];
 		json_uint(json, NULL, node->parent == PROFILE_NONE ? i + 1 : i - node->parent);
 		json_uint(json, NULL, node->frame);
-	}
-	json_end_array(json);
-}
-
-static void write_processes(struct json *json, const struct profile *profile)
-{
-	json_begin_array(json, "processes");
-	for (size_t i = 0; i < profile->processes.count; i++) {
-		json_begin_object(json, NULL);
-		json_uint(json, "pid", profile->processes.at[i].pid);
-		json_string(json, "name", profile->processes.at[i].comm);
-		json_end_object(json);
 	}
 	json_end_array(json);
 }
@@ -137,13 +128,18 @@ static void write_warnings(struct json *json, const struct profile *profile)
 	}
 }
 
-static void write_data(FILE *out, const struct flame_tree *tree)
+static void write_data(FILE *out, const struct flame_tree *tree, const struct flame_origin *origin)
 {
+	AUTO_FREE char *filters = flame_filters(origin, tree->profile),
+		       *sides = flame_sides(origin);
 	struct json json = {.out = out};
 	json_begin_object(&json, NULL);
 	json_string(&json, "title", flame_title(tree));
+	json_string(&json, "filters", filters);
+	json_string(&json, "sides", sides);
 	json_string(&json, "event", tree->profile->event);
 	json_string(&json, "unit", unit_name(tree->profile->unit));
+	json_uint(&json, "total", tree->profile->total_weight);
 	json_uint(&json, "samples", tree->profile->sample_count);
 	json_uint(&json, "recordedMs", tree->profile->start_realtime_ns / 1000000);
 	json_begin_array(&json, "warnings");
@@ -156,7 +152,6 @@ static void write_data(FILE *out, const struct flame_tree *tree)
 	if (tree->comparison) {
 		write_comparison(&json, tree);
 	} else {
-		write_processes(&json, tree->profile);
 		flame_write_timeline(&json, tree);
 	}
 	json_end_object(&json);
@@ -170,24 +165,26 @@ static const char *copy_until(FILE *out, const char *text, const char *marker)
 	return found + strlen(marker);
 }
 
-static void write_page(FILE *out, struct flame_tree tree)
+static void write_page(FILE *out, struct flame_tree tree, const struct flame_origin *origin)
 {
 	const char *rest = copy_until(out, flame_page, "/* style */");
 	fputs(flame_style, out);
 	rest = copy_until(out, rest, "/* data */");
-	write_data(out, &tree);
+	write_data(out, &tree, origin);
 	rest = copy_until(out, rest, "/* script */");
 	fputs(flame_script, out);
 	fputs(rest, out);
 	flame_tree_free(&tree);
 }
 
-void flamegraph_write_html(FILE *out, const struct profile *profile)
+void flamegraph_write_html(FILE *out, const struct profile *profile,
+			   const struct flame_origin *origin)
 {
-	write_page(out, flame_tree_of_profile(profile, true));
+	write_page(out, flame_tree_of_profile(profile, true), origin);
 }
 
-void flamegraph_write_diff_html(FILE *out, const struct comparison *comparison)
+void flamegraph_write_diff_html(FILE *out, const struct comparison *comparison,
+				const struct flame_origin *origin)
 {
-	write_page(out, flame_tree_of_comparison(comparison, true));
+	write_page(out, flame_tree_of_comparison(comparison, true), origin);
 }

@@ -157,7 +157,7 @@ static void draw_box(const struct picture *picture, const struct box *box, const
 	fputs("</g>\n", out);
 }
 
-static void draw_header(const struct picture *picture)
+static void draw_header(const struct picture *picture, const struct flame_origin *origin)
 {
 	FILE *out = picture->out;
 	unsigned height = HEADER + picture->rows * ROW + FOOTER;
@@ -174,6 +174,12 @@ static void draw_header(const struct picture *picture)
 	put_html(out, picture->tree.profile->event);
 	fputs(": ", out);
 	put_weights(picture, &picture->root);
+	AUTO_FREE char *sides = flame_sides(origin);
+	AUTO_FREE char *filters = flame_filters(origin, picture->tree.profile);
+	AUTO_FREE char *rest = xformat("%s%s%s%s", *sides ? " · " : "", sides,
+				       *filters ? " · filtered by " : "", filters);
+	AUTO_FREE char *shown = shortened_text(rest, TITLE_COLUMNS);
+	put_html(out, shown);
 	fputs("</text>\n", out);
 }
 
@@ -213,14 +219,14 @@ static void draw_legend(const struct picture *picture)
 	}
 }
 
-static void draw(FILE *out, struct flame_tree tree)
+static void draw(FILE *out, struct flame_tree tree, const struct flame_origin *origin)
 {
 	const struct comparison *comparison = tree.comparison;
 	AUTO_FREE struct box *boxes = xcalloc(tree.nodes.count, sizeof *boxes);
 	struct picture picture = {.out = out, .tree = tree, .boxes = boxes};
 	weigh_boxes(&picture);
 	AUTO_FREE uint32_t *visible = place_boxes(&picture);
-	draw_header(&picture);
+	draw_header(&picture, origin);
 	draw_box(&picture, &picture.root, "all", FLAME_GREY,
 		 comparison ? &comparison->whole : NULL);
 	for (const uint32_t *node = visible; *node != PROFILE_NONE; node++) {
@@ -234,12 +240,14 @@ static void draw(FILE *out, struct flame_tree tree)
 	flame_tree_free(&tree);
 }
 
-void flamegraph_write_svg(FILE *out, const struct profile *profile)
+void flamegraph_write_svg(FILE *out, const struct profile *profile,
+			  const struct flame_origin *origin)
 {
-	draw(out, flame_tree_of_profile(profile, false));
+	draw(out, flame_tree_of_profile(profile, false), origin);
 }
 
-void flamegraph_write_diff_svg(FILE *out, const struct comparison *comparison)
+void flamegraph_write_diff_svg(FILE *out, const struct comparison *comparison,
+			       const struct flame_origin *origin)
 {
-	draw(out, flame_tree_of_comparison(comparison, false));
+	draw(out, flame_tree_of_comparison(comparison, false), origin);
 }

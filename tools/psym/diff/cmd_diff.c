@@ -15,7 +15,8 @@ static bool as_json;
 static double fail_above = -1, drift = -1;
 static uint64_t limit = 15;
 
-typedef void graph_writer(FILE *out, const struct comparison *comparison);
+typedef void graph_writer(FILE *out, const struct comparison *comparison,
+			  const struct flame_origin *origin);
 
 static graph_writer *writer_for(const char *path)
 {
@@ -111,7 +112,9 @@ static int run_diff(const struct arguments *arguments)
 
 	if (write_graph) {
 		FILE *out = output_open(graph_path);
-		write_graph(out, comparison);
+		struct flame_origin origin = {&arguments->options,
+					      {diff.paths[BEFORE], diff.paths[AFTER]}};
+		write_graph(out, comparison, &origin);
 		output_close(out);
 	}
 	if (as_json)

@@ -75,7 +75,7 @@ class Box {
 					child > 0;
 					child = nodes.nextSibling[child]
 				)
-					add(child, child);
+					if (nodes.fn[child] !== tree.focus) add(child, child);
 		} else if (this.fn === NONE) {
 			for (let node = 1; node < nodes.count; node++) add(node, node);
 		} else {
@@ -92,6 +92,7 @@ class Box {
 
 	// The weight of the samples that end in this box's function on this path.
 	get self() {
+		if (!this.parent) return this.tree.sums.after.byFunction.self[this.fn];
 		let weight = 0;
 		this.nodes.forEach((node, i) => {
 			if (node === this.origins[i]) weight += this.tree.sums.after.self[node];
@@ -125,12 +126,23 @@ const WIDTHS = {
 	after: (_, after) => after,
 };
 
-// The root is the whole profile or, with a focus, all calls of that function.
+// Totals that stop at each call of `fn`, so that a sample counts under its innermost one.
+function totalsUpTo(fn, { self }) {
+	const total = self.slice();
+	for (let node = nodes.count - 1; node > 0; node--)
+		if (nodes.fn[node] !== fn) total[nodes.parent[node]] += total[node];
+	return total;
+}
+
+// The root is the whole profile or, with a focus, all calls of that function, recursive ones too.
 function rootBox(sums, { inverted, focus, widths }) {
 	const measure = inverted && focus === NONE ? "self" : "total";
-	const [before, after] = [sums.before[measure], sums.after[measure]];
+	const mergesCallees = focus !== NONE && !inverted;
+	const [before, after] = [sums.before, sums.after].map((side) =>
+		mergesCallees ? totalsUpTo(focus, side) : side[measure],
+	);
 	const root = new Box(
-		{ sums, inverted, measure, before, after, sizeOf: WIDTHS[widths] },
+		{ sums, inverted, focus, measure, before, after, sizeOf: WIDTHS[widths] },
 		null,
 		focus,
 	);
@@ -142,6 +154,7 @@ function rootBox(sums, { inverted, focus, widths }) {
 			after: sums.after.whole,
 		});
 	for (let node = 1; node < nodes.count; node++)
-		if (nodes.fn[node] === focus && isOutermost[node]) root.add(node, node);
+		if (nodes.fn[node] === focus && (mergesCallees || isOutermost[node]))
+			root.add(node, node);
 	return root;
 }

@@ -23,10 +23,10 @@ function summaryText() {
 				`means of ${runsBefore} and ${runsAfter} runs`,
 		];
 	}
-	const all = data.threads.reduce((sum, thread) => sum + thread.weight, 0);
+	const isPart = state.range || state.thread !== NONE || state.process !== NONE;
 	return [
-		`${data.event}: ${amount(after.whole)}${after.whole < all ? ` of ${amount(all)}` : ""}`,
-		after.whole === all && counted(data.samples, "sample"),
+		`${data.event}: ${amount(after.whole)}${isPart ? ` of ${amount(data.total)}` : ""}`,
+		!isPart && counted(data.samples, "sample"),
 		new Date(data.recordedMs).toLocaleString([], {
 			dateStyle: "medium",
 			timeStyle: "short",
@@ -44,32 +44,41 @@ function matchedText() {
 	return `${percent(after, sums.after.whole)} matched · ${amount(after)}`;
 }
 
-// Lists the items that have weight, heaviest first. Values are indexes into `items`.
-function fillChoice(id, everything, items, describeItem) {
-	const listed = [...items.keys()]
-		.filter((i) => items[i]?.weight)
-		.sort((a, b) => items[b].weight - items[a].weight);
-	$(id).replaceChildren(new Option(`${everything} (${listed.length})`, NONE));
-	for (const i of listed)
-		$(id).append(
-			new Option(
-				`${visible(describeItem(items[i]))} · ${amount(items[i].weight)}`,
-				i,
-			),
-		);
+// `entries` have an index, a text and a weight. They are listed heaviest first.
+function fillChoice(id, everything, entries) {
+	entries.sort((a, b) => b.weight - a.weight);
+	$(id).replaceChildren(new Option(everything, NONE));
+	for (const { index, text, weight } of entries)
+		$(id).append(new Option(`${visible(text)} · ${amount(weight)}`, index));
 	$(id).value = state[id];
 }
 
+// Lists what has samples at any time, with its weight in the range.
 function showChoices() {
-	const inProcess = (thread) =>
-		hasTimes(thread) && [NONE, thread.process].includes(state.process) && thread;
-	fillChoice("process", "All processes", data.processes, ({ name, pid }) => `${name} ${pid}`);
-	fillChoice(
-		"thread",
-		"All threads",
-		data.threads.map(inProcess),
-		({ name, tid, label }) => `${name} ${tid}${label ? ` [${label}]` : ""}`,
-	);
+	const weights = weighThreads(state.range);
+	const [byProcess, threadEntries, tids] = [new Map(), [], new Set()];
+	threads.forEach(({ process, tid, name, label }, index) => {
+		const weight = weights[index];
+		byProcess.set(process, (byProcess.get(process) ?? 0) + weight);
+		// Thread 0 holds the time that belongs to no known thread.
+		if (!tid || ![NONE, process].includes(state.process)) return;
+		threadEntries.push({ index, weight, text: `${name} ${tid}${label && ` [${label}]`}` });
+		tids.add(`${process} ${tid}`);
+	});
+	const processEntries = [...byProcess].map(([index, weight]) => ({
+		index,
+		weight,
+		text: `${processes[index].name} ${processes[index].pid}`,
+	}));
+	fillChoice("process", `All processes (${byProcess.size})`, processEntries);
+	fillChoice("thread", `All threads (${tids.size})`, threadEntries);
+}
+
+function showOrigin() {
+	for (const id of ["sides", "filters"]) {
+		$(id).hidden = !data[id];
+		$(id).querySelector("code").textContent = visible(data[id]);
+	}
 }
 
 function legendEntries() {
@@ -160,6 +169,7 @@ function listenToControls() {
 		range: () => go({ range: null }),
 		focus: () => toggleFocus(NONE),
 		zoom: KEYS["0"],
+		misfit: () => showChip("misfit", ""),
 		theme: KEYS.d,
 		"show-help": KEYS["?"],
 		"show-table": KEYS.t,
@@ -173,7 +183,7 @@ function listenToControls() {
 		go({ thread: Number(target.value) }),
 	);
 	$("widths").addEventListener("change", ({ target }) => go({ widths: target.value }));
-	$("search").addEventListener("input", ({ target }) => go({ search: target.value }));
+	$("search").addEventListener("input", ({ target }) => go({ search: target.value }, true));
 	document.addEventListener("keydown", onKey);
 	listenToDivider();
 }

@@ -2,6 +2,7 @@
 
 const ROW = 19;
 const NARROWEST = 0.5;
+const NARROWEST_MATCH = 30; // the search zooms in until its match is this wide
 const PADDING = 4;
 
 // The most telling form of the name that has at most this many characters.
@@ -18,9 +19,10 @@ function label(box, columns) {
 const graph = {
 	rows: [], // for each depth, its {box, x, width} from left to right
 	cursor: null, // the box that the pointer or the keyboard is on
+	byKeyboard: false, // which of the two
 	highlighted: NONE, // the function whose boxes are outlined
 
-	layOut() {
+	layOut(scrollsToZoom = false) {
 		const width = $("extent").clientWidth;
 		const { zoomed } = view;
 		this.rows = [];
@@ -35,24 +37,26 @@ const graph = {
 		$("extent").style.height =
 			`${Math.max((this.rows.length + 1) * ROW, $("graph").clientHeight)}px`;
 		$("boxes").style.height = `${$("graph").clientHeight}px`;
-		if (!this.placeOf(this.cursor)) this.point(null);
+		if (scrollsToZoom) $("graph").scrollTop = (zoomed.depth - 3) * ROW;
+		if (!this.placeOf(this.cursor) || (scrollsToZoom && !this.byKeyboard)) this.point(null);
+		else if (this.byKeyboard) this.moveTo(this.cursor);
 		this.draw();
 	},
 
 	placeChildren(parent, scale) {
 		const places = [];
 		let { x } = parent;
-		parent.crowd = 0;
+		parent.narrow = 0;
 		for (const child of parent.box.children) {
 			const width = child.size * scale;
 			if (width < NARROWEST) {
-				parent.crowd += width;
+				parent.narrow += width;
 			} else {
 				places.push({ box: child, x, width });
 				x += width;
 			}
 		}
-		parent.crowdX = x;
+		parent.narrowX = x;
 		return places;
 	},
 
@@ -84,8 +88,8 @@ const graph = {
 		);
 		for (const place of rows.flat()) {
 			this.drawBox(pen, place, place.box.depth * ROW - scrollTop);
-			if (place.crowd)
-				this.drawCrowd(pen, place, (place.box.depth + 1) * ROW - scrollTop);
+			if (place.narrow)
+				this.drawNarrow(pen, place, (place.box.depth + 1) * ROW - scrollTop);
 		}
 		if (view.root.size) return;
 		context.fillStyle = styleValue("--faint");
@@ -93,14 +97,14 @@ const graph = {
 	},
 
 	// Children too narrow to draw share one faint box, lest their weight pass for the parent's own.
-	drawCrowd({ context, ink, column }, { crowd, crowdX }, y) {
+	drawNarrow({ context, ink, column }, { narrow, narrowX }, y) {
 		const text = "functions too narrow to draw";
 		context.globalAlpha = 0.6;
 		context.fillStyle = mutedColour();
-		context.fillRect(crowdX, y, crowd, ROW - 1);
+		context.fillRect(narrowX, y, narrow, ROW - 1);
 		context.fillStyle = ink;
-		if (crowd > text.length * column + 2 * PADDING)
-			context.fillText(text, crowdX + PADDING, y + ROW / 2);
+		if (narrow > text.length * column + 2 * PADDING)
+			context.fillText(text, narrowX + PADDING, y + ROW / 2);
 	},
 
 	drawBox({ context, ink, column }, { box, x, width }, y) {
@@ -155,8 +159,15 @@ const graph = {
 			Math.max(pane.scrollTop, y + 2 * ROW - pane.clientHeight),
 		);
 		this.point(box);
-		const { left, top } = $("boxes").getBoundingClientRect();
-		tooltip.show(box, left + place.x, top + y - pane.scrollTop + ROW / 2);
+		this.byKeyboard = true;
+		this.placeTooltip();
+	},
+
+	placeTooltip() {
+		const { left, top, height } = $("boxes").getBoundingClientRect();
+		const y = (this.cursor.depth + 0.5) * ROW - $("graph").scrollTop;
+		if (y < 0 || y > height) tooltip.hide();
+		else tooltip.show(this.cursor, left + this.placeOf(this.cursor).x, top + y);
 	},
 
 	step(direction) {
@@ -174,19 +185,31 @@ const graph = {
 		);
 	},
 
-	// Visits the matching boxes from the widest to the narrowest.
+	// Goes to the next matching box, and gives up as much of the zoom and focus as hides it.
 	nextMatch() {
-		const matches = this.rows
-			.flat()
-			.map(({ box }) => box)
-			.filter((box) => view.found?.functions[box.fn])
-			.sort((a, b) => b.size - a.size);
-		this.moveTo(matches[(matches.indexOf(this.cursor) + 1) % matches.length]);
+		if (!view.found) return;
+		const matches = view.matches ?? matchingBoxes(view);
+		const box = matches.next().value;
+		if (!box && state.focus !== NONE && table.listed.length) {
+			go({ focus: NONE, zoom: [] });
+			return this.nextMatch();
+		}
+		if (!box) return;
+		if (!(this.placeOf(box)?.width >= NARROWEST_MATCH)) {
+			const widest = (box.size * $("extent").clientWidth) / NARROWEST_MATCH;
+			let top = box;
+			while (top.parent?.size <= widest) top = top.parent;
+			go({ zoom: top.path });
+		}
+		view.matches = matches;
+		this.moveTo(box);
 	},
 
 	listen() {
 		const canvas = $("boxes");
 		canvas.addEventListener("pointermove", (event) => {
+			table.releaseClickedRow();
+			this.byKeyboard = false;
 			this.point(this.boxAt(event));
 			canvas.style.cursor = this.cursor ? "pointer" : "";
 			if (this.cursor) tooltip.show(this.cursor, event.clientX, event.clientY);
@@ -194,9 +217,15 @@ const graph = {
 		canvas.addEventListener("pointerleave", () => this.point(null));
 		canvas.addEventListener("click", (event) => {
 			const box = this.boxAt(event);
-			if (box) go({ zoom: box.path });
+			// By the second click of a double click, another box is under the pointer.
+			if (box && event.detail < 2) go({ zoom: box.path });
 		});
-		$("graph").addEventListener("scroll", () => this.draw());
+		$("graph").addEventListener("scroll", () => {
+			if (this.cursor && this.byKeyboard) this.placeTooltip();
+			else this.point(null);
+			this.draw();
+		});
+		$("graph").addEventListener("blur", () => this.byKeyboard && this.point(null));
 		new ResizeObserver(() => this.layOut()).observe($("graph"));
 	},
 };

@@ -1,11 +1,23 @@
 // The keyboard. The help in page.html lists the same keys.
 
-function clearOne() {
-	if (state.search) go({ search: "" });
-	else if (state.zoom.length) go({ zoom: [] });
-	else if (state.focus !== NONE) go({ focus: NONE });
-	else if (state.range) go({ range: null });
+// The order in which Esc undoes choices.
+const UNDONE = ["search", "zoom", "focus", "range", "inverted", "thread", "process", "widths"];
+
+function undoOne() {
+	const key = UNDONE.find((each) => !same(state[each], START[each]));
+	if (key) go({ [key]: START[key] });
 	else graph.point(null);
+}
+
+// That of the focused row, else of the box or row that is pointed at.
+function currentFunction() {
+	const fn = table.focusedFunction();
+	return fn === NONE ? graph.highlighted : fn;
+}
+
+function copyName() {
+	const fn = currentFunction();
+	if (fn !== NONE) navigator.clipboard?.writeText(functions[fn].name);
 }
 
 const KEYS = {
@@ -18,13 +30,13 @@ const KEYS = {
 		graph.moveTo(view.zoomed);
 	},
 	Backspace: () => go({ zoom: view.zoomed.path.slice(0, -1) }),
-	Escape: clearOne,
+	Escape: undoOne,
 	0: () => go({ zoom: [] }),
 	"/": () => $("search").select(),
 	"?": () => $("help").showModal(),
-	c: () => graph.cursor && navigator.clipboard?.writeText(graph.cursor.name),
+	c: copyName,
 	d: () => setTheme(!isDark()),
-	f: () => toggleFocus(graph.cursor?.fn ?? NONE),
+	f: () => toggleFocus(currentFunction()),
 	i: () => invert(!state.inverted),
 	n: () => graph.nextMatch(),
 	t: () => showTable($("functions").hidden),
@@ -38,12 +50,13 @@ function onKey(event) {
 		$("graph").focus();
 		KEYS[key === "Enter" ? "n" : key]();
 	} else if (
-		target.matches(key === "Enter" ? "input, select, button" : "input, select") ||
+		(key !== "Escape" &&
+			target.matches(key === "Enter" ? "input, select, button" : "input, select")) ||
 		!KEYS[key]
 	) {
 		return;
 	} else {
-		if (key.startsWith("Arrow")) $("graph").focus();
+		if (key.startsWith("Arrow") || key === "n") $("graph").focus();
 		KEYS[key]();
 	}
 	event.preventDefault();

@@ -1,4 +1,4 @@
-// The data that flame_html.c wrote, and sums over it. A node is one line of one function below
+// The data that html.c wrote, and sums over it. A node is one line of one function below
 // one stack; a parent comes before its children. Node 0 is the root, which has no function.
 
 const data = JSON.parse($("data").textContent);
@@ -57,15 +57,6 @@ const isOutermost = (() => {
 	return outermost;
 })();
 
-// Thread 0 holds what no sample covers, which belongs to no moment.
-const hasTimes = (thread) => thread.tid !== 0;
-
-function forEachCell(threads, visit) {
-	for (const { cells } of threads)
-		for (let i = 0, slice = 0; i < cells.length; i += 3)
-			visit((slice += cells[i]), cells[i + 1] + 1, data.weights[cells[i + 2]]);
-}
-
 // Self and total weights, by node and by function.
 function sumsFrom(self) {
 	const total = self.slice();
@@ -82,7 +73,7 @@ function sumsFrom(self) {
 }
 
 // The sums of each side. A single profile is `after`, with nothing before it.
-function weigh(threads, range) {
+function weigh(chosen, range) {
 	const [before, after] = [new Float64Array(nodes.count), new Float64Array(nodes.count)];
 	if (data.diff) {
 		for (const [self, side] of [
@@ -91,51 +82,12 @@ function weigh(threads, range) {
 		])
 			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
 	} else {
-		forEachCell(range ? threads.filter(hasTimes) : threads, (slice, node, weight) => {
-			if (!range || (slice >= range[0] && slice < range[1]))
-				after[node] += weight;
-		});
+		forEachWeight(chosen, range, (_, node, weight) => (after[node] += weight));
 	}
 	return { before: sumsFrom(before), after: sumsFrom(after) };
 }
 
-function matcherFor(query) {
-	const pattern = /^\/(.+)\/(i?)$/.exec(query);
-	if (!pattern) return (name) => name.toLowerCase().includes(query.toLowerCase());
-	const expression = new RegExp(pattern[1], pattern[2]);
-	return (name) => expression.test(name);
-}
-
-// Which functions match, by name or by their module's whole name, and which stacks hold one.
-function search(query) {
-	if (!query) return null;
-	const found = {
-		functions: new Uint8Array(functions.length),
-		stacks: new Uint8Array(nodes.count),
-	};
-	try {
-		const matches = matcherFor(query);
-		functions.forEach(({ name, group }, fn) => {
-			found.functions[fn] = matches(name) || group.name === query;
-		});
-	} catch (error) {
-		if (!(error instanceof SyntaxError)) throw error;
-		found.invalid = true;
-	}
-	for (let node = 1; node < nodes.count; node++)
-		found.stacks[node] =
-			found.stacks[nodes.parent[node]] | found.functions[nodes.fn[node]];
-	return found;
-}
-
-function matchedWeight(found, side) {
-	let weight = 0;
-	for (let node = 1; node < nodes.count; node++)
-		weight += found.stacks[node] * side.self[node];
-	return weight;
-}
-
-// Adds the verdict, as in profile/compare.c.
+// Adds the verdict, as in profile/diff/compare.c.
 function judged(before, after, drift, noise) {
 	const drifted = before * (1 + drift);
 	let verdict = "noise";

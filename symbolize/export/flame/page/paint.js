@@ -1,4 +1,4 @@
-// Colours and canvases. export/flame_colour.c has the light colours for the static picture.
+// Colours and canvases. colour.c has the light colours for the static picture.
 
 const GREY = -1;
 const isDark = () => document.documentElement.classList.contains("dark");

@@ -85,6 +85,7 @@ const table = {
 	sortedBy: 0,
 	ascending: false,
 	listed: [],
+	clickedRow: null, // one that has the keyboard's focus only because it was clicked
 
 	fill() {
 		const { before, after } = view.sums;
@@ -146,6 +147,18 @@ const table = {
 		return this.listed[target.closest("tr")?.sectionRowIndex] ?? NONE;
 	},
 
+	// NONE unless a row has the keyboard's focus.
+	focusedFunction() {
+		const target = document.activeElement;
+		return $("rows").contains(target) ? this.functionAt({ target }) : NONE;
+	},
+
+	// Lets keys act on what the pointer has moved on to.
+	releaseClickedRow() {
+		this.clickedRow?.blur();
+		this.clickedRow = null;
+	},
+
 	listen() {
 		this.columns.forEach(({ title, className }, i) => {
 			const button = element("button", "", title);
@@ -153,7 +166,10 @@ const table = {
 			$("columns").append(element("th", className, button));
 		});
 		const rows = $("rows");
-		rows.addEventListener("click", (event) => toggleFocus(this.functionAt(event)));
+		rows.addEventListener("click", (event) => {
+			this.clickedRow = event.detail ? event.target.closest("tr") : null;
+			if (event.detail < 2) toggleFocus(this.functionAt(event));
+		});
 		for (const type of ["pointerover", "focusin"])
 			rows.addEventListener(type, (event) =>
 				graph.highlight(this.functionAt(event)),

@@ -44,7 +44,7 @@ function amount(weight) {
 }
 
 // A time since the start, in the form that --from and --to take.
-const moment = (ns) => `${Number((ns / 1e9).toFixed(3))}s`;
+const moment = (ns) => `${Number((ns / 1e9).toFixed(9))}s`;
 
 function difference({ before, after }) {
 	return signOf(after - before) + amount(Math.abs(after - before));

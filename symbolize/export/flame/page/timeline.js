@@ -1,11 +1,10 @@
 // The weight of the chosen threads over time, with that of the search's matches. Dragging selects
-// a range, which is a pair of slices: the first one in it and the first one after it.
+// a range.
 
 const AXIS = 16;
 // Bars with fewer samples than this would show the sampling rather than the program.
 const SAMPLES_PER_BAR = 12;
 
-const sliceTime = (slice) => data.timeline.startNs + slice * data.timeline.sliceNs;
 const rangeText = (range) => range.map((slice) => moment(sliceTime(slice))).join(" to ");
 
 const timeline = {
@@ -15,17 +14,22 @@ const timeline = {
 
 	measure() {
 		const { slices } = data.timeline;
-		const most = Math.max(20, Math.min(250, data.samples / SAMPLES_PER_BAR));
+		const samples = data.event === "wall" ? Infinity : data.samples;
+		const most = Math.max(20, Math.min(250, samples / SAMPLES_PER_BAR));
 		this.slicesPerBar = Math.ceil(slices / most);
 		this.bars = Array.from({ length: Math.ceil(slices / this.slicesPerBar) }, () => ({
 			all: 0,
 			matched: 0,
 		}));
-		forEachCell(view.threads.filter(hasTimes), (slice, node, weight) => {
-			const bar = this.bars[Math.floor(slice / this.slicesPerBar)];
-			bar.all += weight;
-			if (view.found?.stacks[node]) bar.matched += weight;
-		});
+		const add = (first, end, node, weight) => {
+			for (let slice = first; slice < end; slice++) {
+				const bar = this.bars[Math.floor(slice / this.slicesPerBar)];
+				bar.all += weight;
+				if (view.found?.stacks[node]) bar.matched += weight;
+			}
+		};
+		for (const series of view.threads.flatMap((thread) => thread.series))
+			if (!series.isUndated) forEachCell(series, add);
 	},
 
 	draw() {
@@ -70,8 +74,9 @@ const timeline = {
 	},
 
 	drawAxis(context, width, height) {
-		const [start, end] = [sliceTime(0), sliceTime(data.timeline.slices)];
-		const least = Math.max(data.timeline.sliceNs, ((end - start) * 80) / width);
+		const { startNs: start, sliceNs, slices } = data.timeline;
+		const end = start + slices * sliceNs;
+		const least = Math.max(sliceNs, ((end - start) * 80) / width);
 		const power = 10 ** Math.floor(Math.log10(least));
 		const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
 		context.font = "11px system-ui, sans-serif";
@@ -99,11 +104,11 @@ const timeline = {
 		const { slices } = data.timeline;
 		const step = Math.ceil(slices / 20);
 		if (!state.range)
-			return go({ range: sign > 0 ? [0, step] : [slices - step, slices] });
+			return go({ range: sign > 0 ? rangeOrWhole(0, step) : rangeOrWhole(slices - step, slices) });
 		const [from, to] = state.range;
 		const room = sign > 0 ? slices - to : onlyEnd ? to - from - 1 : from;
 		const by = sign * Math.min(step, room);
-		go({ range: [onlyEnd ? from : from + by, to + by] });
+		go({ range: rangeOrWhole(onlyEnd ? from : from + by, to + by) });
 	},
 
 	listen() {
@@ -123,7 +128,7 @@ const timeline = {
 		canvas.addEventListener("lostpointercapture", () => {
 			const range = this.dragged;
 			this.dragged = null;
-			go({ range: range[0] < range[1] ? range : null });
+			go({ range: range[0] < range[1] ? rangeOrWhole(...range) : null });
 		});
 		canvas.addEventListener("keydown", (event) => {
 			const sign = { ArrowLeft: -1, ArrowRight: 1 }[event.key];

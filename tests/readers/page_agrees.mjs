@@ -1,0 +1,109 @@
+// usage: node page_agrees.mjs chromium|firefox RECORDING EVENT...
+//
+// Drags seeded random ranges and chooses random processes and threads on each event's page. Fails
+// unless the total, every function and both lists then show what `psym report` gives.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { pathToFileURL } from "node:url";
+import { dragTimeline, launch, newPage } from "./browser.mjs";
+
+const ROUNDS = Number(process.env.ROUNDS ?? 8);
+const [browserName, recording, ...events] = process.argv.slice(2);
+
+let seed = Number(process.env.SEED ?? 1);
+const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+const psym = (...words) =>
+	execFileSync("psym", [...words, recording], { encoding: "utf8", stdio: "pipe" });
+
+// Runs in the page.
+function look() {
+	const pane = document.getElementById("functions");
+	for (let height = 0; height < pane.scrollHeight; pane.dispatchEvent(new Event("scroll")))
+		pane.scrollTop = height = pane.scrollHeight;
+	const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+	return {
+		total: /: (.*?)( of | ·)/.exec(texts("#summary")[0])[1],
+		range: texts("#range")[0],
+		process: texts("#process option:checked")[0],
+		thread: texts("#thread option:checked")[0],
+		processes: texts("#process option").slice(1),
+		rows: [...document.querySelectorAll("tbody tr")].map(({ cells }) => ({
+			name: cells[4].title,
+			self: cells[0].textContent,
+			total: cells[2].textContent,
+		})),
+	};
+}
+
+function flagsFor({ range, process, thread }) {
+	const [from, to] = range.split(" to ");
+	const [, pid] = / (\d+) · /.exec(process) ?? [];
+	const [, name, tid] = /^(.*) (\d+) · /.exec(thread) ?? [];
+	return [
+		...(range ? ["--from", from, "--to", to] : []),
+		...(pid ? ["--pid", pid] : []),
+		...(tid ? ["--tid", tid, "--thread", name] : []),
+	];
+}
+
+// The figure on the page must be the report's, rounded to the digits that it shows.
+function assertShows(text, expected, what) {
+	const [, whole, decimals = "", prefix] = /^([\d,]+)(?:\.(\d+))? ?([kMG]?)/.exec(text);
+	const unit = 1000 ** (prefix ? "kMG".indexOf(prefix) + 1 : 0);
+	const shown = Number(`${whole.replaceAll(",", "")}.${decimals}`) * unit;
+	const margin = 0.501 * unit * 10 ** -decimals.length;
+	assert(Math.abs(shown - expected) <= margin, `${what}: the page has ${text}, not ${expected}`);
+}
+
+function compare(event, seen) {
+	const flags = ["-e", event, ...flagsFor(seen)];
+	const report = JSON.parse(psym("report", "--json", ...flags));
+	const { unit } = report;
+	const what = flags.join(" ");
+	assertShows(seen.total, report[unit], what);
+	const byName = (a, b) => (a.name > b.name) - (a.name < b.name);
+	const expected = report.functions.filter((fn) => fn[`total_${unit}`]).sort(byName);
+	const names = (list) => list.map(({ name }) => name);
+	assert.deepEqual(names(seen.rows.sort(byName)), names(expected), what);
+	seen.rows.forEach((row, i) => {
+		for (const measure of ["self", "total"])
+			assertShows(row[measure], expected[i][`${measure}_${unit}`], `${what}: ${row.name}`);
+	});
+	if (flags.includes("--pid") || flags.includes("--tid")) return report[unit];
+	for (const entry of seen.processes) {
+		const [, pid, shown] = / (\d+) · (.*)/.exec(entry);
+		const images = report.processes.filter((image) => image.pid === Number(pid));
+		const weight = images.reduce((sum, image) => sum + image[unit], 0);
+		assertShows(shown, weight, `${what}: process ${pid}`);
+	}
+	return report[unit];
+}
+
+async function chooseAtRandom(page, id, chance) {
+	const count = await page.locator(`#${id} option`).count();
+	const index = random() < chance ? Math.ceil(random() * (count - 1)) : 0;
+	await page.selectOption(`#${id}`, { index });
+}
+
+const browser = await launch(browserName);
+try {
+	const page = await newPage(browser);
+	for (const event of events) {
+		psym("export", "-e", event, "-o", `${event}.html`);
+		await page.goto(pathToFileURL(`${event}.html`).href);
+		// First the whole run and each of its ends, which have rules of their own.
+		const ranges = [[0.001, 1.005], [0.001, 0.5], [0.5, 1.005]];
+		let withWeight = 0;
+		for (let round = 0; round < ROUNDS; round++) {
+			await dragTimeline(page, ...(ranges[round] ?? [random(), random()]));
+			if (round > 1) {
+				await chooseAtRandom(page, "process", 0.3);
+				await chooseAtRandom(page, "thread", 0.5);
+			}
+			withWeight += compare(event, await page.evaluate(look)) > 0;
+		}
+		assert(withWeight >= 2, `nearly all ranges of ${event} were empty`);
+	}
+} finally {
+	await browser.close();
+}
