@@ -211,7 +211,7 @@ static void write_threads(struct json *json, const struct profile *profile,
 		json_uint(json, "tid", thread->tid);
 		json_string(json, "name", thread->name);
 		json_string(json, "label", thread->label);
-		json_bool(json, "isUndated", !thread->tid);
+		json_bool(json, "isUndated", thread->is_undated);
 		write_cells(json, timeline, i, &weights);
 		json_end_object(json);
 	}

@@ -2,7 +2,16 @@
 
 #include <string.h>
 
-static const char generated_code[] = "generated code", kernel[] = "kernel", other[] = "other";
+static const char kernel[] = "kernel", other[] = "other";
+
+/* For functions outside all modules. */
+static const char *const language_groups[LOG_LANGUAGES] = {
+	[LOG_LANGUAGE_NATIVE] = "generated code", [LOG_LANGUAGE_KERNEL] = kernel,
+	[LOG_LANGUAGE_PYTHON] = "Python",	  [LOG_LANGUAGE_JAVA] = "Java",
+	[LOG_LANGUAGE_JAVASCRIPT] = "JavaScript",
+};
+
+enum { GREEN = 110 };
 
 struct builder {
 	struct flame_tree tree;
@@ -15,11 +24,14 @@ static const char *group_of(struct matched_function function)
 {
 	if (function.module)
 		return function.module;
-	if (function.kind == FUNCTION_JIT)
-		return generated_code;
-	bool in_kernel = function.kind == FUNCTION_PSEUDO && strcmp(function.name, "[truncated]") &&
-			 strcmp(function.name, "[unattributed]");
-	return in_kernel ? kernel : other;
+	if (function.kind == FUNCTION_JIT || function.language)
+		return language_groups[function.language];
+	static const char *const in_kernel[] = {"[system]", "[waiting]", "[syscall ",
+						"[page fault]", "[for a CPU]"};
+	for (size_t i = 0; i < COUNT_OF(in_kernel); i++)
+		if (!strncmp(function.name, in_kernel[i], strlen(in_kernel[i])))
+			return kernel;
+	return other;
 }
 
 static void add_function(struct builder *builder, struct matched_function function)
@@ -27,7 +39,8 @@ static void add_function(struct builder *builder, struct matched_function functi
 	const char *group_name = group_of(function);
 	uint32_t group = intern_id(&builder->group_names, group_name);
 	if (group == builder->tree.groups.count)
-		*vector_add(&builder->tree.groups) = (struct flame_group){.name = group_name};
+		*vector_add(&builder->tree.groups) = (struct flame_group){
+			.name = group_name, .hue = function.kind == FUNCTION_JIT ? GREEN : 0};
 	*vector_add(&builder->tree.functions) = (struct flame_function){function.name, group};
 }
 
@@ -100,7 +113,6 @@ static int compare_groups(const void *left, const void *right)
 
 static void choose_hues(struct flame_tree *tree)
 {
-	enum { GREEN = 110 };
 	static const int hues[] = {26, 208, 168, 266, 50, 332, 188, 232, 76, 296, 4};
 	AUTO_FREE struct flame_group **ranked = xcalloc(tree->groups.count, sizeof *ranked);
 	for (size_t i = 0; i < tree->groups.count; i++)
@@ -109,9 +121,7 @@ static void choose_hues(struct flame_tree *tree)
 	for (size_t i = 0, used = 0; i < tree->groups.count; i++) {
 		if (ranked[i]->name == kernel || ranked[i]->name == other)
 			ranked[i]->hue = FLAME_GREY;
-		else if (ranked[i]->name == generated_code)
-			ranked[i]->hue = GREEN;
-		else
+		else if (ranked[i]->hue != GREEN)
 			ranked[i]->hue = hues[used++ % COUNT_OF(hues)];
 	}
 }

@@ -5,7 +5,7 @@
 
 #define FLAME_GREY (-1)
 
-/* The functions that share a colour: a module, generated code, the kernel, or the rest. */
+/* The functions that share a colour: a module, a language, the kernel, or the rest. */
 struct flame_group {
 	const char *name;
 	int hue; /* in degrees, or FLAME_GREY */

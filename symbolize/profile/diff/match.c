@@ -15,7 +15,8 @@ struct matcher {
 struct matched_function describe_function(const struct profile *profile, uint32_t index)
 {
 	const struct profile_function *function = &profile->functions.at[index];
-	struct matched_function described = {function->name, NULL, function->file, function->kind};
+	struct matched_function described = {function->name, NULL, function->file, function->kind,
+					     function->language};
 	if (function->module != PROFILE_NONE)
 		described.module = profile->modules.at[function->module].name;
 	return described;

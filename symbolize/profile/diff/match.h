@@ -10,6 +10,7 @@ struct matched_function {
 	const char *module; /* its name; NULL for generated code and pseudo-frames */
 	const char *file;   /* NULL if unknown */
 	enum profile_function_kind kind;
+	enum log_language language;
 };
 
 struct matched_function describe_function(const struct profile *profile, uint32_t function);
