@@ -175,7 +175,10 @@ enum log_kind {
 	 * u enum log_cause follows. Then one u for each value name of the event.
 	 */
 	LOG_SAMPLE,
-	/* u event, u token: the sampled allocation whose first value is this token was freed */
+	/*
+	 * u event, u token, u time_us + 1: the sampled allocation whose first value is this token
+	 * was freed. Version 1 lacks the time, and a padding byte then reads as 0.
+	 */
 	LOG_FREE,
 	/* u event, u total: the event's exact count so far, where the kernel gives one */
 	LOG_TOTAL,

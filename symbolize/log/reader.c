@@ -204,6 +204,8 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 		return check_cpu_time(record->clock.time_us, record->clock.cpu_ns);
 	case LOG_FREE:
 	case LOG_TOTAL:
+		if (record->tally.time_us >= MAX_TIME_US)
+			return "a free's time is impossible";
 		return reader->event_known[record->tally.event] ? NULL : undefined;
 	default:
 		return NULL;

@@ -33,6 +33,12 @@ static inline uint32_t below(struct cursor *cursor, uint64_t limit, const char *
 	return (uint32_t)(value < limit ? value : refuse(cursor, fault));
 }
 
+/* For a field that was added later; 0 if the record ends before it. */
+static uint64_t optional_number(struct cursor *cursor)
+{
+	return cursor->at < cursor->end ? number(cursor) : 0;
+}
+
 static uint32_t event_id(struct cursor *cursor)
 {
 	return below(cursor, LOG_MAX_EVENTS, "an event id is past the limit of 32");
@@ -189,6 +195,15 @@ static void decode_sample(struct cursor *cursor, struct log_sample *sample,
 		sample->values[i] = number(cursor);
 }
 
+static void decode_tally(struct cursor *cursor, struct log_tally *tally, bool is_free)
+{
+	tally->event = event_id(cursor);
+	tally->value = number(cursor);
+	uint64_t time = is_free ? optional_number(cursor) : 0;
+	tally->has_time = time;
+	tally->time_us = time - tally->has_time;
+}
+
 const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw,
 		       struct log_record *record)
 {
@@ -230,8 +245,7 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 		break;
 	case LOG_FREE:
 	case LOG_TOTAL:
-		record->tally.event = event_id(&cursor);
-		record->tally.value = number(&cursor);
+		decode_tally(&cursor, &record->tally, raw->kind == LOG_FREE);
 		break;
 	case LOG_UNPLACED:
 		record->unplaced.thread = thread_id(&cursor);

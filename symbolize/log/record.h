@@ -106,6 +106,8 @@ struct log_clock {
 struct log_tally {
 	uint32_t event;
 	uint64_t value;
+	bool has_time; /* only a free may */
+	uint64_t time_us;
 };
 
 struct log_record {

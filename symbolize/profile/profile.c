@@ -23,6 +23,7 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->frames);
 	vector_free(&profile->nodes);
 	vector_free(&profile->samples);
+	vector_free(&profile->blocks);
 	vector_free(&profile->value_names);
 	vector_free(&profile->values);
 	vector_free(&profile->events);

@@ -17,10 +17,11 @@
 
 #define PROFILE_NONE UINT32_MAX
 
-/* The events that a reader treats specially. The last is not recorded, but derived from alloc. */
+/* The events that a reader treats specially. The last two are derived from alloc. */
 #define EVENT_WALL "wall"
 #define EVENT_ALLOC "alloc"
 #define EVENT_ALLOC_LIVE "alloc-live"
+#define EVENT_ALLOC_PEAK "alloc-peak"
 
 struct name_cache;
 struct sieve;
@@ -120,6 +121,20 @@ struct profile_sample {
 	uint32_t thread;
 };
 
+/* A sampled allocation. It is live from time_ns until just before end_ns. */
+struct heap_block {
+	uint64_t time_ns;
+	uint64_t end_ns; /* its free or the end of its image; UINT64_MAX if neither has come */
+	uint64_t weight;
+	uint32_t node, thread;
+	bool was_freed;
+};
+
+/* From time_ns on, this many bytes were live. */
+struct heap_level {
+	uint64_t time_ns, bytes;
+};
+
 /* An event that the chosen processes recorded, or tried to. Only process filters apply. */
 struct profile_event {
 	const char *name;
@@ -166,6 +181,12 @@ struct profile {
 	VECTOR(const char *) value_names;
 	VECTOR(uint64_t) values;
 
+	/* For alloc and the events derived from it. The start of the window does not apply to
+	 * blocks. */
+	bool is_heap;
+	VECTOR(struct heap_block) blocks; /* only with profile_options.with_blocks */
+	struct heap_level peak;		  /* the first in the window */
+
 	VECTOR(struct profile_event) events;
 	struct notices notices; /* what whoever reads the profile must be told */
 	uint32_t run_count;
@@ -187,8 +208,8 @@ bool profile_is_wall_time(const struct profile *profile);
  * NULL and may itself be NULL; a sample passes a list if it matches any entry.
  */
 struct profile_options {
-	const char *event; /* "alloc-live" is what "alloc" sampled and never saw freed */
-	const char *run;   /* a prefix of the run's id in hexadecimal */
+	const char *event;
+	const char *run; /* a prefix of the run's id in hexadecimal */
 	bool all_runs;
 
 	const char *const *pids, *const *tids;
@@ -204,6 +225,7 @@ struct profile_options {
 	struct name_cache *names;    /* optional: carries names from one load to the next */
 	struct sieve *sieve;	     /* optional */
 	bool totals_only;	     /* leave profile.samples empty, to save memory */
+	bool with_blocks;	     /* fill profile.blocks */
 	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
 };
 

@@ -81,7 +81,7 @@ static struct profile_options options_in(const uint8_t *data, size_t size)
 	size_t at = offsetof(struct log_header, reserved);
 	unsigned bits = at < size ? data[at] : 0;
 	return (struct profile_options){
-		.event = events[bits & 3],
+		.event = (bits & 15) == 14 ? "alloc-peak" : events[bits & 3],
 		.focus = bits & 4 ? functions : NULL,
 		.ignore = bits & 8 ? functions : NULL,
 		.threads = bits & 16 ? names : NULL,

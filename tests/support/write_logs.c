@@ -12,7 +12,7 @@
  *           cause=0 values=1,2
  *   function name=f language=2 file= first_line=0
  *   runtime name= language=2 status=0
- *   free    event=0 token=0
+ *   free    event=0 token=0 at_ms=(none, as in version 1)
  *   total   event=0 total=0
  *   unplaced thread=0 cause=0 ms=1 at_ms=(last sample)
  *   clock   cpu_ms=0 at_ms=(last sample)
@@ -261,7 +261,8 @@ static bool add_record(const char *kind)
 						    text("name", "")});
 	else if (!strcmp(kind, "free"))
 		write_numbers(log_file, LOG_FREE,
-			      (uint64_t[]){number("event", 0), number("token", 0)}, 2);
+			      (uint64_t[]){number("event", 0), number("token", 0), time_us() + 1},
+			      raw("at_ms", NULL) ? 3 : 2);
 	else if (!strcmp(kind, "total"))
 		write_numbers(log_file, LOG_TOTAL,
 			      (uint64_t[]){number("event", 0), number("total", 0)}, 2);

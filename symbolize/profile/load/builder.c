@@ -45,9 +45,9 @@ uint32_t builder_add_thread(struct builder *builder, const struct profile_thread
 	return (uint32_t)builder->profile->threads.count - 1;
 }
 
-void builder_keep(struct builder *builder, struct profile_sample sample)
+uint64_t builder_order_time(struct builder *builder, uint32_t thread, uint64_t time_ns)
 {
-	uint64_t *latest_ns = &builder->latest_ns.at[sample.thread];
-	sample.time_ns = *latest_ns = MAX(*latest_ns, sample.time_ns);
-	*vector_add(&builder->samples) = sample;
+	if (thread == PROFILE_NONE)
+		return time_ns;
+	return builder->latest_ns.at[thread] = MAX(builder->latest_ns.at[thread], time_ns);
 }

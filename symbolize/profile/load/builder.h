@@ -4,7 +4,7 @@
  *   ingest.c    reads each log into a tree of sites, which are addresses without names yet
  *   account.c   adds the time that no record covers
  *   naming.c    names the sites and turns each into its frames
- *   prune.c     drops stacks by function, and allocations that were freed
+ *   prune.c     drops stacks by function, and allocations that were not live
  */
 #pragma once
 #include "log/reader.h"
@@ -63,7 +63,7 @@ struct builder {
 	struct image *images; /* by log */
 
 	const char *logged_event; /* what the logs call profile->event */
-	bool only_live;		  /* "alloc-live" */
+	enum heap_view { HEAP_ALLOCATED, HEAP_LIVE, HEAP_PEAK } heap_view;
 	bool keeps_samples;
 	bool filters_threads, filters_time;
 	struct coverage coverage[COVERAGE_SCOPES];
@@ -103,5 +103,5 @@ void builder_tally(struct builder *builder, const struct profile_sample *sample,
 /* Returns its index in profile->threads. */
 uint32_t builder_add_thread(struct builder *builder, const struct profile_thread *thread);
 
-/* Appends to builder->samples. One that is earlier than its thread's latest moves up to that. */
-void builder_keep(struct builder *builder, struct profile_sample sample);
+/* The time, moved up to that thread's latest if it is earlier. thread may be PROFILE_NONE. */
+uint64_t builder_order_time(struct builder *builder, uint32_t thread, uint64_t time_ns);

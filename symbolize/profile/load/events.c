@@ -39,14 +39,18 @@ void events_choose(struct builder *builder)
 	if (!name)
 		name = unavailable ? unavailable : "cpu";
 	profile->event = intern(&profile->strings, name);
-	builder->only_live = !strcmp(name, EVENT_ALLOC_LIVE);
-	builder->logged_event = intern(&profile->strings, builder->only_live ? EVENT_ALLOC : name);
+	if (!strcmp(name, EVENT_ALLOC_LIVE))
+		builder->heap_view = HEAP_LIVE;
+	else if (!strcmp(name, EVENT_ALLOC_PEAK))
+		builder->heap_view = HEAP_PEAK;
+	profile->is_heap = builder->heap_view != HEAP_ALLOCATED || !strcmp(name, EVENT_ALLOC);
+	builder->logged_event = intern(&profile->strings, profile->is_heap ? EVENT_ALLOC : name);
 }
 
 /* How many of a sample's first values are for the reader alone: an allocation's token. */
 static unsigned hidden_values(const struct builder *builder)
 {
-	return !strcmp(builder->logged_event, EVENT_ALLOC);
+	return builder->profile->is_heap;
 }
 
 static void adopt(struct builder *builder, const struct log_event *record)
@@ -130,7 +134,9 @@ static struct error *never_recorded(const struct profile *profile)
 		const char *name = profile->events.at[i].name;
 		AUTO_FREE char *start = list;
 		list = xformat("%s%s%s%s", start, i ? ", " : "", name,
-			       strcmp(name, EVENT_ALLOC) ? "" : ", " EVENT_ALLOC_LIVE);
+			       strcmp(name, EVENT_ALLOC) ? ""
+							 : ", " EVENT_ALLOC_LIVE
+							   ", " EVENT_ALLOC_PEAK);
 		near_offer(&near, name);
 	}
 	AUTO_FREE char *otherwise = xformat("%s; psym record -e chooses what is recorded", list);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "abi/counters.h"
+#include "profile/load/blocks.h"
 #include "profile/load/events.h"
 #include "profile/load/stacks.h"
 #include "profile/load/thread_slots.h"
@@ -23,7 +24,7 @@ struct ingest {
 	bool has_cpu_time; /* that is the chosen event, and this log has it */
 	struct logged_event events[LOG_MAX_EVENTS];
 	struct thread_slots threads;
-	struct intmap sample_by_token;
+	struct blocks blocks;
 	size_t untallied_count;
 	struct {
 		struct profile_sample sample;
@@ -60,6 +61,8 @@ static void read_process(struct ingest *ingest, const struct log_process *record
 /* A sample of wall time covers the time before it, and may lie only partly in the window. */
 static bool clip_to_window(const struct ingest *ingest, struct profile_sample *sample)
 {
+	if (ingest->profile->is_heap) /* what came before the window may be live in it */
+		return sample->time_ns < ingest->profile->to_ns;
 	if (!ingest->is_wall)
 		return is_in_window(ingest->profile, sample->time_ns);
 	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
@@ -76,13 +79,6 @@ static bool clip_to_window(const struct ingest *ingest, struct profile_sample *s
 	return true;
 }
 
-static void forget_allocation(struct ingest *ingest, uint64_t token)
-{
-	uint32_t index = intmap_get(&ingest->sample_by_token, token);
-	if (index != INTMAP_NONE)
-		ingest->builder->samples.at[index].node = PROFILE_NONE;
-}
-
 static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 			const struct log_sample *record)
 {
@@ -97,12 +93,9 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 		*vector_add(&profile->values) = record->values[i];
 	if (!ingest->builder->keeps_samples)
 		return;
-	if (ingest->builder->only_live && record->value_count) {
-		forget_allocation(ingest, record->values[0]);
-		*intmap_slot(&ingest->sample_by_token, record->values[0]) =
-			(uint32_t)ingest->builder->samples.count;
-	}
-	builder_keep(ingest->builder, sample);
+	*vector_add(&ingest->builder->samples) = sample;
+	if (profile->is_heap)
+		blocks_add(&ingest->blocks, record->value_count ? record->values : NULL);
 }
 
 /* A record's time in the profile. In a live log it may lie past the header's end. */
@@ -110,6 +103,7 @@ static uint64_t note_time(struct ingest *ingest, uint64_t time_us)
 {
 	uint64_t time_ns = ingest->process->start_ns + 1000 * time_us;
 	ingest->process->end_ns = MAX(ingest->process->end_ns, time_ns);
+	blocks_note_time(&ingest->blocks, time_ns);
 	return time_ns;
 }
 
@@ -129,12 +123,23 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	ingest->image->sample_count++;
 	if (record->activity == LOG_IN_SYSTEM)
 		ingest->image->system += record->weight;
+	if (ingest->profile->is_heap && record->value_count) /* its token is used again */
+		blocks_end(&ingest->blocks, record->values[0], &sample.time_ns);
 	sample.thread = thread_slots_find(&ingest->threads, record->thread_slot);
+	sample.time_ns = builder_order_time(ingest->builder, sample.thread, sample.time_ns);
 	coverage_add_sample(ingest->builder, sample.thread, sample.time_ns, sample.weight);
 	if (sample.thread == PROFILE_NONE || !clip_to_window(ingest, &sample))
 		return;
 	sample.node = stacks_node(&ingest->stacks, record);
 	keep_sample(ingest, sample, record);
+}
+
+static void read_free(struct ingest *ingest, const struct log_tally *record)
+{
+	if (!ingest->events[record->event].is_chosen)
+		return;
+	uint64_t time_ns = record->has_time ? note_time(ingest, record->time_us) : 0;
+	blocks_end(&ingest->blocks, record->value, record->has_time ? &time_ns : NULL);
 }
 
 static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time *record)
@@ -215,8 +220,7 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 			read_clock(ingest, &record->clock);
 		break;
 	case LOG_FREE:
-		if (ingest->events[record->tally.event].is_chosen)
-			forget_allocation(ingest, record->tally.value);
+		read_free(ingest, &record->tally);
 		break;
 	case LOG_TOTAL:
 		ingest->events[record->tally.event].exact_total = record->tally.value;
@@ -306,7 +310,7 @@ static void finish(struct ingest *ingest, const char *damage)
 					       "%s is %s", ingest->process->log_path, damage));
 	stacks_free(&ingest->stacks);
 	thread_slots_free(&ingest->threads);
-	intmap_free(&ingest->sample_by_token);
+	blocks_finish(&ingest->blocks, ingest->process);
 }
 
 struct error *ingest_log(struct builder *builder, uint32_t log)
@@ -327,6 +331,7 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		.image = &builder->images[log],
 		.process = &profile->processes.at[builder->images[log].process],
 		.stacks = {.builder = builder, .log = log, .reader = reader},
+		.blocks = {.builder = builder, .first = profile->blocks.count},
 		.is_wall = !strcmp(profile->event, EVENT_WALL),
 		.threads = {.builder = builder, .process = builder->images[log].process},
 	};

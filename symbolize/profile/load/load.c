@@ -100,7 +100,7 @@ static void set_filters(struct builder *builder)
 	profile->filtered =
 		builder->filters_threads || builder->filters_time || filters_functions(options);
 	builder->keeps_samples =
-		!options->totals_only || filters_functions(options) || builder->only_live;
+		!options->totals_only || filters_functions(options) || profile->is_heap;
 }
 
 static struct error *check_filters(struct builder *builder)
@@ -148,7 +148,7 @@ static struct error *build(struct builder *builder)
 		error = account_for_rest(builder);
 	if (!error)
 		error = name_sites(builder);
-	if (!error && (filters_functions(builder->options) || builder->only_live))
+	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);
 	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (!error)

@@ -158,8 +158,7 @@ static struct error *expand_nodes(struct builder *builder)
 	profile->samples.count = profile->samples.capacity = builder->samples.count;
 	builder->samples.at = NULL;
 	for (size_t i = 0; i < profile->samples.count; i++)
-		if (profile->samples.at[i].node != PROFILE_NONE)
-			profile->samples.at[i].node = innermost[profile->samples.at[i].node];
+		profile->samples.at[i].node = innermost[profile->samples.at[i].node];
 	return NULL;
 }
 

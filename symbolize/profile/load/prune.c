@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/load/blocks.h"
 #include "profile/query/lookup.h"
 #include "profile/query/totals.h"
 
@@ -54,7 +55,8 @@ static void clear_tallies(struct profile *profile)
 		profile->processes.at[i].weight = 0;
 }
 
-static void drop_samples(struct profile *profile, const uint8_t *marks)
+/* Those without a node. */
+static void drop_samples(struct profile *profile)
 {
 	size_t row = profile->value_names.count, rows_read = 0, kept = 0;
 	clear_tallies(profile);
@@ -63,7 +65,7 @@ static void drop_samples(struct profile *profile, const uint8_t *marks)
 		bool is_sample =
 			sample.node == PROFILE_NONE || !node_is_unattributed(profile, sample.node);
 		rows_read += is_sample;
-		if (sample.node == PROFILE_NONE || marks[sample.node] != FOCUSED)
+		if (sample.node == PROFILE_NONE)
 			continue;
 		if (is_sample && row)
 			memmove(&profile->values.at[profile->sample_count * row],
@@ -100,6 +102,8 @@ static void drop_unused(struct profile *profile)
 	AUTO_FREE uint32_t *nodes = xcalloc(profile->nodes.count, sizeof *nodes);
 	AUTO_FREE uint32_t *frames = xcalloc(profile->frames.count, sizeof *frames);
 	AUTO_FREE uint32_t *functions = xcalloc(profile->functions.count, sizeof *functions);
+	for (size_t i = 0; i < profile->blocks.count; i++)
+		nodes[profile->blocks.at[i].node] = 1;
 	for (size_t i = profile->nodes.count; i--;) {
 		const struct profile_node *node = &profile->nodes.at[i];
 		if (!nodes[i] && !node->self_weight && !node->self_count)
@@ -114,6 +118,8 @@ static void drop_unused(struct profile *profile)
 	COMPACT(profile->functions, functions);
 	for (size_t i = 0; i < profile->samples.count; i++)
 		profile->samples.at[i].node = nodes[profile->samples.at[i].node];
+	for (size_t i = 0; i < profile->blocks.count; i++)
+		profile->blocks.at[i].node = nodes[profile->blocks.at[i].node];
 	for (size_t i = 0; i < profile->nodes.count; i++) {
 		struct profile_node *node = &profile->nodes.at[i];
 		node->frame = frames[node->frame];
@@ -126,11 +132,17 @@ static void drop_unused(struct profile *profile)
 
 struct error *prune(struct builder *builder)
 {
-	AUTO_FREE uint8_t *marks = xcalloc(builder->profile->nodes.count, sizeof *marks);
+	struct profile *profile = builder->profile;
+	AUTO_FREE uint8_t *marks = xcalloc(profile->nodes.count, sizeof *marks);
 	struct error *error = mark_nodes(builder, marks);
 	if (error)
 		return error;
-	drop_samples(builder->profile, marks);
-	drop_unused(builder->profile);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		if (marks[profile->samples.at[i].node] != FOCUSED)
+			profile->samples.at[i].node = PROFILE_NONE;
+	if (profile->is_heap)
+		blocks_select(builder);
+	drop_samples(profile);
+	drop_unused(profile);
 	return NULL;
 }

@@ -54,17 +54,18 @@ static void keep(struct builder *builder, uint32_t thread, const struct unattrib
 {
 	const struct profile *profile = builder->profile;
 	const char *comm = profile->processes.at[profile->threads.at[thread].process].comm;
-	struct profile_sample sample = {.time_ns = part->to_ns,
+	struct profile_sample sample = {.time_ns = builder_order_time(builder, thread, part->to_ns),
 					.weight = part->weight,
 					.node = node_of(builder, part->cause, comm),
 					.thread = thread};
 	builder_tally(builder, &sample, NO_ACTIVITY);
 	if (builder->keeps_samples)
-		builder_keep(builder, sample);
+		*vector_add(&builder->samples) = sample;
 }
 
 void add_unattributed_of_thread(struct builder *builder, uint32_t thread, struct unattributed part)
 {
+	part.to_ns = builder_order_time(builder, thread, part.to_ns);
 	enum coverage_scope scope =
 		narrowest_scope(is_in_window(builder->profile, part.to_ns), thread != PROFILE_NONE);
 	add_to_scopes(builder, scope, &part);

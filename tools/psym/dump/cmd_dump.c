@@ -225,6 +225,8 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 		dump_number(line, "event", record->tally.event);
 		dump_number(line, record->kind == LOG_FREE ? "token" : "total",
 			    record->tally.value);
+		if (record->tally.has_time)
+			dump_number(line, "time_us", record->tally.time_us);
 		break;
 	default:
 		dump_number(line, "number", record->kind);

@@ -55,6 +55,10 @@ static void json_times(struct json *json, const struct report *report)
 	json_weight(json, profile, "unattributed_", quality->unattributed);
 	if (report->live)
 		json_weight(json, profile, "live_", report->live->total_weight);
+	if (profile->is_heap) {
+		json_weight(json, profile, "peak_", profile->peak.bytes);
+		json_seconds(json, "peak_seconds", profile->peak.time_ns);
+	}
 	if (profile->unit != LOG_UNIT_NS) {
 		json_null(json, "seconds");
 		json_null(json, "user_seconds");

@@ -1,4 +1,4 @@
-/* Of the allocations in a report, those that were never freed. */
+/* Of the allocations in a report, those that were not freed by its end. */
 #include "psym/report/report.h"
 
 enum { STANDARD_FUNCTIONS = 5 };
@@ -8,7 +8,9 @@ void print_live(const struct report *report)
 	const struct profile *live = report->live;
 	if (!live)
 		return;
-	print_heading(report, "Still live at the end: %s",
+	print_heading(report, "Still live at %s: %s",
+		      live->to_ns < live->duration_ns ? amount(LOG_UNIT_NS, live->to_ns).text
+						      : "the end",
 		      amount(live->unit, live->total_weight).text);
 	AUTO_FREE struct totals *totals = profile_function_totals(live);
 	AUTO_FREE uint32_t *order = totals_order(totals, live->functions.count, false);

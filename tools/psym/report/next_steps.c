@@ -80,9 +80,12 @@ void print_next_steps(const struct report *report)
 	if (percent(quality->sampled - quality->by_activity[LOG_IN_USER], quality->sampled) >= 10)
 		suggest(&table, command_line(report, "psym report --syscalls", NULL, event),
 			"system calls by stack");
-	if (!strcmp(report->profile->event, EVENT_ALLOC))
+	if (!strcmp(report->profile->event, EVENT_ALLOC)) {
+		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_PEAK),
+			"what held the memory at the peak");
 		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_LIVE),
 			"what was never freed, in full");
+	}
 	suggest(&table, command_line(report, "psym export -o flame.html", NULL, event),
 		"a flame graph");
 	table_print(&table);

@@ -103,6 +103,12 @@ static void print_total(const struct report *report)
 	if (profile->unit != LOG_UNIT_NS || report->quality.unattributed >= 500000)
 		print_part(report, &separator, report->quality.unattributed, "unattributed");
 	fputs(profile->filtered ? " (after filters)\n" : "\n", report->out);
+	if (profile->peak.bytes) {
+		start_line(report, "Peak");
+		fprintf(report->out, "%s live at %s\n",
+			amount(profile->unit, profile->peak.bytes).text,
+			amount(LOG_UNIT_NS, profile->peak.time_ns).text);
+	}
 	if (!profile->from_ns && profile->to_ns == profile->duration_ns)
 		return;
 	start_line(report, "Window");
