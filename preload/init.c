@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
-#include "capture/writer/log.h"
 #include "config.h"
 #include "engine/event_status.h"
 #include "engine/host/action.h"
@@ -16,6 +15,7 @@
 #include "hooks/hook.h"
 #include "self/glibc.h"
 #include "self/process.h"
+#include "self/record.h"
 #include "warning.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *object);
@@ -31,13 +31,13 @@ static void describe_process(void)
 {
 	process.page_size = getauxval(AT_PAGESZ);
 	process.vdso = getauxval(AT_SYSINFO_EHDR);
-	process.loader = _r_debug.r_ldbase;
-	process.entry = getauxval(AT_ENTRY);
-	process.libc_start = (uint64_t)objects_next_function("__libc_start_main");
+	own_target.roots.loader = _r_debug.r_ldbase;
+	own_target.roots.entry = getauxval(AT_ENTRY);
+	own_target.roots.libc_start = (uint64_t)objects_next_function("__libc_start_main");
 	process.main_headers = (const void *)getauxval(AT_PHDR);
 	process.main_header_count = getauxval(AT_PHNUM);
 	process.executable = (const char *)getauxval(AT_EXECFN) ?: "";
-	process.context_root = arch_context_root();
+	own_target.roots.context = arch_context_root();
 	/* Hashed, because libc takes its stack canary from the same bytes. */
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
 	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;

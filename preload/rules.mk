@@ -11,6 +11,10 @@ RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
 RECORDER_SOURCES := $(call c_files_in,preload)
 RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
 
+# What psym shares with it. psym has libc's string functions, and abi/ from its own archive.
+CAPTURE_OBJECTS := $(filter-out %/strings.o,\
+	$(filter $(addprefix $(BUILD)/recorder/preload/,base/% capture/%),$(RECORDER_OBJECTS)))
+
 .PHONY: recorder
 all: recorder
 recorder: $(BUILD)/libpsamp.so
@@ -27,5 +31,8 @@ $(BUILD)/recorder/%.o: %.c
 
 $(BUILD)/libpsamp.so: $(RECORDER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(RECORDER_OBJECTS) $(RECORDER_LINK) -o $@
+
+$(BUILD)/libcapture.a: $(CAPTURE_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
 
 -include $(RECORDER_OBJECTS:.o=.d)

@@ -29,10 +29,14 @@ test-programs: all $(WORKLOADS) $(PLUGINS:=.so) $(LAUNCHERS)
 
 $(UNIT_HELPERS): READER_FLAGS += -Itests
 
-$(BUILD)/tests/unit/test_%: tests/unit/test_%.c $(UNIT_HELPERS) $(BUILD)/libreader.a
+$(BUILD)/tests/unit/test_%: tests/unit/test_%.c $(UNIT_HELPERS) $(BUILD)/libcapture.a \
+		$(BUILD)/libreader.a
 	@mkdir -p $(@D)
 	$(CC) $(READER_FLAGS) -Itests -Itools -MF $@.d $(LDFLAGS) $< $(own_flags) \
-		$(filter %.o,$^) $(BUILD)/libreader.a $(READER_LIBS) -lcmocka -o $@
+		$(filter %.o %.a,$^) $(READER_LIBS) -lcmocka -o $@
+
+$(BUILD)/tests/unit/test_capture: private READER_FLAGS += -DPSYM='"$(abspath $(BUILD))/psym"'
+$(BUILD)/tests/unit/test_capture: | $(BUILD)/psym
 
 $(BUILD)/tests/workloads/lib%.so: tests/workloads/lib%.c
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@ $(PSYM_OBJECTS): READER_FLAGS += -Itools
 
 all: $(BUILD)/psym
 
-$(BUILD)/psym: $(PSYM_OBJECTS) $(BUILD)/libreader.a
+$(BUILD)/psym: $(PSYM_OBJECTS) $(BUILD)/libcapture.a $(BUILD)/libreader.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
 
 -include $(PSYM_OBJECTS:.o=.d)

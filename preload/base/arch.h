@@ -28,8 +28,8 @@ struct arch {
 	uint32_t audit_arch;	     /* what a seccomp filter sees */
 	uint64_t perf_register_mask; /* for sample_regs_user */
 	unsigned register_count;     /* libunwind's general registers */
-	unsigned sp_column, fp_column; /* in CFI */
-	unsigned relative_relocation;  /* R_*_RELATIVE */
+	unsigned sp_column, fp_column, return_column; /* in CFI */
+	unsigned relative_relocation;		      /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
 	bool locals_lie_above_fp; /* so that a frame pointer does not give the caller's sp */
 	bool libc_keeps_fp;	  /* and so ends each thread's chain of them with 0 */
@@ -80,14 +80,11 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted);
 enum { ARCH_CALL_BYTES = 5 };
 
 /*
- * Whether top, the link register or else the word at the sp, is the return address of a function
- * that has come to pc without setting up a frame. All from code to pc, and the call before top, can
- * be read.
+ * Whether the call that ends at return_addr has come to the end of code without setting up a frame.
+ * code holds the size bytes before pc.
  */
-bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc);
-
-/* A word as libunwind should see it, given where the current function's CFI instructions lie. */
-uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end);
+bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return_addr,
+			    const uint8_t *code, size_t size, uint64_t pc);
 
 enum { ARCH_SYSCALL_CODE_BYTES = 48, NO_SYSCALL = -2, UNKNOWN_SYSCALL = -1 };
 

@@ -6,7 +6,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "capture/unwind/cfi_rows.h"
+/* musl lacks it, and a program that inherits LD_PRELOAD there must start all the same. */
+#pragma weak makecontext
 
 /* libunwind's numbers. Perf events and signal frames hold the registers in this order too. */
 enum { X8 = 8, FP = 29, LR, SP, PC };
@@ -23,6 +24,7 @@ const struct arch arch = {
 	.register_count = PC,
 	.sp_column = SP,
 	.fp_column = FP,
+	.return_column = LR,
 	.relative_relocation = R_AARCH64_RELATIVE,
 	.symbol_relocations = {R_AARCH64_ABS64, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
 	.locals_lie_above_fp = true,
@@ -132,14 +134,15 @@ static uint32_t instruction_at(const uint8_t *code)
 }
 
 /* The call went to shortly before the pc, and nothing since has stored the link register. */
-bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
+bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return_addr,
+			    const uint8_t *code, size_t size, uint64_t pc)
 {
-	uint32_t call = instruction_at((const uint8_t *)top - 4);
-	uint64_t start = top - 4 + ((int32_t)(call << 6) >> 4);
-	if (call >> 26 != 0x25 || start < code || start > pc)
+	uint32_t branch = instruction_at(call + ARCH_CALL_BYTES - 4);
+	uint64_t executed = pc - (return_addr - 4 + ((int32_t)(branch << 6) >> 4));
+	if (branch >> 26 != 0x25 || executed > size)
 		return false;
-	for (; start < pc; start += 4) {
-		uint32_t word = instruction_at((const uint8_t *)start);
+	for (const uint8_t *at = code + size - executed; at + 4 <= code + size; at += 4) {
+		uint32_t word = instruction_at(at);
 		bool is_pair = (word & 0xfe400000) == 0xa8000000,
 		     is_single = (word & 0xfec00000) == 0xf8000000;
 		if (((is_pair || is_single) && (word & 31) == LR) ||
@@ -170,25 +173,6 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 		if ((instruction_at(code) & patterns[i].mask) == patterns[i].bits)
 			return patterns[i].words;
 	return -1;
-}
-
-/*
- * libunwind before 1.7 rejects DW_CFA_AARCH64_negate_ra_state. We strip every return address,
- * signed or not, so it may as well be DW_CFA_nop.
- */
-uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end)
-{
-	enum { NEGATE_RA_STATE = 0x2d };
-	const uint8_t *first = (const uint8_t *)word, *last = first + sizeof *word - 1;
-	uint64_t value = *word;
-	bool is_suspect = false;
-	for (const uint8_t *at = first; at <= last; at++)
-		is_suspect |= *at == NEGATE_RA_STATE;
-	for (const uint8_t *at = start; is_suspect && at < end && at <= last;
-	     at = cfi_skip(at, end))
-		if (at >= first && *at == NEGATE_RA_STATE)
-			value &= ~(0xffull << 8 * (at - first));
-	return value;
 }
 
 /* The kernel leaves the number in x8. */

@@ -5,7 +5,8 @@
 #include <linux/audit.h>
 #include <string.h>
 
-#include "self/glibc.h"
+/* musl lacks it, and a program that inherits LD_PRELOAD there must start all the same. */
+#pragma weak makecontext
 
 /* DWARF's numbers, which are libunwind's too. */
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
@@ -20,6 +21,7 @@ const struct arch arch = {
 	.register_count = RIP,
 	.sp_column = RSP,
 	.fp_column = RBP,
+	.return_column = RIP,
 	.relative_relocation = R_X86_64_RELATIVE,
 	.symbol_relocations = {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT},
 };
@@ -148,28 +150,22 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 	return -1;
 }
 
-bool arch_is_frameless_leaf(uint64_t top, uint64_t code, uint64_t pc)
+bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return_addr,
+			    const uint8_t *code, size_t size, uint64_t pc)
 {
 	static const char *const frame_set_ups[] = {"\x48\x89\xe5", "\x48\x8b\xec", "\x48\x8d\x6c",
 						    "\x48\x8d\xac"};
-	const uint8_t *call = (const uint8_t *)top - ARCH_CALL_BYTES;
 	int32_t distance;
 	memcpy(&distance, call + 1, sizeof distance);
-	uint64_t entry = top + distance;
-	if (*call != 0xe8 || entry < code || entry > pc)
+	uint64_t executed = pc - (return_addr + distance);
+	if (*call != 0xe8 || executed > size)
 		return false;
-	for (const uint8_t *at = (const uint8_t *)entry; (uint64_t)at + 3 <= pc; at++)
+	for (const uint8_t *at = code + size - executed; at + 3 <= code + size; at++)
 		for (size_t i = 0; *at == 0x48 && i < sizeof frame_set_ups / sizeof *frame_set_ups;
 		     i++)
 			if (!memcmp(at, frame_set_ups[i], 3))
 				return false;
 	return true;
-}
-
-uint64_t arch_cfi_word(const uint64_t *word, const uint8_t *start, const uint8_t *end)
-{
-	(void)start, (void)end;
-	return *word;
 }
 
 /* One of the instructions with which compilers set up the arguments of a system call. */

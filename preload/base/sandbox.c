@@ -1,11 +1,14 @@
 #include "base/sandbox.h"
 
+#include <errno.h>
 #include <linux/seccomp.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "base/arch.h"
-#include "base/sys.h"
+#include "base/util.h"
 
 /* The kernel allows a thread 32,768 instructions in all. */
 enum { MAX_FILTERS = 64, MAX_INSTRUCTIONS = 32768, MAX_NUMBER = 512, ALLOWS_NOTHING = -1 };
@@ -18,7 +21,7 @@ struct filter {
 bool sandbox_is_active;
 LARGE static struct filter filters[MAX_FILTERS];
 static atomic_uint filter_count, instruction_count, closed;
-LARGE static struct sock_filter instructions[MAX_INSTRUCTIONS];
+static struct sock_filter *_Atomic instructions;
 LARGE static bool forbidden[MAX_NUMBER];
 
 static uint32_t calculate(unsigned operation, uint32_t a, uint32_t b)
@@ -134,13 +137,28 @@ static bool is_known(const struct sock_filter *code, unsigned length)
 	return false;
 }
 
+/* Room for all filters at once, because the first may forbid mapping more. */
+static bool map_instructions(void)
+{
+	const long with[6] = {0, MAX_INSTRUCTIONS * sizeof *instructions, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1};
+	if (instructions || sandbox_refusal(SYS_mmap, with))
+		return instructions;
+	long address = arch_syscall(SYS_mmap, with[0], with[1], with[2], with[3], with[4], with[5]);
+	struct sock_filter *none = NULL;
+	if (address > 0)
+		atomic_compare_exchange_strong(&instructions, &none, (struct sock_filter *)address);
+	return instructions;
+}
+
 int sandbox_add(const struct sock_filter *code, unsigned length)
 {
 	sandbox_is_active = true;
 	if (code && is_known(code, length))
 		return MAX_FILTERS;
 	unsigned index = filter_count++, first = atomic_fetch_add(&instruction_count, length);
-	if (!code || index >= MAX_FILTERS || first + length > MAX_INSTRUCTIONS) {
+	if (!code || index >= MAX_FILTERS || first + length > MAX_INSTRUCTIONS ||
+	    !map_instructions()) {
 		closed++;
 		return ALLOWS_NOTHING;
 	}

@@ -1,5 +1,6 @@
 #include "base/sys.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -39,6 +40,12 @@ void *map_memory(size_t size)
 	return sys_failed(address) ? NULL : (void *)address;
 }
 
+void unmap_memory(const void *start, size_t size)
+{
+	if (start)
+		sys(SYS_munmap, start, size);
+}
+
 /* The kernel copies the mask in before it rejects the operation. */
 bool page_is_readable(uint64_t address)
 {
@@ -68,6 +75,15 @@ uint64_t file_size_limit(void)
 	struct rlimit limit = {0};
 	sys(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
 	return limit.rlim_cur;
+}
+
+int open_regular(const char *path, struct stat *status)
+{
+	long fd = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || (sys(SYS_fstat, fd, status) == 0 && S_ISREG(status->st_mode)))
+		return fd;
+	sys(SYS_close, fd);
+	return -EINVAL;
 }
 
 bool copy_range(int to, uint64_t to_offset, int from, uint64_t from_offset, uint64_t size)

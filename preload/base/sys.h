@@ -11,22 +11,14 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/util.h"
+
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
 
 #define NS_PER_S 1000000000ull
 #define NS_PER_MS 1000000ull
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-
-/* For large zeroed variables: kept apart, they leave the small ones to share a few pages. */
-#define LARGE __attribute__((section(".bss.large")))
-
-/* No page is smaller. */
-enum { SMALL_PAGE = 4096 };
 
 /* sys(SYS_name, arguments...) returns -errno on failure. */
 #define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
@@ -38,11 +30,6 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f);
 static inline bool sys_failed(long result)
 {
 	return (unsigned long)result > -4096ul;
-}
-
-static inline uint64_t round_up(uint64_t value, uint64_t power_of_two)
-{
-	return (value + power_of_two - 1) & -power_of_two;
 }
 
 static inline uint64_t timespec_ns(struct timespec time)
@@ -63,6 +50,9 @@ void sleep_ns(uint64_t ns);
 /* Zeroed private memory, or NULL. */
 void *map_memory(size_t size);
 
+/* Does nothing for NULL. */
+void unmap_memory(const void *start, size_t size);
+
 bool page_is_readable(uint64_t address);
 
 /* Whether a store there would succeed. In a mapped file it also makes the disk reserve the page. */
@@ -82,6 +72,9 @@ static inline bool read_exactly(int fd, void *buffer, size_t size, uint64_t offs
 {
 	return sys(SYS_pread64, fd, buffer, size, offset) == (long)size;
 }
+
+/* Opens a regular file for reading, and cannot block on a FIFO. Gives -errno on failure. */
+int open_regular(const char *path, struct stat *status);
 
 /* Copies between files. The caller has checked file_size_limit. */
 bool copy_range(int to, uint64_t to_offset, int from, uint64_t from_offset, uint64_t size);

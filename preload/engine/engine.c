@@ -4,9 +4,9 @@
 #include <sys/prctl.h>
 
 #include "base/sys.h"
-#include "capture/writer/log.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum { NAME_LASTS_NS = 3 * NS_PER_MS };
 

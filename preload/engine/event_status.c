@@ -4,7 +4,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/writer/log.h"
+#include "self/record.h"
 
 LARGE static char complaint[NOTE_SIZE + 128];
 static bool has_complaint; /* so that a usual start leaves the text's page untouched */
@@ -21,7 +21,7 @@ void event_set_status(struct event *event, char *note, enum log_event_status sta
 	if (is_news)
 		definitions_changed();
 	if (is_news && log_is_open())
-		define_process();
+		define_process(&own_log);
 	log_unlock();
 }
 

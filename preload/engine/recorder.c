@@ -2,16 +2,13 @@
 
 #include <sys/resource.h>
 
-#include "capture/names/jit_maps.h"
-#include "capture/names/save_names.h"
-#include "capture/writer/log.h"
-#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/handler.h"
 #include "engine/host/altstack.h"
 #include "engine/sample_signal.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 bool recorder_is_on;
 
@@ -130,7 +127,7 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 	engines_start();
 	long result = log_open();
 	if (!result)
-		define_process();
+		define_process(&own_log);
 	mask_restore(mask);
 	if (result < 0)
 		return result;
@@ -190,8 +187,7 @@ static void finish(struct recorder_call *call)
 	else
 		threads_visit(call->thread, engines_flush_thread);
 	engines_finish();
-	save_names_now();
-	jit_maps_flush();
+	writer_flush_files(&own_log);
 	if (ending->state == LOG_EXECED && call->mask & SAMPLE_BIT)
 		sample_signal_discard_pending();
 	if (!log_lock())

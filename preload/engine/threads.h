@@ -4,11 +4,11 @@
 #include <signal.h>
 
 #include "base/lock.h"
-#include "capture/unwind/unwind.h"
 #include "capture/writer/definitions.h"
 #include "engine/counters/counters.h"
 #include "engine/cpu/cpu.h"
 #include "engine/probes/probes.h"
+#include "self/own_target.h"
 
 enum { MAX_THREADS = 1 << 15 };
 
@@ -25,7 +25,7 @@ struct thread {
 	void *(*routine)(void *);
 	void *argument;
 	uint64_t named_ns; /* when log.name was read */
-	struct log_thread log;
+	struct writer_thread log;
 	struct stack_bounds bounds;
 	stack_t host_altstack; /* as the host set it; the kernel has ours */
 	struct cpu_sampler cpu;

@@ -1,8 +1,8 @@
 #include "engine/window.h"
 
 #include "base/sys.h"
-#include "capture/writer/log.h"
 #include "self/process.h"
+#include "self/record.h"
 
 /* Reading the process's CPU clock walks all its threads: a slow read is repeated less often. */
 enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_PER_COST = 2000 };

@@ -4,7 +4,7 @@
  * start-up only: no other thread may be loading objects.
  */
 #pragma once
-#include "capture/modules/elf_image.h"
+#include "base/elf_image.h"
 
 struct binding {
 	const char *name;

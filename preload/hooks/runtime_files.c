@@ -11,10 +11,10 @@
 #include "abi/saved_names.h"
 #include "base/text.h"
 #include "capture/writer/folder.h"
-#include "capture/writer/log_file.h"
 #include "environment.h"
 #include "hooks/hook.h"
 #include "self/glibc.h"
+#include "self/record.h"
 
 /* Flags after the first operand are most likely the script's, such as --log-level. */
 static bool user_wants_v8_log(void)
@@ -59,11 +59,11 @@ static FILE *open_sink(void)
 /* The place to which the map would have been copied. */
 static FILE *open_map_in_recording(void)
 {
-	char name[sizeof log_file.name + sizeof SAVED_MAP_SUFFIX];
-	int folder = log_file.bytes ? folder_open_symbols() : -1;
+	char name[sizeof own_log.file.name + sizeof SAVED_MAP_SUFFIX];
+	int folder = own_log.file.bytes ? folder_open_symbols(own_log.folder) : -1;
 	if (folder < 0)
 		return NULL;
-	FORMAT(name, "%s" SAVED_MAP_SUFFIX, log_file.name);
+	FORMAT(name, "%s" SAVED_MAP_SUFFIX, own_log.file.name);
 	int fd = folder_create_file(folder, name);
 	sys(SYS_close, folder);
 	return stream_of(fd, "w");

@@ -1,10 +1,11 @@
 /* dlclose. dlopen is left alone, because it looks at who called it. */
 #include <dlfcn.h>
 
-#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
 #include "hooks/hook.h"
+#include "self/own_modules.h"
+#include "self/record.h"
 
 static void flush(struct recorder_call *call)
 {
@@ -13,7 +14,7 @@ static void flush(struct recorder_call *call)
 
 static void sweep(struct recorder_call *call)
 {
-	modules_sweep(record_unload);
+	modules_sweep(&own_target, record_unload);
 	engines_after_unload(call->thread);
 }
 

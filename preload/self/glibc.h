@@ -4,12 +4,10 @@
  */
 #pragma once
 #include <link.h>
-#include <ucontext.h>
 
 #define IF_PRESENT __attribute__((weak, visibility("default")))
 
 #pragma weak _r_debug
-#pragma weak makecontext
 
 /* Where the kernel left argc, with the arguments after it. */
 extern void *__libc_stack_end IF_PRESENT;

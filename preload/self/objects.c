@@ -17,9 +17,9 @@ struct found_object {
 
 static int (*dl_find_object)(uint64_t runtime_addr, struct found_object *found);
 static struct lock copy_lock;
-LARGE static struct object copy[MAX_OBJECTS];
+static struct object *copy; /* room for MAX_OBJECTS */
 static size_t copy_count;
-static uint64_t copy_fingerprint, fingerprint;
+static uint64_t copy_fingerprint;
 
 const struct link_map *objects_own_map(void)
 {
@@ -72,27 +72,29 @@ bool objects_image(const struct link_map *map, uint64_t start, struct elf_image 
 bool objects_is_permanent(const struct link_map *wanted)
 {
 	for (const struct link_map *map = program_map(); map; map = map->l_next)
-		if (map == wanted || map->l_addr == process.loader)
+		if (map == wanted || map->l_addr == _r_debug.r_ldbase)
 			return map == wanted;
 	return false;
 }
 
-void objects_visit(void (*visit)(const struct link_map *map))
+void objects_visit(void (*visit)(void *context, const struct link_map *map), void *context)
 {
 	const struct link_map *map = program_map();
 	for (int i = 0; i < MAX_OBJECTS && range_is_readable(map, sizeof *map); i++) {
-		visit(map);
+		visit(context, map);
 		map = map->l_next;
 	}
 }
 
-static void add_to_fingerprint(const struct link_map *map)
+static void add_to_fingerprint(void *context, const struct link_map *map)
 {
-	fingerprint = hash_mix(hash_mix(fingerprint, (uint64_t)map), (uint64_t)map->l_ld);
+	uint64_t *fingerprint = context;
+	*fingerprint = hash_mix(hash_mix(*fingerprint, (uint64_t)map), (uint64_t)map->l_ld);
 }
 
-static void add_to_copy(const struct link_map *map)
+static void add_to_copy(void *unused, const struct link_map *map)
 {
+	(void)unused;
 	struct elf_image image;
 	struct object object = {UINT64_MAX, 0, map};
 	if (!objects_image(map, map->l_addr, &image))
@@ -108,13 +110,14 @@ static void add_to_copy(const struct link_map *map)
 
 static void refresh_copy(void)
 {
-	fingerprint = 1;
-	objects_visit(add_to_fingerprint);
-	if (fingerprint == copy_fingerprint)
+	uint64_t fingerprint = 1;
+	objects_visit(add_to_fingerprint, &fingerprint);
+	if (fingerprint == copy_fingerprint ||
+	    (!copy && !(copy = map_memory(MAX_OBJECTS * sizeof *copy))))
 		return;
 	copy_fingerprint = fingerprint;
 	copy_count = 0;
-	objects_visit(add_to_copy);
+	objects_visit(add_to_copy, NULL);
 }
 
 static bool find_in_copy(uint64_t runtime_addr, bool may_refresh, struct object *object)

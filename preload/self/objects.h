@@ -1,6 +1,6 @@
 /* Which object the loader has at an address, found without its locks. */
 #pragma once
-#include "capture/modules/elf_image.h"
+#include "base/elf_image.h"
 
 struct object {
 	uint64_t start, end;
@@ -29,6 +29,6 @@ bool objects_image(const struct link_map *map, uint64_t start, struct elf_image 
 bool objects_is_permanent(const struct link_map *map);
 
 /* Calls visit for each object in the loader's list, guarding against changes to that list. */
-void objects_visit(void (*visit)(const struct link_map *map));
+void objects_visit(void (*visit)(void *context, const struct link_map *map), void *context);
 
 void objects_after_fork(void);

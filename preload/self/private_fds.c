@@ -11,7 +11,7 @@ enum { HELPER_STACK_BYTES = 24 << 10 };
 
 extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
-struct errand {
+struct helper_job {
 	long (*job)(void *);
 	void *argument;
 	bool shares_table;
@@ -19,14 +19,14 @@ struct errand {
 	long result;
 };
 
-static void run_errand(void *argument)
+static void run_job(void *argument)
 {
-	struct errand *errand = argument;
+	struct helper_job *work = argument;
 	/* This gives an empty table, without taking a reference to any file of the host's. */
-	if (errand->shares_table && sys(SYS_close_range, 0, ~0u, UNSHARE_AND_CLOSE) < 0)
+	if (work->shares_table && sys(SYS_close_range, 0, ~0u, UNSHARE_AND_CLOSE) < 0)
 		return;
-	errand->result = errand->job(errand->argument);
-	errand->done = true;
+	work->result = work->job(work->argument);
+	work->done = true;
 }
 
 bool helper_is_allowed(unsigned long flags)
@@ -37,16 +37,16 @@ bool helper_is_allowed(unsigned long flags)
 				      !sandbox_refusal(SYS_futex, (long[6]){0, FUTEX_WAIT}));
 }
 
-static void run_in_helper(struct errand *errand, unsigned long flags)
+static void run_in_helper(struct helper_job *work, unsigned long flags)
 {
 	_Alignas(16) char stack[HELPER_STACK_BYTES];
 	atomic_int running = 0;
-	errand->shares_table = flags & CLONE_FILES;
-	long tid = helper_is_allowed(flags) ? arch_clone(flags, stack + sizeof stack,
-							 (int *)&running, run_errand, errand)
-					    : -EPERM;
+	work->shares_table = flags & CLONE_FILES;
+	long tid = helper_is_allowed(flags)
+			   ? arch_clone(flags, stack + sizeof stack, (int *)&running, run_job, work)
+			   : -EPERM;
 	if (tid < 0) {
-		errand->result = tid;
+		work->result = tid;
 		return;
 	}
 	while (running)
@@ -67,16 +67,16 @@ static bool is_single_threaded(void)
 long with_private_fds(long (*job)(void *), void *argument)
 {
 	static bool lacks_close_range;
-	struct errand errand = {job, argument, .result = -EPERM};
+	struct helper_job work = {job, argument, .result = -EPERM};
 	if (sandbox_is_active && sandbox_refusal(SYS_close, (long[6]){0}))
 		return -EPERM;
-	if (is_single_threaded() && (errand.result = job(argument)) != -EMFILE)
-		return errand.result;
+	if (is_single_threaded() && (work.result = job(argument)) != -EMFILE)
+		return work.result;
 	if (!lacks_close_range)
-		run_in_helper(&errand, HELPER_FLAGS | CLONE_FILES);
-	if (!errand.done) {
-		run_in_helper(&errand, HELPER_FLAGS);
-		lacks_close_range |= errand.done;
+		run_in_helper(&work, HELPER_FLAGS | CLONE_FILES);
+	if (!work.done) {
+		run_in_helper(&work, HELPER_FLAGS);
+		lacks_close_range |= work.done;
 	}
-	return errand.result;
+	return work.result;
 }

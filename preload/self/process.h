@@ -15,10 +15,6 @@ struct process {
 	uint64_t random;
 	uint64_t page_size;
 	uint64_t vdso;		  /* its ELF header; 0 if there is none */
-	uint64_t loader;	  /* likewise */
-	uint64_t context_root;	  /* see arch_context_root */
-	uint64_t entry;		  /* the program's _start */
-	uint64_t libc_start;	  /* __libc_start_main */
 	const void *main_headers; /* the program's own program headers */
 	size_t main_header_count;
 	const char *executable; /* as it was given to execve */

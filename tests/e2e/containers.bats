@@ -72,15 +72,16 @@ assert_whole_profile() {
 	"$PSYM" export --format callgrind --symfs image out | grep -q 'errand\.c'
 }
 
-@test "libpsamp.so alone unwinds by frame pointers, and the report says so" {
-	gcc -O0 -fno-omit-frame-pointer "$ROOT/tests/workloads/errand.c" -o image/app/errand
+@test "libpsamp.so alone unwinds ordinary code, and the report says when it lacked libunwind" {
 	rm recorder/libunwind*
 	run -0 recorded_in image recorder /app/errand 400
 	assert_equal "$output" "done"
 	assert_share "$STACK" 85 100 out
+	rm -r out/*
+	cp "$BUILD/tests/workloads/bare_frames" image/app
+	recorded_in image recorder /app/bare_frames in_handler
 	run -0 "$PSYM" report out
-	assert_contains "$output" "frame pointers"
-	assert_contains "$output" libunwind
+	assert_contains "$output" "libunwind could not be loaded"
 }
 
 @test "with nowhere to write, the program runs on after one line that names the remedy" {

@@ -6,10 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "capture/writer/log.h"
-#include "capture/writer/log_file.h"
-#include "capture/writer/record.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum { FUNCTIONS = 300, THREADS = 5, FUNCTION_SIZE = 64 };
 
@@ -42,7 +40,7 @@ static void next_stack(struct stack *stack, uint64_t *functions)
 static void print_sample(const struct sample *sample, const struct stack *stack,
 			 const uint64_t *functions)
 {
-	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %s", log_time_us(sample->time_ns),
+	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %s", writer_time_us(&own_log, sample->time_ns),
 	       sample->weight, *sample->values, stack->complete ? "" : "[truncated];");
 	for (size_t i = 0; i < stack->depth; i++)
 		printf("%sf%" PRIu64, i ? ";" : "", functions[i]);
@@ -52,7 +50,7 @@ static void print_sample(const struct sample *sample, const struct stack *stack,
 static int write_map(void)
 {
 	char path[2 * PATH_MAX];
-	snprintf(path, sizeof path, "%s/symbols/%s.map", process.folder, log_file.name);
+	snprintf(path, sizeof path, "%s/symbols/%s.map", process.folder, own_log.file.name);
 	FILE *map = fopen(path, "w");
 	for (uint64_t i = 0; map && i < FUNCTIONS; i++)
 		fprintf(map, "%" PRIx64 " %x f%" PRIu64 "\n", address_of(i), FUNCTION_SIZE, i);
@@ -63,7 +61,7 @@ int main(int argc, char **argv)
 {
 	static struct event event = {"random", LOG_UNIT_COUNT, 1, .value_names = "value",
 				     .value_names_size = sizeof "value"};
-	static struct log_thread threads[THREADS];
+	static struct writer_thread threads[THREADS];
 	static struct stack stack;
 	static uint64_t functions[LOG_MAX_DEPTH];
 	if (argc != 6)

@@ -1,5 +1,5 @@
 /* The recorder's unwinder against libgcc's, on random call chains that resemble each other. */
-// build: $(ls preload/base/*.c preload/capture/*/*.c preload/self/*.c | grep -v strings)
+// build: $(ls preload/self/*.c)
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,12 +12,16 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unwind.h>
 
 #include "base/sys.h"
-#include "capture/modules/modules.h"
-#include "capture/unwind/rule_cache.h"
-#include "capture/unwind/unwind.h"
+#include "capture/unwind/cfi_step.h"
+#include "capture/unwind/fde.h"
+#include "capture/unwind/quick_walk.h"
+#include "capture/unwind/rules.h"
 #include "self/glibc.h"
+#include "self/objects.h"
+#include "self/own_target.h"
 #include "self/process.h"
 
 enum { CHAINS = 20000, LONGEST = 40 };
@@ -44,7 +48,7 @@ LINK(aligned, _Alignas(64) char room[64])
 
 static uint64_t runtime_addr(uint64_t frame)
 {
-	return modules_by_id(frame_module_id(frame))->start + frame_offset(frame);
+	return modules_by_id(&own_target, frame_module_id(frame))->start + frame_offset(frame);
 }
 
 __attribute__((noinline)) static void compare(const uint8_t *plan)
@@ -61,7 +65,7 @@ __attribute__((noinline)) static void compare(const uint8_t *plan)
 	arch_registers_from_context(&registers, &context);
 	stack_memory_live(&memory, &bounds, registers.sp);
 	if (rand() % 2 ? quick_walk(&registers, &memory, 0, &stack)
-		       : quick_walk_live(&start, memory.start + memory.size, &stack))
+		       : quick_walk_live(&own_target, &start, memory.start + memory.size, &stack))
 		quick_walks++;
 	else
 		unwind_context(&context, &bounds, &stack);
@@ -108,7 +112,8 @@ static void walk_from_trap(int number, siginfo_t *info, void *context)
 	(void)number, (void)info;
 	struct stack_bounds bounds = {.top = (uint64_t)__libc_stack_end};
 	struct position start = arch_context_position(context);
-	quick_walks += quick_walk_live(&start, stack_bounds_end(&bounds, start.sp), &stack);
+	quick_walks +=
+		quick_walk_live(&own_target, &start, stack_bounds_end(&bounds, start.sp), &stack);
 }
 
 static void a_frame_pointer_saved_below_the_sp_needs_no_slow_walk(void **state)
@@ -129,11 +134,19 @@ static void a_frame_pointer_saved_below_the_sp_needs_no_slow_walk(void **state)
 }
 #endif
 
+static union rule rule_by_libunwind(const struct module *module, uint64_t runtime_addr)
+{
+	struct cfi_function function;
+	if (!fde_find(module, runtime_addr, &function))
+		return (union rule){.kind = RULE_NO_CFI};
+	return function.is_signal_frame ? (union rule){.kind = RULE_SIGNAL}
+					: cfi_learn_rule(&own_target, &function, runtime_addr);
+}
+
 static void check_rules_of(uint64_t inside)
 {
 	enum { RUNS = 1500, RUN_BYTES = 40 };
-	struct module_view view = {0};
-	const struct module *module = modules_find(&view, inside, true);
+	const struct module *module = own_module_at(inside, true);
 	size_t cached = 0, asked = 0;
 	for (int run = 0; run < RUNS; run++) {
 		/* The PLT, whose rule is an expression of the pc, is at the start of the code. */
@@ -141,12 +154,11 @@ static void check_rules_of(uint64_t inside)
 		while (!run && !module_covers(module, start, PF_X))
 			start++;
 		for (uint64_t at = start; at < start + RUN_BYTES * (run ? 1 : 10); at++) {
-			struct cfi_function function;
-			union rule own = cfi_learn_rule(module, at, &function);
+			union rule own = rule_by_libunwind(module, at);
 			asked += own.kind == RULE_FROM_SP;
-			cached += rule_cache_peek(frame_in(module, at)).kind == RULE_FROM_SP;
-			assert_int_equal(rule_cache_get(module, at, frame_in(module, at)).bits,
-					 own.bits);
+			cached += rule_cache_peek(own_target.rules.buckets, frame_in(module, at))
+					  .kind == RULE_FROM_SP;
+			assert_int_equal(rule_at(&own_target, module, at).bits, own.bits);
 		}
 	}
 	assert_true(cached > asked * 3 / 4);
@@ -157,24 +169,23 @@ static void a_rule_shared_by_a_row_is_that_of_each_address_in_it(void **state)
 	(void)state;
 	srand(2);
 	check_rules_of((uint64_t)backtrace);
-	check_rules_of(process.loader);
+	check_rules_of(own_target.roots.loader);
 }
 
 /* At both ends of each row, where a misread advance would show. */
 static size_t check_rows_at(const struct module *module, uint64_t runtime_addr)
 {
-	struct cfi_function function, unused;
+	struct cfi_function function;
 	struct cfi_rows rows;
 	size_t count = 0;
-	cfi_learn_rule(module, runtime_addr, &function);
+	if (!fde_find(module, runtime_addr, &function))
+		return 0;
 	cfi_rows_start(&rows, &function);
 	for (struct cfi_row row; cfi_rows_next(&rows, &row); count++) {
 		if (row.rule.kind == RULE_COMPLEX)
 			continue;
-		assert_int_equal(row.rule.bits,
-				 cfi_learn_rule(module, row.code.start, &unused).bits);
-		assert_int_equal(row.rule.bits,
-				 cfi_learn_rule(module, row.code.end - 1, &unused).bits);
+		assert_int_equal(row.rule.bits, rule_by_libunwind(module, row.code.start).bits);
+		assert_int_equal(row.rule.bits, rule_by_libunwind(module, row.code.end - 1).bits);
 	}
 	return count;
 }
@@ -182,12 +193,22 @@ static size_t check_rows_at(const struct module *module, uint64_t runtime_addr)
 static void every_row_of_a_function_has_the_rule_that_libunwind_finds(void **state)
 {
 	(void)state;
-	struct module_view view = {0};
-	const struct module *libc = modules_find(&view, (uint64_t)backtrace, true);
+	const struct module *libc = own_module_at((uint64_t)backtrace, true);
 	size_t rows = 0;
 	for (uint64_t at = libc->start; at < libc->start + libc->size; at += 256)
 		rows += check_rows_at(libc, at);
 	assert_true(rows > 10000);
+}
+
+static void each_fde_covers_the_function_that_libgcc_finds(void **state)
+{
+	(void)state;
+	const struct module *libc = own_module_at((uint64_t)backtrace, true);
+	for (uint64_t at = libc->start; at < libc->start + libc->size; at += 61) {
+		struct cfi_function function;
+		uint64_t start = fde_find(libc, at, &function) ? function.code.start : 0;
+		assert_int_equal(start, _Unwind_FindEnclosingFunction((void *)(at + 1)));
+	}
 }
 
 static void rows_of_random_instructions_stay_in_order_and_in_their_function(void **state)
@@ -197,8 +218,8 @@ static void rows_of_random_instructions_stay_in_order_and_in_their_function(void
 	size_t page = process.page_size, count = 0;
 	uint8_t *end = (uint8_t *)map_memory(2 * page) + page, *bytes = end - SIZE;
 	mprotect(end, page, PROT_NONE);
-	struct cfi_function function = {{bytes, bytes + 1, bytes + 1, end, 1, -8, 16},
-					{START, END}};
+	struct cfi_function function = {
+		{bytes, bytes + 1, bytes + 1, end, 1, -8, 16}, {START, END}, false};
 	srand(3);
 	for (int round = 0; round < 100000; round++) {
 		for (int i = 0; i < SIZE; i++)
@@ -217,13 +238,14 @@ static void rows_of_random_instructions_stay_in_order_and_in_their_function(void
 int main(void)
 {
 	process.page_size = getauxval(AT_PAGESZ);
-	process.loader = getauxval(AT_BASE);
+	own_target.roots.loader = getauxval(AT_BASE);
 	process.executable = "";
 	process_begin();
 	objects_start();
+	own_target_begin();
+	unwind_prepare(&own_target);
 	/* The unwinder is part of this program, and would leave its own frames out. */
-	struct module_view view = {0};
-	modules_find(&view, (uint64_t)compare, true)->is_ours = false;
+	own_module_at((uint64_t)compare, true)->is_ours = false;
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(remembered_frames_never_stand_in_for_changed_ones),
 #ifdef __x86_64__
@@ -231,6 +253,7 @@ int main(void)
 #endif
 		cmocka_unit_test(a_rule_shared_by_a_row_is_that_of_each_address_in_it),
 		cmocka_unit_test(every_row_of_a_function_has_the_rule_that_libunwind_finds),
+		cmocka_unit_test(each_fde_covers_the_function_that_libgcc_finds),
 		cmocka_unit_test(rows_of_random_instructions_stay_in_order_and_in_their_function),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

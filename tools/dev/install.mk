@@ -16,7 +16,7 @@ manual: $(MANUAL)/completion
 $(MANUAL_OBJECTS): READER_FLAGS += -Itools
 
 $(BUILD)/write-manual: $(MANUAL_OBJECTS) $(filter-out %/psym/main.o,$(PSYM_OBJECTS)) \
-		$(BUILD)/libreader.a
+		$(BUILD)/libcapture.a $(BUILD)/libreader.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
 
 $(MANUAL)/completion: $(BUILD)/write-manual tools/dev/manual/completion.bash
@@ -49,7 +49,7 @@ deb: all
 	$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/psamp PREFIX=/usr LIBDIR=/usr/lib
 	tools/dev/deb $(BUILD)/deb $(VERSION) $(BUILD)
 
-dist: $(PSYM_OBJECTS) $(BUILD)/libreader.a
+dist: $(PSYM_OBJECTS) $(BUILD)/libcapture.a $(BUILD)/libreader.a
 	+BUILD=$(BUILD) CC="$(CC)" tools/dev/dist $^ $(READER_LIBS)
 
 -include $(MANUAL_OBJECTS:.o=.d)

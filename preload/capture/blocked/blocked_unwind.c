@@ -1,9 +1,7 @@
 #include "capture/blocked/blocked_unwind.h"
 
-#include "base/sys.h"
-#include "capture/blocked/frame_search.h"
-#include "capture/unwind/rule_cache.h"
-#include "self/process.h"
+#include "base/util.h"
+#include "capture/unwind/rules.h"
 
 enum {
 	UNKNOWN_FP = 1, /* nothing can be read through it */
@@ -14,9 +12,9 @@ enum {
 };
 
 /* In a frame of fixed size, only arguments that were pushed can have moved it from there. */
-static uint64_t nearest_slot(struct search *search, uint64_t from)
+static uint64_t nearest_slot(struct frame_search *search, uint64_t from)
 {
-	struct branch call = call_returning_to(&search->view, search_word_at(from));
+	struct branch call = call_returning_to(&search->view, search_word_at(search, from));
 	if (call.target || call.is_indirect)
 		return from;
 	for (uint64_t slot = from + 16; slot <= from + MOST_ARGUMENT_BYTES; slot += 16)
@@ -25,17 +23,17 @@ static uint64_t nearest_slot(struct search *search, uint64_t from)
 	return 0;
 }
 
-static bool pass_frame_with_fp(struct search *search, const struct module *module)
+static bool pass_frame_with_fp(struct frame_search *search, struct shape_cache *shapes)
 {
 	search->function = function_at(&search->view, search->stuck.runtime_addr);
 	if (!search->function.size)
 		return false;
-	search->shape = function_shape(module, search->function);
+	search->shape = function_shape(&search->view, shapes, search->function);
 	uint64_t slot = search->stuck.sp + search->shape.least_bytes + 8;
 	slot = search->shape.is_fixed ? nearest_slot(search, slot)
 				      : search_only_fitting_slot(search, slot);
 	if (slot)
-		search_walk_from(search, slot, search_word_at(slot - 8));
+		search_walk_from(search, slot, search_word_at(search, slot - 8));
 	return slot;
 }
 
@@ -43,7 +41,7 @@ static bool pass_frame_with_fp(struct search *search, const struct module *modul
  * Without CFI the function's start is unknown too. It is the nearest of those that the stack holds
  * calls to, provided that its prologue leads to just that return address.
  */
-static bool pass_frame_without_cfi(struct search *search)
+static bool pass_frame_without_cfi(struct frame_search *search)
 {
 	uint64_t pc = search->stuck.runtime_addr, sp = search->stuck.sp;
 	uint64_t start = pc - LONGEST_BARE_FUNCTION;
@@ -54,20 +52,22 @@ static bool pass_frame_without_cfi(struct search *search)
 			start = target;
 	}
 	size_t size = MIN(pc - start, sizeof code);
-	if (!task_read_memory(start, code, size))
+	if (!task_files_memory(search->memory.source, start, code, size))
 		return false;
 	struct prologue prologue = code_read_prologue(code, size);
 	uint64_t slot = sp + prologue.bytes;
 	if (search_call_at(search, slot).target != start)
 		return false;
 	search_walk_from(search, slot,
-			 prologue.saved_fp ? search_word_at(slot - prologue.saved_fp) : UNKNOWN_FP);
+			 prologue.saved_fp ? search_word_at(search, slot - prologue.saved_fp)
+					   : UNKNOWN_FP);
 	return true;
 }
 
 /* Returns whether the walk got any further. */
-static bool pass_stuck_frame(struct search *search)
+static bool pass_stuck_frame(struct frame_search *search, struct shape_cache *shapes)
 {
+	struct target *target = search->view.target;
 	search->stuck = search->trail->steps[search->trail->count - 1];
 	search->depth = search->stack->depth;
 	search->count = search->trail->count;
@@ -75,12 +75,11 @@ static bool pass_stuck_frame(struct search *search)
 	const struct module *module = modules_find(&search->view, address, false);
 	if (!module || search->stuck.fp != UNKNOWN_FP)
 		return false;
-	union rule rule = search_uses_cfi()
-				  ? rule_cache_get(module, address, frame_in(module, address))
-				  : (union rule){.kind = RULE_NO_CFI};
+	union rule rule = target->unwind != UNWIND_FP ? rule_at(target, module, address)
+						      : (union rule){.kind = RULE_NO_CFI};
 	if (rule.kind == RULE_NO_CFI)
-		return process.settings.unwind != UNWIND_DWARF && pass_frame_without_cfi(search);
-	if (rule.bits == RULE_OF_FP_CHAIN.bits && pass_frame_with_fp(search, module))
+		return target->unwind != UNWIND_DWARF && pass_frame_without_cfi(search);
+	if (rule.bits == RULE_OF_FP_CHAIN.bits && pass_frame_with_fp(search, shapes))
 		return true;
 	search->stack->depth = search->depth;
 	search->stack->complete = false;
@@ -88,14 +87,16 @@ static bool pass_stuck_frame(struct search *search)
 }
 
 /* Go's scheduler keeps a link to the goroutine that it has left, which may be anywhere by now. */
-static void end_at_go_scheduler(struct stack *stack)
+static void end_at_go_scheduler(struct blocked_walker *walker, struct stack *stack)
 {
 	uint8_t code[CODE_CALL_BYTES];
 	for (size_t i = 1; i < stack->depth; i++) {
-		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
+		const struct module *module =
+			modules_by_id(walker->files.target, frame_module_id(stack->frames[i]));
 		if (!module || !module->is_go ||
-		    !task_read_memory(module->start + frame_offset(stack->frames[i]) + 1, code,
-				      sizeof code))
+		    !task_files_memory(&walker->files,
+				       module->start + frame_offset(stack->frames[i]) + 1, code,
+				       sizeof code))
 			continue;
 		if (code_is_go_root(code, !stack->complete && i + 2 >= stack->depth)) {
 			stack->depth = i + 1;
@@ -104,24 +105,29 @@ static void end_at_go_scheduler(struct stack *stack)
 	}
 }
 
-void unwind_from_outside(const struct task_position *position, uint64_t stack_top, uint64_t routine,
-			 struct stack *stack)
+void unwind_blocked(struct blocked_walker *walker, struct target *target,
+		    const struct task_position *position, uint64_t stack_top, uint64_t routine,
+		    struct stack *stack)
 {
-	LARGE static struct trail trail;
-	struct search search = {
-		.memory = {.top = stack_top, .is_copy = true, .fetch = task_read_memory},
-		.stack = stack,
-		.trail = &trail,
-		.routine = routine};
+	struct frame_search search = {.memory = {.target = target,
+						 .top = stack_top,
+						 .is_copy = true,
+						 .fetch = task_files_memory,
+						 .source = &walker->files},
+				      .view = {.target = target},
+				      .stack = stack,
+				      .trail = &walker->trail,
+				      .chosen = &walker->chosen,
+				      .routine = routine};
 	struct registers registers = {.pc = position->pc, .sp = position->sp, .fp = UNKNOWN_FP};
-	task_forget_memory();
-	stack->has_generated_code = false;
+	task_files_forget(&walker->files);
+	stack->has_generated_code = stack->is_inferred = false;
 	search_walk(&search, &registers);
-	for (int i = 0; i < MOST_BARE_FRAMES && !stack->complete && trail.count; i++)
-		if (!pass_stuck_frame(&search))
+	for (int i = 0; i < MOST_BARE_FRAMES && !stack->complete && walker->trail.count; i++)
+		if (!pass_stuck_frame(&search, &walker->shapes))
 			break;
 	modules_close_view(&search.view);
-	end_at_go_scheduler(stack);
+	end_at_go_scheduler(walker, stack);
 	if (!stack->depth)
-		stack->frames[stack->depth++] = 0;
+		stack_push(stack, 0, position->sp);
 }

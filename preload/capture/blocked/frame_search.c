@@ -1,47 +1,40 @@
 #include "capture/blocked/frame_search.h"
 
-#include "base/sys.h"
-#include "capture/blocked/task_files.h"
-#include "capture/unwind/cfi.h"
-#include "self/process.h"
+#include "base/util.h"
 
 enum { LARGEST_FRAME = 1 << 20, MOST_TRIALS = 64, START_FRAMES = 3 };
 
-uint64_t search_word_at(uint64_t address)
+uint64_t search_word_at(struct frame_search *search, uint64_t address)
 {
 	uint64_t word;
-	return task_read_memory(address, &word, sizeof word) ? word : 0;
-}
-
-bool search_uses_cfi(void)
-{
-	return process.settings.unwind != UNWIND_FP && cfi_is_available();
+	return stack_memory_read(&search->memory, address, &word) ? word : 0;
 }
 
 /* Without CFI, any of libc's frames near the top of the stack passes for the thread's start. */
-void search_walk(struct search *search, const struct registers *registers)
+void search_walk(struct frame_search *search, const struct registers *registers)
 {
 	struct stack *stack = search->stack;
 	stack->depth = search->depth;
 	search->trail->count = search->count;
 	unwind_onward(registers, &search->memory, search->trail, stack);
-	bool is_credible = search_uses_cfi();
+	bool is_credible = search->view.target->unwind != UNWIND_FP;
 	for (size_t i = 0; i < stack->depth && !is_credible; i++) {
-		const struct module *module = modules_by_id(frame_module_id(stack->frames[i]));
+		const struct module *module =
+			modules_by_id(search->view.target, frame_module_id(stack->frames[i]));
 		is_credible = !module || !module->starts_threads;
 	}
 	stack->complete &= is_credible;
 }
 
-void search_walk_from(struct search *search, uint64_t slot, uint64_t fp)
+void search_walk_from(struct frame_search *search, uint64_t slot, uint64_t fp)
 {
-	struct registers caller = {.pc = search_word_at(slot), .sp = slot + 8, .fp = fp};
+	struct registers caller = {.pc = search_word_at(search, slot), .sp = slot + 8, .fp = fp};
 	search_walk(search, &caller);
 }
 
-struct branch search_call_at(struct search *search, uint64_t slot)
+struct branch search_call_at(struct frame_search *search, uint64_t slot)
 {
-	uint64_t return_addr = search_word_at(slot);
+	uint64_t return_addr = search_word_at(search, slot);
 	const struct module *module = modules_find(&search->view, return_addr, false);
 	if (!module || !module_covers(module, return_addr, PF_X))
 		return (struct branch){0};
@@ -51,7 +44,7 @@ struct branch search_call_at(struct search *search, uint64_t slot)
 }
 
 /* Whether this step of a complete trail is a call by or to libc's code for starting a thread. */
-static bool is_at_start(struct search *search, size_t step)
+static bool is_at_start(struct frame_search *search, size_t step)
 {
 	const struct module *caller =
 		modules_find(&search->view, search->trail->steps[step + 1].runtime_addr, false);
@@ -66,17 +59,17 @@ enum fit { MISFIT, DOUBTFUL, FITS };
  * What alloca gives holds the frames of earlier calls, whose walk may well be complete. They show
  * where they join the live ones: there the call is to another function, or may be to the stuck one.
  */
-static enum fit check_calls(struct search *search, enum verdict first_call)
+static enum fit check_calls(struct frame_search *search, enum reach first_call)
 {
 	enum fit fit = FITS;
 	for (size_t i = search->count; i + 1 < search->trail->count; i++) {
 		struct function callee =
 			function_at(&search->view, search->trail->steps[i].runtime_addr);
 		struct branch call = search_call_at(search, search->trail->steps[i + 1].sp - 8);
-		enum verdict as_walked = call_reaches(&search->view, call, callee);
+		enum reach as_walked = call_reaches(&search->view, call, callee);
 		if (as_walked == CERTAIN)
 			continue;
-		enum verdict as_stuck = call_reaches(&search->view, call, search->function);
+		enum reach as_stuck = call_reaches(&search->view, call, search->function);
 		/* A signal or a new context leaves no call behind. */
 		if (as_stuck == CERTAIN || (call.target && as_walked == IMPOSSIBLE))
 			return MISFIT;
@@ -87,7 +80,7 @@ static enum fit check_calls(struct search *search, enum verdict first_call)
 }
 
 /* The nearest frame of the stuck function among those just walked, or NULL. */
-static const struct trail_step *outer_instance(const struct search *search)
+static const struct trail_step *outer_instance(const struct frame_search *search)
 {
 	for (size_t i = search->count; i < search->trail->count; i++)
 		if (search->trail->steps[i].runtime_addr - search->function.start <
@@ -96,42 +89,39 @@ static const struct trail_step *outer_instance(const struct search *search)
 	return NULL;
 }
 
-/* The slots that hold the return addresses of the best walk so far, in rising order. */
-static struct {
-	uint64_t slots[LOG_MAX_DEPTH];
-	size_t next, count;
-} chosen LARGE;
-
-static void choose_trail(const struct search *search)
+static void choose_trail(const struct frame_search *search)
 {
-	chosen.next = chosen.count = 0;
+	search->chosen->next = search->chosen->count = 0;
 	for (size_t i = search->count; i < search->trail->count; i++)
-		chosen.slots[chosen.count++] = search->trail->steps[i].sp - 8;
+		search->chosen->slots[search->chosen->count++] = search->trail->steps[i].sp - 8;
 }
 
-static bool is_in_chosen(uint64_t slot)
+static bool is_in_chosen(const struct frame_search *search, uint64_t slot)
 {
-	while (chosen.next < chosen.count && chosen.slots[chosen.next] < slot)
-		chosen.next++;
-	return chosen.next < chosen.count && chosen.slots[chosen.next] == slot;
+	while (search->chosen->next < search->chosen->count &&
+	       search->chosen->slots[search->chosen->next] < slot)
+		search->chosen->next++;
+	return search->chosen->next < search->chosen->count &&
+	       search->chosen->slots[search->chosen->next] == slot;
 }
 
-uint64_t search_only_fitting_slot(struct search *search, uint64_t from)
+uint64_t search_only_fitting_slot(struct frame_search *search, uint64_t from)
 {
 	uint64_t end = from + MIN(search->memory.top - from, LARGEST_FRAME - 8) + 8, word;
-	enum verdict needed = POSSIBLE;
+	enum reach needed = POSSIBLE;
 	int trials = 0;
-	chosen.count = 0;
-	for (uint64_t slot = from; slot <= end && task_read_memory(slot, &word, 8); slot += 8) {
-		if (!word || is_in_chosen(slot))
+	search->chosen->count = 0;
+	for (uint64_t slot = from; slot <= end && stack_memory_read(&search->memory, slot, &word);
+	     slot += 8) {
+		if (!word || is_in_chosen(search, slot))
 			continue;
-		enum verdict verdict =
+		enum reach verdict =
 			call_reaches(&search->view, search_call_at(search, slot), search->function);
 		if (verdict < needed)
 			continue;
 		if (++trials > MOST_TRIALS)
 			return 0;
-		search_walk_from(search, slot, search_word_at(slot - 8));
+		search_walk_from(search, slot, search_word_at(search, slot - 8));
 		enum fit fit = search->stack->complete ? check_calls(search, verdict) : MISFIT;
 		if (fit == MISFIT)
 			continue;
@@ -139,12 +129,12 @@ uint64_t search_only_fitting_slot(struct search *search, uint64_t from)
 		const struct trail_step *outer = outer_instance(search);
 		bool is_own_past = outer && outer->fp - outer->sp <= search->shape.least_bytes;
 		bool is_doubtful = fit == DOUBTFUL || is_own_past;
-		if (chosen.count ||
+		if (search->chosen->count ||
 		    (is_doubtful && (verdict == CERTAIN || (outer && !is_own_past))))
 			return 0;
 		needed = is_doubtful ? CERTAIN : verdict;
 		if (!is_doubtful)
 			choose_trail(search);
 	}
-	return chosen.count ? chosen.slots[0] : 0;
+	return search->chosen->count ? search->chosen->slots[0] : 0;
 }

@@ -6,82 +6,68 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "self/process.h"
 
-enum { KEPT_FILES = 128, KEPT_PAGES = 32, EXIT_CODE_FIELD = 52 };
+enum { EXIT_CODE_FIELD = 52 };
 
-struct kept_file {
-	int tid; /* 0 if it is not open */
-	int fd;
-};
-
-LARGE static struct kept_file positions[KEPT_FILES], delays[KEPT_FILES], memory;
-LARGE static uint64_t page_addrs[KEPT_PAGES];
-LARGE static uint8_t pages[KEPT_PAGES][SMALL_PAGE];
-LARGE static char text[8 << 10];
-static int own_tid;
-
-static void drop(struct kept_file *file)
+static void close_file(struct task_file *file)
 {
 	if (file->tid)
 		sys(SYS_close, file->fd);
 	file->tid = 0;
 }
 
-static long keep(struct kept_file *file, int tid, const char *name)
+static long open_file(struct task_files *files, struct task_file *file, int tid, const char *name)
 {
 	char path[64];
 	if (file->tid == tid)
 		return file->fd;
-	drop(file);
-	FORMAT(path, "/proc/self/task/%d/%s", tid, name);
+	close_file(file);
+	FORMAT(path, "%s/task/%d/%s", files->target->proc, tid, name);
 	long fd = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	if (fd == -EMFILE) {
-		for (size_t i = 0; i < KEPT_FILES; i++) {
-			drop(&positions[i]);
-			drop(&delays[i]);
+		for (size_t i = 0; i < OPEN_TASK_FILES; i++) {
+			close_file(&files->positions[i]);
+			close_file(&files->delays[i]);
 		}
 		fd = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	}
 	if (fd >= 0)
-		*file = (struct kept_file){tid, fd};
+		*file = (struct task_file){tid, fd};
 	return fd;
 }
 
 /* Fills text. Returns its length or -errno. */
-static long read_kept(struct kept_file *file, int tid, const char *name)
+static long read_file(struct task_files *files, struct task_file *file, int tid, const char *name)
 {
-	long result = keep(file, tid, name);
-	if (result >= 0 && (result = sys(SYS_pread64, result, text, sizeof text - 1, 0)) < 0)
-		drop(file);
-	text[MAX(result, 0)] = 0;
+	long result = open_file(files, file, tid, name);
+	if (result >= 0 &&
+	    (result = sys(SYS_pread64, result, files->text, sizeof files->text - 1, 0)) < 0)
+		close_file(file);
+	files->text[MAX(result, 0)] = 0;
 	return result;
 }
 
-static bool read_once(int tid, const char *name)
+static bool read_once(struct task_files *files, int tid, const char *name)
 {
-	struct kept_file file = {0};
-	long length = read_kept(&file, tid, name);
-	drop(&file);
+	struct task_file file = {0};
+	long length = read_file(files, &file, tid, name);
+	close_file(&file);
 	return length > 0;
 }
 
-bool task_files_start(void)
+void task_files_init(struct task_files *files, const struct target *target, int memory_tid)
 {
-	char expected[48], link[sizeof expected] = {0};
-	memset(positions, 0, sizeof positions);
-	memset(delays, 0, sizeof delays);
-	memory.tid = 0;
-	own_tid = sys(SYS_gettid);
-	FORMAT(expected, "%d/task/%d", process.pid, own_tid);
-	sys(SYS_readlinkat, AT_FDCWD, "/proc/thread-self", link, sizeof link - 1);
-	return !memcmp(link, expected, strlen(expected) + 1);
+	memset(files, 0, offsetof(struct task_files, text));
+	files->target = target;
+	files->memory_tid = memory_tid;
 }
 
-void task_visit_all(void (*visit)(int tid))
+void task_files_visit(const struct target *target, void (*visit)(void *context, int tid),
+		      void *context)
 {
 	_Alignas(struct dirent64) char entries[SMALL_PAGE];
-	long fd = sys(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC), size;
+	FORMAT(entries, "%s/task", target->proc);
+	long fd = sys(SYS_openat, AT_FDCWD, entries, O_RDONLY | O_CLOEXEC), size;
 	if (fd < 0)
 		return;
 	while ((size = sys(SYS_getdents64, fd, entries, sizeof entries)) > 0)
@@ -89,19 +75,21 @@ void task_visit_all(void (*visit)(int tid))
 			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
 			const char *name = entry->d_name;
 			if (*name != '.')
-				visit(text_number(&name, 10));
+				visit(context, text_number(&name, 10));
 			at += entry->d_reclen;
 		}
 	sys(SYS_close, fd);
 }
 
-enum task_state task_read_position(int tid, struct task_position *position)
+enum task_state task_files_position(struct task_files *files, int tid,
+				    struct task_position *position)
 {
-	long length = read_kept(&positions[tid % KEPT_FILES], tid, "syscall");
+	long length = read_file(files, &files->positions[tid % OPEN_TASK_FILES], tid, "syscall");
 	if (length < 0)
 		return length == -ESRCH ? TASK_RUNNABLE : TASK_HIDDEN;
-	const char *at = text_after(text, "-1") ?: text;
-	*position = (struct task_position){.syscall = at == text ? (long)text_number(&at, 10) : -1};
+	const char *at = text_after(files->text, "-1") ?: files->text;
+	*position = (struct task_position){.syscall = at == files->text ? (long)text_number(&at, 10)
+									: -1};
 	while ((at = text_after(at, " 0x"))) {
 		position->sp = position->pc;
 		position->pc = text_number(&at, 16);
@@ -109,10 +97,10 @@ enum task_state task_read_position(int tid, struct task_position *position)
 	return position->pc ? TASK_BLOCKED : TASK_RUNNABLE;
 }
 
-bool task_read_delay(int tid, uint64_t *delay_ns)
+bool task_files_delay(struct task_files *files, int tid, uint64_t *delay_ns)
 {
-	const char *at = text;
-	if (read_kept(&delays[tid % KEPT_FILES], tid, "schedstat") <= 0)
+	const char *at = files->text;
+	if (read_file(files, &files->delays[tid % OPEN_TASK_FILES], tid, "schedstat") <= 0)
 		return false;
 	text_number(&at, 10);
 	at += *at == ' ';
@@ -120,13 +108,13 @@ bool task_read_delay(int tid, uint64_t *delay_ns)
 	return true;
 }
 
-bool task_read_name(int tid, char name[16])
+bool task_files_name(struct task_files *files, int tid, char name[16])
 {
-	if (!read_once(tid, "comm"))
+	if (!read_once(files, tid, "comm"))
 		return false;
-	size_t length = strlen(text) - 1;
+	size_t length = strlen(files->text) - 1;
 	memset(name, 0, 16);
-	memcpy(name, text, MIN(length, 15));
+	memcpy(name, files->text, MIN(length, 15));
 	return true;
 }
 
@@ -145,12 +133,12 @@ static void read_status_line(const char *line, const char *end, struct task_stat
 			status->rights = hash_mix(status->rights, *value);
 }
 
-bool task_read_status(int tid, struct task_status *status)
+bool task_files_status(struct task_files *files, int tid, struct task_status *status)
 {
 	*status = (struct task_status){0};
-	if (!read_once(tid, "status"))
+	if (!read_once(files, tid, "status"))
 		return false;
-	for (const char *line = text, *end = text; *end; end++)
+	for (const char *line = files->text, *end = files->text; *end; end++)
 		if (*end == '\n') {
 			read_status_line(line, end, status);
 			line = end + 1;
@@ -158,41 +146,41 @@ bool task_read_status(int tid, struct task_status *status)
 	return true;
 }
 
-int task_read_exit_code(int tid)
+int task_files_exit_code(struct task_files *files, int tid)
 {
-	const char *at = text + (read_once(tid, "stat") ? strlen(text) : 0);
-	while (at > text && *at != ')')
+	const char *at = files->text + (read_once(files, tid, "stat") ? strlen(files->text) : 0);
+	while (at > files->text && *at != ')')
 		at--;
 	for (int field = 2; *at && field < EXIT_CODE_FIELD; at++)
 		field += *at == ' ';
 	return text_number(&at, 10) >> 8 & 0xff;
 }
 
-static const uint8_t *page_at(uint64_t page)
+static const uint8_t *page_at(struct task_files *files, uint64_t page)
 {
-	size_t slot = page / SMALL_PAGE % KEPT_PAGES;
-	if (page && page_addrs[slot] == page)
-		return pages[slot];
-	/* Our own entry, because that of a main thread which has ended has no memory. */
-	long fd = keep(&memory, own_tid, "mem");
-	page_addrs[slot] = fd >= 0 && read_exactly(fd, pages[slot], SMALL_PAGE, page) ? page : 0;
-	return page_addrs[slot] ? pages[slot] : NULL;
+	size_t slot = page / CACHED_PAGE_BYTES % CACHED_PAGES;
+	if (page && files->page_addrs[slot] == page)
+		return files->pages[slot];
+	long fd = open_file(files, &files->memory, files->memory_tid, "mem");
+	files->page_addrs[slot] =
+		fd >= 0 && read_exactly(fd, files->pages[slot], CACHED_PAGE_BYTES, page) ? page : 0;
+	return files->page_addrs[slot] ? files->pages[slot] : NULL;
 }
 
-bool task_read_memory(uint64_t address, void *buffer, size_t size)
+bool task_files_memory(void *files, uint64_t address, void *buffer, size_t size)
 {
 	for (size_t done = 0, part; done < size; done += part) {
-		uint64_t offset = (address + done) % SMALL_PAGE;
-		const uint8_t *page = page_at(address + done - offset);
+		uint64_t offset = (address + done) % CACHED_PAGE_BYTES;
+		const uint8_t *page = page_at(files, address + done - offset);
 		if (!page)
 			return false;
-		part = MIN(size - done, SMALL_PAGE - offset);
+		part = MIN(size - done, CACHED_PAGE_BYTES - offset);
 		memcpy((char *)buffer + done, page + offset, part);
 	}
 	return true;
 }
 
-void task_forget_memory(void)
+void task_files_forget(struct task_files *files)
 {
-	memset(page_addrs, 0, sizeof page_addrs);
+	memset(files->page_addrs, 0, sizeof files->page_addrs);
 }

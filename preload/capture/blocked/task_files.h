@@ -1,17 +1,30 @@
 /*
- * What /proc tells about this process's other threads. For one thread only, whose descriptor table
+ * What /proc tells about a process's threads. For one thread only, whose descriptor table
  * is its own: files stay open.
  */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/target.h"
 
-/* In a new thread, before the others. Fails without a /proc that has our own thread ids. */
-bool task_files_start(void);
+enum { OPEN_TASK_FILES = 128, CACHED_PAGES = 16, CACHED_PAGE_BYTES = 4096 };
+
+struct task_files {
+	const struct target *target;
+	int memory_tid; /* a thread that outlives this; an ended main thread has no memory */
+	struct task_file {
+		int tid; /* 0 if it is not open */
+		int fd;
+	} positions[OPEN_TASK_FILES], delays[OPEN_TASK_FILES], memory;
+	uint64_t page_addrs[CACHED_PAGES];
+	char text[8 << 10];
+	uint8_t pages[CACHED_PAGES][CACHED_PAGE_BYTES];
+};
+
+/* Forgets any files that were open. */
+void task_files_init(struct task_files *files, const struct target *target, int memory_tid);
 
 /* Calls visit with the id of each thread. */
-void task_visit_all(void (*visit)(int tid));
+void task_files_visit(const struct target *target, void (*visit)(void *context, int tid),
+		      void *context);
 
 struct task_position {
 	long syscall; /* -1 if it is blocked outside one */
@@ -25,12 +38,13 @@ enum task_state {
 };
 
 /* Fills position for a blocked thread. */
-enum task_state task_read_position(int tid, struct task_position *position);
+enum task_state task_files_position(struct task_files *files, int tid,
+				    struct task_position *position);
 
 /* The time that it has waited for a CPU so far, without a wait in progress. */
-bool task_read_delay(int tid, uint64_t *delay_ns);
+bool task_files_delay(struct task_files *files, int tid, uint64_t *delay_ns);
 
-bool task_read_name(int tid, char name[16]);
+bool task_files_name(struct task_files *files, int tid, char name[16]);
 
 struct task_status {
 	uint64_t rights; /* a hash of its ids, groups, capabilities and seccomp state */
@@ -39,11 +53,14 @@ struct task_status {
 	bool has_ended;
 };
 
-bool task_read_status(int tid, struct task_status *status);
+bool task_files_status(struct task_files *files, int tid, struct task_status *status);
 
 /* The status that an ended main thread passed to exit. */
-int task_read_exit_code(int tid);
+int task_files_exit_code(struct task_files *files, int tid);
 
-/* Copies memory that may be unmapped at any moment. Pages are kept until task_forget_memory. */
-bool task_read_memory(uint64_t address, void *buffer, size_t size);
-void task_forget_memory(void);
+/*
+ * Copies memory that may be unmapped at any moment. Pages are cached until task_files_forget. files
+ * is a struct task_files.
+ */
+bool task_files_memory(void *files, uint64_t address, void *buffer, size_t size);
+void task_files_forget(struct task_files *files);

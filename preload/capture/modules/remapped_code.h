@@ -3,11 +3,10 @@
  * with its builtins, to have them near its generated code, and lists only the originals in its map.
  */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "capture/target.h"
 
 /* The same instruction in the module itself; any other address comes back as it is. */
-uint64_t remapped_code_origin(uint64_t runtime_addr);
+uint64_t remapped_code_origin(const struct target *target, uint64_t runtime_addr);
 
 /* Looks for such mappings, ever more rarely. Returns whether it did. For one thread at a time. */
-bool remapped_code_poll(uint64_t now_ns);
+bool remapped_code_poll(struct target *target, uint64_t now_ns);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "abi/settings.h"
+#include "base/elf_image.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/modules/elf_image.h"
 
 #define KEPT_BY_NAME                                                                               \
 	".eh_frame,.eh_frame_hdr,.rela.plt,.gnu_debuglink,.gnu_debugdata,.gopclntab,"              \

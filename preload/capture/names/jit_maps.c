@@ -1,51 +1,42 @@
 #include "capture/names/jit_maps.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "abi/map_times.h"
 #include "abi/saved_names.h"
-#include "base/lock.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/modules/remapped_code.h"
 #include "capture/writer/folder.h"
-#include "capture/writer/log_file.h"
-#include "self/private_fds.h"
-#include "self/process.h"
 
 /* File times come from a coarser clock than the process's start. */
 enum { POLL_NS = 100 * NS_PER_MS, CLOCK_SLACK_NS = 20 * NS_PER_MS, MOST_BYTES = 256 << 20 };
 
-struct copy {
-	const char *suffix;
-	uint64_t size; /* so far */
-	ino_t inode;   /* of the original */
+/* One file to follow. */
+struct original {
+	struct log_writer *writer;
+	struct jit_copy *copy;
+	const char *suffix; /* of the copy */
+	char path[PATH_MAX];
 };
 
-static struct lock lock;
-static bool wanted;
-static uint64_t next_poll_ns;
-LARGE static char path[PATH_MAX];
-static struct copy map = {.suffix = SAVED_MAP_SUFFIX}, jitdump = {.suffix = SAVED_JITDUMP_SUFFIX};
-
-static struct copy map_times = {.suffix = SAVED_MAP_TIMES_SUFFIX};
-static uint64_t map_whole_ns; /* when the copy last had all of the map */
-
-/* In /tmp, the file may be another user's, or left by an earlier process with our id. */
-static bool is_this_process(const struct stat *status)
+/* In /tmp, the file may be another user's, or left by an earlier process with this id. */
+static bool belongs_to(const struct target *target, const struct stat *status)
 {
 	return S_ISREG(status->st_mode) &&
-	       (!status->st_uid || status->st_uid == sys(SYS_geteuid)) &&
-	       timespec_ns(status->st_mtim) + CLOCK_SLACK_NS >= process.start_realtime_ns;
+	       (!status->st_uid ||
+		status->st_uid == (target->is_own ? sys(SYS_geteuid) : target->identity.uid)) &&
+	       timespec_ns(status->st_mtim) + CLOCK_SLACK_NS >= target->identity.born_realtime_ns;
 }
 
-static int open_copy(const struct copy *copy)
+static int open_copy(struct log_writer *writer, const struct jit_copy *copy, const char *suffix)
 {
-	char name[sizeof log_file.name + 16];
-	int folder = folder_open_symbols();
+	char name[sizeof writer->file.name + 16];
+	int folder = folder_open_symbols(writer->folder);
 	if (folder < 0)
 		return folder;
-	FORMAT(name, "%s%s", log_file.name, copy->suffix);
+	FORMAT(name, "%s%s", writer->file.name, suffix);
 	if (!copy->size)
 		sys(SYS_unlinkat, folder, name, 0);
 	int fd = copy->size ? sys(SYS_openat, folder, name,
@@ -55,38 +46,44 @@ static int open_copy(const struct copy *copy)
 	return fd;
 }
 
-static void note_map_time(bool is_first)
+static void note_map_time(struct log_writer *writer, bool is_first)
 {
-	struct saved_map_time time = {is_first ? 0 : map_whole_ns, clock_ns(CLOCK_MONOTONIC),
-				      map.size};
+	struct jit_copy *times = &writer->jit.map_times;
+	struct saved_map_time time = {is_first ? 0 : writer->jit.map_whole_ns,
+				      clock_ns(CLOCK_MONOTONIC), writer->jit.map.size};
 	if (is_first)
-		map_times.size = 0;
-	int to = map_times.size + sizeof time <= file_size_limit() ? open_copy(&map_times) : -1;
+		times->size = 0;
+	if (times->size + sizeof time > file_size_limit())
+		return;
+	int to = open_copy(writer, times, SAVED_MAP_TIMES_SUFFIX);
 	if (to < 0)
 		return;
-	if (sys(SYS_pwrite64, to, &time, sizeof time, map_times.size) == sizeof time)
-		map_times.size += sizeof time;
+	if (sys(SYS_pwrite64, to, &time, sizeof time, times->size) == sizeof time)
+		times->size += sizeof time;
 	sys(SYS_close, to);
 }
 
 static long copy_tail(void *argument)
 {
-	struct copy *copy = argument;
+	const struct original *original = argument;
+	struct log_writer *writer = original->writer;
+	struct jit_copy *copy = original->copy;
 	struct stat status;
-	int from = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int from = sys(SYS_openat, AT_FDCWD, original->path,
+		       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (from < 0)
 		return from;
-	if (sys(SYS_fstat, from, &status) == 0 && is_this_process(&status)) {
+	if (sys(SYS_fstat, from, &status) == 0 && belongs_to(writer->target, &status)) {
 		if (status.st_ino != copy->inode || (uint64_t)status.st_size < copy->size)
-			*copy = (struct copy){copy->suffix, 0, status.st_ino};
+			*copy = (struct jit_copy){.inode = status.st_ino};
 		uint64_t limit = MIN(file_size_limit(), MOST_BYTES),
 			 end = MIN((uint64_t)status.st_size, limit);
-		int to = end > copy->size ? open_copy(copy) : -1;
+		int to = end > copy->size ? open_copy(writer, copy, original->suffix) : -1;
 		if (to >= 0 && copy_range(to, copy->size, from, copy->size, end - copy->size)) {
 			bool is_first = !copy->size;
 			copy->size = end;
-			if (copy == &map)
-				note_map_time(is_first);
+			if (copy == &writer->jit.map)
+				note_map_time(writer, is_first);
 		}
 		if (to >= 0)
 			sys(SYS_close, to);
@@ -94,58 +91,58 @@ static long copy_tail(void *argument)
 	return sys(SYS_close, from);
 }
 
-/* Returns whether the file at path is the original. */
-static bool follow(struct copy *copy, bool *worked)
+/* Returns whether the file at its path is the target's. */
+static bool follow(struct original *original, bool *worked)
 {
+	const struct target *target = original->writer->target;
 	struct stat status;
-	if (stat_at(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0 || !is_this_process(&status))
+	if (stat_at(AT_FDCWD, original->path, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !belongs_to(target, &status))
 		return false;
-	if ((uint64_t)status.st_size != copy->size && copy->size < MOST_BYTES) {
-		with_private_fds(copy_tail, copy);
+	if ((uint64_t)status.st_size != original->copy->size && original->copy->size < MOST_BYTES) {
+		target->ops->with_fds(copy_tail, original);
 		*worked = true;
 	}
 	return true;
 }
 
-static bool follow_all(void)
+static bool follow_all(struct log_writer *writer)
 {
-	const char *folders[] = {process.first_cwd, ".", "/tmp"};
+	const struct target *target = writer->target;
+	const char *folders[][2] = {
+		{target->identity.cwd, ""},
+		{target->is_own ? "." : target->proc, target->is_own ? "" : "/cwd"},
+		{target->root, "/tmp"}};
+	struct original original = {writer, &writer->jit.map, SAVED_MAP_SUFFIX, ""};
+	int pid = target->identity.pid;
 	bool worked = false;
-	FORMAT(path, "/tmp/perf-%d.map", process.pid);
+	FORMAT(original.path, "%s/tmp/perf-%d.map", target->root, pid);
 	uint64_t before_ns = clock_ns(CLOCK_MONOTONIC);
-	follow(&map, &worked);
-	map_whole_ns = before_ns;
+	follow(&original, &worked);
+	writer->jit.map_whole_ns = before_ns;
+	original.copy = &writer->jit.jitdump;
+	original.suffix = SAVED_JITDUMP_SUFFIX;
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (FORMAT(path, "%s/jit-%d.dump", folders[i], process.pid) &&
-		    follow(&jitdump, &worked))
+		if (FORMAT(original.path, "%s%s/jit-%d.dump", folders[i][0], folders[i][1], pid) &&
+		    follow(&original, &worked))
 			break;
-	lock_release(&lock);
+	lock_release(&writer->jit.lock);
 	return worked;
 }
 
-void jit_maps_wanted(void)
+bool jit_maps_poll(struct log_writer *writer, uint64_t now_ns)
 {
-	if (!wanted)
-		wanted = true;
-}
-
-bool jit_maps_poll(uint64_t now_ns)
-{
-	if (!wanted || now_ns < next_poll_ns || !log_file.bytes || !lock_try(&lock))
+	struct jit_copies *jit = &writer->jit;
+	if (!jit->is_wanted || now_ns < jit->next_poll_ns || !writer->file.bytes ||
+	    !lock_try(&jit->lock))
 		return false;
-	next_poll_ns = now_ns + POLL_NS;
-	bool worked = remapped_code_poll(now_ns);
-	return follow_all() || worked;
+	jit->next_poll_ns = now_ns + POLL_NS;
+	bool worked = remapped_code_poll(writer->target, now_ns);
+	return follow_all(writer) || worked;
 }
 
-void jit_maps_flush(void)
+void jit_maps_flush(struct log_writer *writer)
 {
-	if (wanted && log_file.bytes && lock_wait(&lock))
-		follow_all();
-}
-
-void jit_maps_after_fork(void)
-{
-	lock_reset(&lock);
-	map.size = jitdump.size = next_poll_ns = 0;
+	if (writer->jit.is_wanted && writer->file.bytes && lock_wait(&writer->jit.lock))
+		follow_all(writer);
 }

@@ -3,21 +3,18 @@
 #include <fcntl.h>
 
 #include "abi/saved_names.h"
-#include "base/lock.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/modules/module_identity.h"
 #include "capture/names/cut_elf.h"
 #include "capture/writer/folder.h"
-#include "self/private_fds.h"
-#include "self/process.h"
 
 enum { MOST_PER_FILE = 128 << 20, MOST_PER_PROCESS = 512 << 20, NAME_SIZE = SAVED_KEY_SIZE + 40 };
 
-static struct lock lock;
-static atomic_bool any_pending;
-LARGE static struct cut_elf cut;
-static uint64_t saved_bytes;
+struct saver {
+	struct log_writer *writer;
+	int folder;
+	struct cut_elf *cut;
+};
 
 /* A file appears under its name only when it is whole. */
 struct draft {
@@ -25,15 +22,17 @@ struct draft {
 	char name[NAME_SIZE];
 };
 
-static bool draft_start(struct draft *draft, int folder, const char *name, uint64_t size)
+static bool draft_start(struct draft *draft, const struct saver *saver, const char *name,
+			uint64_t size)
 {
-	if (size > MOST_PER_FILE || saved_bytes + size > MOST_PER_PROCESS ||
+	struct log_writer *writer = saver->writer;
+	if (size > MOST_PER_FILE || writer->names.bytes + size > MOST_PER_PROCESS ||
 	    size > file_size_limit())
 		return false;
-	saved_bytes += size;
-	draft->folder = folder;
-	FORMAT(draft->name, "%s.%lx.tmp", name, process.random);
-	return (draft->fd = folder_create_file(folder, draft->name)) >= 0;
+	writer->names.bytes += size;
+	draft->folder = saver->folder;
+	FORMAT(draft->name, "%s.%lx.tmp", name, writer->target->identity.random);
+	return (draft->fd = folder_create_file(saver->folder, draft->name)) >= 0;
 }
 
 static void draft_end(const struct draft *draft, const char *name, bool is_whole)
@@ -44,82 +43,83 @@ static void draft_end(const struct draft *draft, const char *name, bool is_whole
 }
 
 /* Closes from. Returns whether that file has a full symbol table. */
-static bool save_cut_down(int folder, const char *name, int from)
+static bool save_cut_down(const struct saver *saver, const char *name, int from)
 {
 	struct draft draft;
 	if (from < 0)
 		return false;
-	bool planned = cut_elf_plan(&cut, from);
-	if (planned && draft_start(&draft, folder, name, cut.size))
-		draft_end(&draft, name, cut_elf_write(&cut, from, draft.fd));
+	bool planned = cut_elf_plan(saver->cut, from);
+	if (planned && draft_start(&draft, saver, name, saver->cut->size))
+		draft_end(&draft, name, cut_elf_write(saver->cut, from, draft.fd));
 	sys(SYS_close, from);
-	return planned && cut.has_symtab;
+	return planned && saver->cut->has_symtab;
 }
 
-static void save_vdso(int folder, const char *name)
+static void save_vdso(const struct saver *saver, const char *name, const struct module *vdso)
 {
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)process.vdso;
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)vdso->loads->bytes;
 	long size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
 	struct draft draft;
-	if (draft_start(&draft, folder, name, size))
+	if (draft_start(&draft, saver, name, size))
 		draft_end(&draft, name, sys(SYS_write, draft.fd, header, size) == size);
 }
 
-static void save_module(int folder, const struct module *module)
+static void save_module(const struct saver *saver, const struct module *module)
 {
-	char key[SAVED_KEY_SIZE], name[NAME_SIZE], path[NAME_SIZE + 32];
+	const struct target *target = saver->writer->target;
+	char key[SAVED_KEY_SIZE], name[NAME_SIZE], path[NAME_SIZE + 64];
 	struct stat status;
 	saved_key(key, module->build_id, module->build_id_size, module->path, module->file_size,
 		  module->mtime_ns);
 	FORMAT(name, "%s" SAVED_ELF_SUFFIX, key);
-	if (stat_at(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+	if (stat_at(saver->folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
 		return;
 	if (module->flags & LOG_MODULE_VDSO) {
-		save_vdso(folder, name);
+		save_vdso(saver, name, module);
 		return;
 	}
-	if (save_cut_down(folder, name, module_open_file(module)) || !module->build_id_size)
+	if (save_cut_down(saver, name, target->ops->open_module(target, module)) ||
+	    !module->build_id_size)
 		return;
 	FORMAT(name, "%s" SAVED_DEBUG_SUFFIX, key);
-	FORMAT(path, "/usr/lib/debug/.build-id/%.*s/%.*s.debug", 2, key,
+	FORMAT(path, "%s/usr/lib/debug/.build-id/%.*s/%.*s.debug", target->root, 2, key,
 	       2 * module->build_id_size - 2, key + 2);
-	save_cut_down(folder, name,
+	save_cut_down(saver, name,
 		      sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
-static long save_pending(void *unused)
+static long save_wanted(void *argument)
 {
-	(void)unused;
-	int folder = folder_open_symbols();
-	if (folder < 0)
-		return folder;
+	struct log_writer *writer = argument;
+	struct saver saver = {writer, folder_open_symbols(writer->folder), NULL};
 	struct module *module;
-	for (size_t i = 0; (module = modules_at(i)); i++)
-		if (atomic_exchange(&module->names_pending, false))
-			save_module(folder, module);
-	return sys(SYS_close, folder);
+	if (saver.folder < 0)
+		return saver.folder;
+	saver.cut = map_memory(sizeof *saver.cut);
+	for (size_t i = 0; saver.cut && (module = modules_at(writer->target, i)); i++)
+		if (module->wants_names && !module->is_ours &&
+		    !atomic_exchange(&module->has_saved_names, true))
+			save_module(&saver, module);
+	unmap_memory(saver.cut, sizeof *saver.cut);
+	return sys(SYS_close, saver.folder);
 }
 
-void save_names_later(struct module *module)
+bool save_wanted_names(struct log_writer *writer)
 {
-	if (!process.settings.save_names || module->names_requested || module->is_ours)
-		return;
-	module->names_requested = true;
-	module->names_pending = true;
-	any_pending = true;
-}
-
-bool save_names_now(void)
-{
-	if (!any_pending || !lock_try(&lock))
+	if (!writer->names.is_wanted || !writer->settings->save_names ||
+	    !lock_try(&writer->names.lock))
 		return false;
-	while (atomic_exchange(&any_pending, false))
-		with_private_fds(save_pending, NULL);
-	lock_release(&lock);
+	while (atomic_exchange(&writer->names.is_wanted, false))
+		writer->target->ops->with_fds(save_wanted, writer);
+	lock_release(&writer->names.lock);
 	return true;
 }
 
-void save_names_after_fork(void)
+void save_all_names(struct log_writer *writer)
 {
-	lock_reset(&lock);
+	struct module *module;
+	for (size_t i = 0; (module = modules_at(writer->target, i)); i++)
+		if (!atomic_exchange(&module->wants_names, true))
+			writer->names.is_wanted = true;
+	save_wanted_names(writer);
 }

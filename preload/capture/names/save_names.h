@@ -1,10 +1,12 @@
 /* Saves what names a module's functions into the recording, once per file. */
 #pragma once
-#include "capture/modules/modules.h"
+#include "capture/writer/log_writer.h"
 
-void save_names_later(struct module *module);
+/*
+ * Saves those of the modules that the log has come to define, unless another thread is at it.
+ * Returns whether it did anything.
+ */
+bool save_wanted_names(struct log_writer *writer);
 
-/* Saves what is waiting, unless another thread is at it. Returns whether it did anything. */
-bool save_names_now(void);
-
-void save_names_after_fork(void);
+/* Saves those of every module in the target's table. */
+void save_all_names(struct log_writer *writer);

@@ -4,7 +4,7 @@
 
 #include "abi/varint.h"
 #include "base/arch.h"
-#include "base/sys.h"
+#include "base/util.h"
 
 /* DWARF's DW_CFA_*. The last three hold their first operand in their low bits. */
 enum {
@@ -14,6 +14,7 @@ enum {
 	ADVANCE_LOC4,
 	OFFSET_EXTENDED,
 	RESTORE_EXTENDED,
+	UNDEFINED,
 	REMEMBER_STATE = 0x0a,
 	RESTORE_STATE,
 	DEF_CFA,
@@ -71,9 +72,9 @@ const uint8_t *cfi_skip(const uint8_t *at, const uint8_t *end)
 
 static bool save_register(struct cfi_rows *rows, uint32_t column, uint32_t units)
 {
-	const struct cfi_instructions *instructions = &rows->function->instructions;
-	int64_t offset = (uint64_t)units * instructions->data_unit;
-	if (column == instructions->return_column)
+	int64_t offset = (uint64_t)units * rows->function->instructions.data_unit;
+	rows->state.is_outermost &= column != arch.return_column;
+	if (column == arch.return_column)
 		rows->state.return_slot = offset / 8;
 	else if (column == arch.fp_column)
 		rows->state.fp_slot = offset / 8;
@@ -82,14 +83,16 @@ static bool save_register(struct cfi_rows *rows, uint32_t column, uint32_t units
 
 static void restore_register(struct cfi_rows *rows, uint32_t column)
 {
-	if (column == rows->function->instructions.return_column)
+	if (column == arch.return_column) {
 		rows->state.return_slot = rows->initial.return_slot;
-	else if (column == arch.fp_column)
+		rows->state.is_outermost = rows->initial.is_outermost;
+	} else if (column == arch.fp_column) {
 		rows->state.fp_slot = rows->initial.fp_slot;
+	}
 }
 
 /* Returns whether it is a usual one. An expression is not: it may look at the pc. */
-static bool obey(struct cfi_rows *rows, struct instruction instruction)
+static bool execute(struct cfi_rows *rows, struct instruction instruction)
 {
 	uint32_t first = instruction.operands[0], second = instruction.operands[1];
 	switch (instruction.opcode) {
@@ -107,6 +110,9 @@ static bool obey(struct cfi_rows *rows, struct instruction instruction)
 	case RESTORE_EXTENDED:
 		restore_register(rows, first);
 		return true;
+	case UNDEFINED:
+		rows->state.is_outermost |= first == arch.return_column;
+		return first != arch.sp_column && first != arch.fp_column;
 	case REMEMBER_STATE:
 		if (rows->remembered_count == COUNT_OF(rows->remembered))
 			return false;
@@ -133,12 +139,12 @@ static bool obey(struct cfi_rows *rows, struct instruction instruction)
 	}
 }
 
-/* Obeys instructions until the location changes or they end. */
+/* Executes instructions until the location changes or they end. */
 static bool run(struct cfi_rows *rows, const uint8_t *end)
 {
 	for (uint64_t location = rows->location; rows->at < end && rows->location == location;) {
 		struct instruction instruction = decode(rows->at, end);
-		if ((rows->at = instruction.next) > end || !obey(rows, instruction))
+		if ((rows->at = instruction.next) > end || !execute(rows, instruction))
 			return false;
 	}
 	return true;
@@ -148,7 +154,8 @@ void cfi_rows_start(struct cfi_rows *rows, const struct cfi_function *function)
 {
 	*rows = (struct cfi_rows){function, function->instructions.common_start,
 				  .location = function->code.start};
-	if (!run(rows, function->instructions.common_end) || rows->location != function->code.start)
+	if (function->instructions.return_column != arch.return_column ||
+	    !run(rows, function->instructions.common_end) || rows->location != function->code.start)
 		rows->location = function->code.end;
 	rows->initial = rows->state;
 	rows->at = function->instructions.start;
@@ -165,7 +172,9 @@ bool cfi_rows_next(struct cfi_rows *rows, struct cfi_row *row)
 	const struct cfi_state *state = &rows->state;
 	bool from_sp = state->cfa_column == arch.sp_column;
 	*row = (struct cfi_row){{start, rows->location}, {.kind = RULE_COMPLEX}};
-	if (from_sp || state->cfa_column == arch.fp_column)
+	if (state->is_outermost)
+		row->rule.kind = RULE_OUTERMOST;
+	else if (from_sp || state->cfa_column == arch.fp_column)
 		row->rule = rule_from(from_sp ? RULE_FROM_SP : RULE_FROM_FP, state->cfa_offset,
 				      state->return_slot, state->fp_slot);
 	return true;

@@ -1,13 +1,13 @@
 /*
- * Reads the usual CFI instructions of a function, as rows of addresses that share a rule. A second
- * step with libunwind would find its code out of the cache again, and take some 14 us.
+ * Reads the usual CFI instructions of a function, as rows of addresses that share a rule. A step
+ * with libunwind would find its code out of the cache, and take some 14 us for a single address.
  */
 #pragma once
 #include <stdbool.h>
 
 #include "capture/unwind/rule.h"
 
-/* The start of libunwind's struct dwarf_cie_info, which its headers keep back. */
+/* Those of the CIE, and then the FDE's own. */
 struct cfi_instructions {
 	const uint8_t *common_start, *common_end, *start, *end;
 	uint64_t code_unit;
@@ -23,6 +23,7 @@ struct code_span {
 struct cfi_function {
 	struct cfi_instructions instructions;
 	struct code_span code;
+	bool is_signal_frame;
 };
 
 struct cfi_row {
@@ -38,6 +39,7 @@ struct cfi_rows {
 	struct cfi_state {
 		uint32_t cfa_column, cfa_offset;
 		int64_t return_slot, fp_slot;
+		bool is_outermost;
 	} state, initial, remembered[4];
 };
 

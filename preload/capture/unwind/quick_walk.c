@@ -1,9 +1,8 @@
 #include "capture/unwind/quick_walk.h"
 
-#include "base/sys.h"
-#include "capture/unwind/rule_cache.h"
-#include "capture/unwind/unwind.h"
-#include "self/process.h"
+#include "base/util.h"
+#include "capture/modules/view.h"
+#include "capture/unwind/rules.h"
 
 #define INLINE __attribute__((always_inline)) static inline
 
@@ -20,7 +19,7 @@ INLINE struct walk_step *step_at(struct walk_memo *memo, size_t depth)
 
 /* What finds the module of each frame in turn. */
 struct locator {
-	struct code_range code;
+	struct memo_module code;
 	bool is_permanent;
 };
 
@@ -30,7 +29,7 @@ static struct locator ask_module_table(struct module_view *view, uint64_t addres
 	const struct module *module = modules_find(view, address, !view->time_ns);
 	if (!module || module->is_ours)
 		return (struct locator){0};
-	struct code_range code = {module->start, module->size, frame_in(module, module->start)};
+	struct memo_module code = {module->start, module->size, frame_in(module, module->start)};
 	if (module->permanent) {
 		for (size_t i = MEMO_MODULES - 1; i; i--)
 			memo->modules[i] = memo->modules[i - 1];
@@ -46,7 +45,7 @@ INLINE uint64_t locate(struct locator *at, uint64_t pc, bool back, struct module
 	uint64_t address = pc - back;
 	if (__builtin_expect(address - at->code.start >= at->code.size, 0)) {
 		/* A signed return address lies in no module, and so always comes this way. */
-		if (back && (pc = arch_strip_address(pc)) == process.context_root)
+		if (back && (pc = arch_strip_address(pc)) == view->target->roots.context)
 			return 0;
 		address = pc - back;
 		size_t i = 0;
@@ -61,12 +60,11 @@ INLINE uint64_t locate(struct locator *at, uint64_t pc, bool back, struct module
 	return at->code.size ? at->code.first_frame + (address - at->code.start) : 0;
 }
 
-__attribute__((cold, noinline)) static union rule learn(uint64_t frame)
+__attribute__((cold, noinline)) static union rule learn(struct target *target, uint64_t frame)
 {
-	const struct module *module = modules_by_id(frame_module_id(frame));
-	if (!module || process.settings.unwind == UNWIND_FP || !cfi_is_available())
-		return (union rule){.kind = RULE_UNKNOWN};
-	return rule_cache_get(module, module->start + frame_offset(frame), frame);
+	const struct module *module = modules_by_id(target, frame_module_id(frame));
+	return module ? rule_at(target, module, module->start + frame_offset(frame))
+		      : (union rule){.kind = RULE_UNKNOWN};
 }
 
 INLINE bool read_slot(const struct stack_memory *memory, uint64_t sp, int slot, uint64_t *value)
@@ -175,13 +173,26 @@ INLINE bool advance(const struct stack_memory *memory, struct walk_step *step, u
 	       (is_leaf && read_below_sp(memory, cfa + 8 * (int64_t)rule.fp_slot, &step->fp));
 }
 
+/* depth frames were walked, and left more taken from the memo. */
+static void note_sps(struct stack *stack, size_t depth, size_t left)
+{
+	for (size_t i = 0; i < depth; i++)
+		stack->sps[i] = step_at(&stack->memo, i)->sp;
+	while (left--)
+		stack->sps[depth++] = sp_of(&stack->memo, left);
+}
+
 INLINE bool walk(const struct position *start, const struct stack_memory *memory,
 		 struct module_view *view, struct stack *stack)
 {
 	struct walk_memo *memo = &stack->memo;
 	struct walk_step step = {.pc = start->pc, .sp = start->sp, .fp = start->fp};
+	struct rule_buckets *rules = view->target->rules.buckets;
 	struct locator at = {0};
 	size_t left = memo->count, first_lasting = 1, depth = 0;
+	/* The first walk takes the slow way, which makes the cache unless CFI is switched off. */
+	if (!rules)
+		return false;
 	/* The host has pushed these out of the cache. Asked for now, they come back together. */
 	__builtin_prefetch(stack->frames, 1);
 #pragma GCC unroll 8
@@ -190,11 +201,11 @@ INLINE bool walk(const struct position *start, const struct stack_memory *memory
 	__builtin_prefetch(step_at(memo, 2), 1);
 	while (!depth || !meets_memo(memory, memo, step, &left, stack->frames + depth)) {
 		uint64_t frame = locate(&at, step.pc, depth, view, memo);
-		if (!frame || depth == MEMO_FRAMES || step.pc == process.context_root)
+		if (!frame || depth == MEMO_FRAMES || step.pc == view->target->roots.context)
 			return false;
-		union rule rule = rule_cache_peek(frame);
+		union rule rule = rule_cache_peek(rules, frame);
 		if (__builtin_expect(rule.kind == RULE_UNKNOWN, 0))
-			rule = learn(frame);
+			rule = learn(view->target, frame);
 		step.rule = rule.bits;
 		stack->frames[depth] = frame;
 		*step_at(memo, depth++) = step;
@@ -211,7 +222,9 @@ INLINE bool walk(const struct position *start, const struct stack_memory *memory
 	}
 	stack->depth = depth + left;
 	stack->complete = true;
-	stack->has_generated_code = false;
+	stack->has_generated_code = stack->is_inferred = false;
+	if (stack->sps)
+		note_sps(stack, depth, left);
 	stack->extent = memo->root_sp - start->sp;
 	remember(stack, left, step.sp, first_lasting, depth);
 	return true;
@@ -221,10 +234,9 @@ INLINE bool walk(const struct position *start, const struct stack_memory *memory
 INLINE bool walk_in_view(const struct position *start, const struct stack_memory memory,
 			 uint64_t time_ns, struct stack *stack)
 {
-	struct module_view view = {.time_ns = time_ns};
+	struct module_view view = {.target = memory.target, .time_ns = time_ns};
 	bool is_whole = walk(start, &memory, &view, stack);
-	if (view.holds_off_unloads)
-		modules_close_view(&view);
+	modules_close_view(&view);
 	return is_whole;
 }
 
@@ -237,10 +249,10 @@ __attribute__((hot)) bool quick_walk(const struct registers *registers,
 	return walk_in_view(&start, *memory, time_ns, stack);
 }
 
-__attribute__((hot)) bool quick_walk_live(const struct position *start, uint64_t end,
-					  struct stack *stack)
+__attribute__((hot)) bool quick_walk_live(struct target *target, const struct position *start,
+					  uint64_t end, struct stack *stack)
 {
 	const struct stack_memory memory = {
-		.start = start->sp, .size = end - start->sp, .mask = UINT64_MAX};
+		.target = target, .start = start->sp, .size = end - start->sp, .mask = UINT64_MAX};
 	return walk_in_view(start, memory, 0, stack);
 }

@@ -4,9 +4,11 @@
  * granules have neighbouring buckets, so that a program's hot rules share a few pages.
  */
 #pragma once
-#include "capture/unwind/cfi.h"
+#include <stdbool.h>
 
-enum { RULE_BUCKET_BITS = 13, RULE_FRAME_BUCKET_BITS = 11, RULE_WAYS = 4, RULE_GRANULE = 256 };
+#include "capture/unwind/rule.h"
+
+enum { RULE_BUCKET_BITS = 12, RULE_FRAME_BUCKET_BITS = 10, RULE_WAYS = 4, RULE_GRANULE = 256 };
 
 /*
  * The rule holds from a first frame to its reach beyond. check is that frame mixed with the bits,
@@ -16,27 +18,38 @@ struct rule_entry {
 	uint64_t check, bits;
 };
 
-extern struct rule_buckets {
+struct rule_buckets {
 	struct rule_entry of_granules[1 << RULE_BUCKET_BITS][RULE_WAYS];
 	struct rule_entry of_frames[1 << RULE_FRAME_BUCKET_BITS][RULE_WAYS];
-} rule_buckets __attribute__((visibility("hidden")));
+};
+
+/* Of one process, since a frame holds the id that a module has there. Empty when zeroed. */
+struct rule_cache {
+	struct rule_buckets *_Atomic buckets;
+};
+
+/* Maps the buckets on the first call. NULL if there is no memory. */
+struct rule_buckets *rule_cache_open(struct rule_cache *cache);
+
+void rule_cache_free(struct rule_cache *cache);
 
 static inline uint64_t rule_scatter(uint64_t value)
 {
 	return value * 0x9e3779b97f4a7c15;
 }
 
-static inline struct rule_entry *rule_bucket_of_granule(uint64_t frame)
+static inline struct rule_entry *rule_bucket_of_granule(struct rule_buckets *buckets,
+							uint64_t frame)
 {
 	uint64_t granule = frame / RULE_GRANULE;
 	uint64_t turn = rule_scatter(granule >> RULE_BUCKET_BITS) >> (64 - RULE_BUCKET_BITS);
-	return rule_buckets.of_granules[(granule + turn) % (1 << RULE_BUCKET_BITS)];
+	return buckets->of_granules[(granule + turn) % (1 << RULE_BUCKET_BITS)];
 }
 
 /* For the short rows of prologues and epilogues, too many of which share a granule. */
-static inline struct rule_entry *rule_bucket_of_frame(uint64_t frame)
+static inline struct rule_entry *rule_bucket_of_frame(struct rule_buckets *buckets, uint64_t frame)
 {
-	return rule_buckets.of_frames[rule_scatter(frame) >> (64 - RULE_FRAME_BUCKET_BITS)];
+	return buckets->of_frames[rule_scatter(frame) >> (64 - RULE_FRAME_BUCKET_BITS)];
 }
 
 static inline bool rule_bucket_has(const struct rule_entry *bucket, uint64_t frame,
@@ -52,17 +65,18 @@ static inline bool rule_bucket_has(const struct rule_entry *bucket, uint64_t fra
 }
 
 /* RULE_UNKNOWN if the frame's rule is not there. */
-static inline union rule rule_cache_peek(uint64_t frame)
+static inline union rule rule_cache_peek(struct rule_buckets *buckets, uint64_t frame)
 {
 	union rule rule;
-	if (rule_bucket_has(rule_bucket_of_granule(frame), frame, &rule) ||
-	    rule_bucket_has(rule_bucket_of_frame(frame), frame, &rule))
+	if (rule_bucket_has(rule_bucket_of_granule(buckets, frame), frame, &rule) ||
+	    rule_bucket_has(rule_bucket_of_frame(buckets, frame), frame, &rule))
 		return rule;
 	return (union rule){.kind = RULE_UNKNOWN};
 }
 
-/*
- * Learns the rule if need be, and gives it without a reach. frame is frame_in(module,
- * runtime_addr), which no later module repeats.
+/* For the frames first to last. A guess is a row that no sample has asked for: it evicts nothing.
  */
-union rule rule_cache_get(const struct module *module, uint64_t runtime_addr, uint64_t frame);
+void rule_cache_add_row(struct rule_buckets *buckets, uint64_t first, uint64_t last,
+			union rule rule, bool is_guess);
+
+void rule_cache_add_frame(struct rule_buckets *buckets, uint64_t frame, union rule rule);

@@ -1,8 +1,6 @@
 /* Reads a thread's stack, live or from a copy, and never faults. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/target.h"
 
 /* What is known of the stack that a thread started on. Zero it and set top. */
 struct stack_bounds {
@@ -15,21 +13,30 @@ struct stack_bounds {
 uint64_t stack_bounds_end(struct stack_bounds *bounds, uint64_t sp);
 
 struct stack_memory {
+	struct target *target;
 	uint64_t start, size;	    /* the addresses that need no check */
 	uint64_t base, shift, mask; /* they lie at base + ((address + shift) & mask) */
 	uint64_t top;		    /* as in stack_bounds */
 	uint64_t checked_page;
-	/* If set, it does all reading. */
-	bool (*fetch)(uint64_t address, void *buffer, size_t size);
+	/* If set, it reads what lies elsewhere. */
+	bool (*fetch)(void *source, uint64_t address, void *buffer, size_t size);
+	void *source;
 	bool is_copy;
 	bool missed; /* the copy lacked what the live stack would have given */
 };
 
-void stack_memory_live(struct stack_memory *memory, struct stack_bounds *bounds, uint64_t sp);
+/* The stack of the calling thread. */
+void stack_memory_in_place(struct stack_memory *memory, struct target *target,
+			   struct stack_bounds *bounds, uint64_t sp);
 
-/* The copy of size bytes from sp starts at offset in a ring whose size is a power of two. */
-void stack_memory_copy(struct stack_memory *memory, const struct stack_bounds *bounds, uint64_t sp,
-		       uint64_t size, const void *ring, uint64_t ring_size, uint64_t offset);
+/* That of a thread which is stopped, read from the target word by word. top may be 0. */
+void stack_memory_of(struct stack_memory *memory, struct target *target, uint64_t top);
+
+/* The copy of size bytes from sp starts at offset in a ring whose size is a power of two,
+ * or 0 for plain memory. */
+void stack_memory_in_ring(struct stack_memory *memory, struct target *target, uint64_t top,
+			  uint64_t sp, uint64_t size, const void *ring, uint64_t ring_size,
+			  uint64_t offset);
 
 bool stack_memory_read_slowly(struct stack_memory *memory, uint64_t address, uint64_t *value);
 

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
-#include "base/sys.h"
+#include "base/util.h"
 #include "capture/modules/remapped_code.h"
+#include "capture/modules/view.h"
+#include "capture/unwind/cfi_step.h"
 #include "capture/unwind/machine_code.h"
-#include "capture/unwind/rule_cache.h"
-#include "self/process.h"
+#include "capture/unwind/quick_walk.h"
+#include "capture/unwind/rules.h"
 
 /* How far below the top of its stack libc's code for starting a thread may have its frame. */
 enum { START_FRAMES_BYTES = 1024, START_CODE_BYTES = 64 };
@@ -20,6 +22,7 @@ enum { LONGEST_FRAMELESS_LEAF = 1024 };
 enum { MOST_SIGNAL_FRAMES = 16 };
 
 struct walk {
+	struct target *target;
 	struct registers registers;
 	struct stack_memory *memory;
 	struct stack *stack;
@@ -61,25 +64,24 @@ static enum step_result step_by_rule(struct walk *walk, union rule rule)
 static bool read_code(struct walk *walk, uint8_t code[ARCH_CODE_BYTES])
 {
 	uint64_t pc = walk->registers.pc;
-	if (walk->memory->fetch)
-		return walk->memory->fetch(pc, code, ARCH_CODE_BYTES);
+	struct stack_memory *memory = walk->memory;
+	const uint8_t *bytes =
+		walk->module ? module_bytes(walk->module, pc, ARCH_CODE_BYTES) : NULL;
+	if (!bytes && memory->fetch)
+		return memory->fetch(memory->source, pc, code, ARCH_CODE_BYTES);
 	/* By the time that a copy is unwound, generated code may be gone. */
-	if (!walk->module && walk->memory->is_copy)
+	if (!bytes && (memory->is_copy || !stack_memory_can_read(memory, pc) ||
+		       !stack_memory_can_read(memory, pc + ARCH_CODE_BYTES - 1)))
 		return false;
-	if (!stack_memory_can_read(walk->memory, pc) ||
-	    !stack_memory_can_read(walk->memory, pc + ARCH_CODE_BYTES - 1))
-		return false;
-	memcpy(code, (const void *)pc, ARCH_CODE_BYTES);
+	memcpy(code, bytes ?: (const void *)pc, ARCH_CODE_BYTES);
 	return true;
 }
 
 /* Go's scheduler keeps a link to the goroutine that it has left, which may be anywhere by now. */
 static bool is_at_go_scheduler(const struct walk *walk)
 {
-	uint64_t pc = walk->registers.pc;
-	return !walk->interrupted && !walk->memory->fetch &&
-	       module_covers(walk->module, pc + CODE_CALL_BYTES - 1, PF_R | PF_X) &&
-	       code_is_go_root((const uint8_t *)pc, false);
+	const uint8_t *code = module_bytes(walk->module, walk->registers.pc, CODE_CALL_BYTES);
+	return !walk->interrupted && !walk->memory->fetch && code && code_is_go_root(code, false);
 }
 
 /* Without CFI, any other function of libc's ends the chain of frame pointers just as well. */
@@ -87,8 +89,10 @@ static bool is_libc_start(const struct walk *walk)
 {
 	const struct registers *registers = &walk->registers;
 	return !walk->interrupted &&
-	       (registers->sp >= walk->memory->top || walk->module->start == process.loader ||
-		registers->pc - process.libc_start + LIBC_START_BYTES < 2 * LIBC_START_BYTES);
+	       (registers->sp >= walk->memory->top ||
+		walk->module->start == walk->target->roots.loader ||
+		registers->pc - walk->target->roots.libc_start + LIBC_START_BYTES <
+			2 * LIBC_START_BYTES);
 }
 
 static bool is_at_thread_start(const struct walk *walk)
@@ -97,7 +101,8 @@ static bool is_at_thread_start(const struct walk *walk)
 	if (module && module->is_go)
 		return !walk->registers.fp || is_at_go_scheduler(walk);
 	/* Old toolchains, conda's among them, give _start no CFI. */
-	if (!walk->interrupted && walk->registers.pc - process.entry < START_CODE_BYTES &&
+	if (!walk->interrupted &&
+	    walk->registers.pc - walk->target->roots.entry < START_CODE_BYTES &&
 	    walk->memory->top - walk->registers.sp < START_FRAMES_BYTES)
 		return true;
 	if (arch.libc_keeps_fp && walk->registers.fp)
@@ -105,7 +110,8 @@ static bool is_at_thread_start(const struct walk *walk)
 	if (module && !walk->uses_cfi && !arch.libc_keeps_fp && !is_libc_start(walk))
 		return false;
 	return module && (module->starts_threads || module->is_ours) &&
-	       !(walk->interrupted && walk->uses_cfi && module->start != process.loader) &&
+	       !(walk->interrupted && walk->uses_cfi &&
+		 module->start != walk->target->roots.loader) &&
 	       walk->memory->top - walk->registers.sp + START_FRAMES_BYTES <=
 		       2 * START_FRAMES_BYTES;
 }
@@ -123,16 +129,18 @@ static bool is_called_from_afar(struct walk *walk, uint64_t link)
 static bool is_frameless_leaf(struct walk *walk)
 {
 	const struct module *module = walk->module;
-	uint64_t pc = walk->registers.pc, code = pc - LONGEST_FRAMELESS_LEAF;
+	uint64_t pc = walk->registers.pc;
 	uint64_t top = arch_strip_address(walk->registers.link);
 	if (!walk->interrupted || !module ||
 	    (!top && !stack_memory_read(walk->memory, walk->registers.sp, &top)))
 		return false;
-	if (!module_covers(module, top - ARCH_CALL_BYTES, PF_R | PF_X) ||
-	    !module_covers(module, top, PF_R | PF_X))
+	const uint8_t *call = module_bytes(module, top - ARCH_CALL_BYTES, ARCH_CALL_BYTES + 1);
+	if (!call || !module_covers(module, top, PF_X))
 		return walk->registers.link && is_called_from_afar(walk, top);
-	return arch_is_frameless_leaf(
-		top, module_covers(module, code, PF_R) ? code : pc & -SMALL_PAGE, pc);
+	uint64_t size = pc - module->bias - module_load_at(module, pc)->elf_addr;
+	size = MIN(size, LONGEST_FRAMELESS_LEAF);
+	const uint8_t *code = module_bytes(module, pc - size, size);
+	return code && arch_is_frameless_leaf(call, top, code, size, pc);
 }
 
 static enum step_result step_without_cfi(struct walk *walk)
@@ -197,17 +205,42 @@ static bool locate(struct walk *walk, uint64_t address)
 	if (walk->module && module_covers(walk->module, address, 0))
 		return true;
 	walk->module = NULL;
-	if (walk->view.unsure || address & FRAME_IN_MODULE ||
+	if (walk->view.unsure || frame_kind(address) != FRAME_GENERATED ||
 	    (!walk->interrupted && !stack_memory_can_read(walk->memory, address)))
 		return false;
 	return walk->stack->has_generated_code = true;
 }
 
+static void extend_trail(struct walk *walk, struct trail_step step)
+{
+	if (!walk->trail)
+		return;
+	walk->trail->steps[walk->steps] = step;
+	walk->trail->count = walk->steps + 1;
+}
+
+/* A runtime knows the frames of the code that it has generated. */
+static enum step_result step_in_runtime(struct walk *walk)
+{
+	struct registers *registers = &walk->registers;
+	struct trail_step step = {registers->pc - !walk->interrupted, registers->sp, registers->fp};
+	if (!walk->target->step_generated)
+		return STEP_DECLINED;
+	enum step_result result = walk->target->step_generated(
+		walk->target, registers, walk->memory, walk->interrupted, walk->stack);
+	if (result == STEP_DECLINED)
+		return result;
+	extend_trail(walk, step);
+	walk->interrupted = walk->sp_is_rough = walk->is_live = false;
+	registers->link = registers->known = 0;
+	return result;
+}
+
 static enum step_result take_frame(struct walk *walk)
 {
 	struct stack *stack = walk->stack;
-	uint64_t pc = walk->registers.pc = remapped_code_origin(walk->registers.pc);
-	bool is_root = pc == process.context_root;
+	uint64_t pc = walk->registers.pc = remapped_code_origin(walk->target, walk->registers.pc);
+	bool is_root = pc && pc == walk->target->roots.context;
 	uint64_t address = pc - !(walk->interrupted || is_root);
 	/* Coroutine libraries end their stacks with a null return address. */
 	if (!pc && !walk->interrupted && walk->memory->top - walk->registers.sp > 8 << 20)
@@ -219,23 +252,22 @@ static enum step_result take_frame(struct walk *walk)
 		return STEP_FAILED;
 
 	const struct module *module = walk->module;
+	enum step_result result = module ? STEP_DECLINED : step_in_runtime(walk);
+	if (result != STEP_DECLINED)
+		return result;
 	uint64_t frame = module ? frame_in(module, address) : address;
-	union rule rule = module && walk->uses_cfi ? rule_cache_get(module, address, frame)
+	union rule rule = module && walk->uses_cfi ? rule_at(walk->target, module, address)
 						   : (union rule){.kind = RULE_NO_CFI};
 	if (rule.kind == RULE_NO_CFI && module && !module_covers(module, address, PF_X))
 		return STEP_FAILED;
-	if (!module || !module->is_ours)
-		stack->frames[stack->depth++] =
-			frame + (rule.kind == RULE_SIGNAL ? pc - address : 0);
-	if (walk->trail) {
-		walk->trail->steps[walk->steps] =
-			(struct trail_step){address, walk->registers.sp, walk->registers.fp};
-		walk->trail->count = walk->steps + 1;
-	}
+	if ((!module || !module->is_ours) &&
+	    !stack_push(stack, frame + (rule.kind == RULE_SIGNAL ? pc - address : 0),
+			walk->registers.sp))
+		return STEP_FAILED;
+	extend_trail(walk, (struct trail_step){address, walk->registers.sp, walk->registers.fp});
 	if (is_root || rule.kind == RULE_OUTERMOST)
 		return STEP_OUTERMOST;
 
-	enum step_result result;
 	if (rule.kind == RULE_NO_CFI)
 		result = step_without_cfi(walk);
 	else if (walk->sp_is_rough)
@@ -270,12 +302,13 @@ static void walk_stack(const struct registers *registers, struct stack_memory *m
 {
 	enum { MOST_RESTARTS = 3 };
 	struct walk walk;
+	walk.target = memory->target;
 	walk.memory = memory;
 	walk.stack = stack;
-	walk.view = (struct module_view){.time_ns = time_ns};
+	walk.view = (struct module_view){.target = walk.target, .time_ns = time_ns};
 	walk.module = NULL;
-	walk.uses_cfi = process.settings.unwind != UNWIND_FP && cfi_is_available();
-	walk.uses_fp = process.settings.unwind != UNWIND_DWARF || !walk.uses_cfi;
+	walk.uses_cfi = walk.target->unwind != UNWIND_FP;
+	walk.uses_fp = walk.target->unwind != UNWIND_DWARF;
 	walk.careful_steps = 0;
 	walk.trail = trail;
 	walk.first_step = trail ? trail->count : 0;
@@ -304,28 +337,36 @@ static void walk_slowly(const struct registers *registers, struct stack_memory *
 			uint64_t time_ns, struct stack *stack)
 {
 	stack->depth = 0;
-	stack->has_generated_code = false;
+	stack->has_generated_code = stack->is_inferred = false;
 	walk_stack(registers, memory, time_ns, NULL, stack);
 	if (!stack->depth)
-		stack->frames[stack->depth++] = 0;
+		stack_push(stack, 0, registers->sp);
 }
 
-void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
-	    struct stack *stack)
+void unwind_stack(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+		  struct stack *stack)
 {
 	if (!quick_walk(registers, memory, time_ns, stack))
 		walk_slowly(registers, memory, time_ns, stack);
 }
 
-__attribute__((hot)) void unwind_context(const ucontext_t *context, struct stack_bounds *bounds,
-					 struct stack *stack)
+__attribute__((hot)) void unwind_interrupted(struct target *target, const ucontext_t *context,
+					     struct stack_bounds *bounds, struct stack *stack)
 {
 	const struct position start = arch_context_position(context);
-	if (quick_walk_live(&start, stack_bounds_end(bounds, start.sp), stack))
+	if (quick_walk_live(target, &start, stack_bounds_end(bounds, start.sp), stack))
 		return;
 	struct registers registers;
 	struct stack_memory memory;
 	arch_registers_from_context(&registers, context);
-	stack_memory_live(&memory, bounds, registers.sp);
+	stack_memory_in_place(&memory, target, bounds, registers.sp);
 	walk_slowly(&registers, &memory, 0, stack);
+}
+
+void unwind_prepare(struct target *target)
+{
+	if (target->unwind == UNWIND_FP)
+		return;
+	rule_cache_open(&target->rules);
+	cfi_load_libunwind(target);
 }

@@ -1,19 +1,6 @@
 /* Walks a stack: by cached rules where there is CFI, by frame pointers elsewhere. */
 #pragma once
-#include "abi/log_format.h"
-#include "base/arch.h"
-#include "capture/unwind/quick_walk.h"
 #include "capture/unwind/stack_memory.h"
-
-/* Zero it before its first use. */
-struct stack {
-	size_t depth;
-	bool complete; /* it reaches the start of its thread or coroutine */
-	bool has_generated_code;
-	uint64_t extent; /* how far above the sp the walk ended */
-	struct walk_memo memo;
-	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first, as frame_in packs them; never empty */
-};
 
 /* The frames that a walk has passed, ours included. */
 struct trail {
@@ -31,8 +18,12 @@ void unwind_onward(const struct registers *registers, struct stack_memory *memor
 		   struct trail *trail, struct stack *stack);
 
 /* time_ns is when the copy in memory was taken; 0 if the stack is live. */
-void unwind(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
-	    struct stack *stack);
+void unwind_stack(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
+		  struct stack *stack);
 
-/* The live stack of the code that a signal has interrupted. */
-void unwind_context(const ucontext_t *context, struct stack_bounds *bounds, struct stack *stack);
+/* The live stack of the code that a signal has interrupted in the calling thread. */
+void unwind_interrupted(struct target *target, const ucontext_t *context,
+			struct stack_bounds *bounds, struct stack *stack);
+
+/* Does now what later walks would need files or new memory for. */
+void unwind_prepare(struct target *target);

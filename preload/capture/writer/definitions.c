@@ -4,18 +4,13 @@
 #include <sys/utsname.h>
 
 #include "base/sys.h"
-#include "capture/names/save_names.h"
 #include "capture/writer/log.h"
-#include "self/process.h"
 
 enum { LONGEST_TEXT = 512 };
 
-static struct event *events[LOG_MAX_EVENTS];
-static uint32_t event_count, process_epoch, events_epoch;
-
-uint64_t log_time_us(uint64_t time_ns)
+uint64_t writer_time_us(const struct log_writer *writer, uint64_t time_ns)
 {
-	return time_ns > process.start_ns ? (time_ns - process.start_ns) / 1000 : 0;
+	return time_ns > writer->header.start_ns ? (time_ns - writer->header.start_ns) / 1000 : 0;
 }
 
 static void record_text(struct record *record, const char *text)
@@ -24,21 +19,21 @@ static void record_text(struct record *record, const char *text)
 	record_bytes(record, text, MIN(length, LONGEST_TEXT));
 }
 
-bool definitions_add_event(struct event *event)
+bool writer_add_event(struct log_writer *writer, struct event *event)
 {
-	if (event_count == LOG_MAX_EVENTS)
+	if (writer->event_count == LOG_MAX_EVENTS)
 		return false;
-	event->id = event_count;
-	events[event_count++] = event;
+	event->id = writer->event_count;
+	writer->events[writer->event_count++] = event;
 	return true;
 }
 
-void definitions_changed(void)
+void writer_events_changed(struct log_writer *writer)
 {
-	events_epoch = 0;
+	writer->events_epoch = 0;
 }
 
-static bool define_event(const struct event *event)
+static bool define_event(struct log_writer *writer, const struct event *event)
 {
 	struct record record;
 	record_start(&record);
@@ -49,38 +44,39 @@ static bool define_event(const struct event *event)
 	record_number(&record, event->status);
 	record_text(&record, event->note);
 	record_bytes(&record, event->value_names, MIN(event->value_names_size, LONGEST_TEXT));
-	return log_append(LOG_EVENT, &record);
+	return writer_append(writer, LOG_EVENT, &record);
 }
 
-bool define_process(void)
+bool define_process(struct log_writer *writer)
 {
-	if (process_epoch != log_epoch()) {
+	const struct identity *identity = &writer->target->identity;
+	if (writer->process_epoch != writer->epoch) {
 		struct utsname system = {0};
 		struct record record;
 		sys(SYS_uname, &system);
 		record_start(&record);
-		record_bytes(&record, process.command, process.command_size);
+		record_bytes(&record, identity->command, identity->command_size);
 		record_text(&record, system.nodename);
-		if (!log_append(LOG_PROCESS, &record))
+		if (!writer_append(writer, LOG_PROCESS, &record))
 			return false;
-		process_epoch = log_epoch();
+		writer->process_epoch = writer->epoch;
 	}
-	for (uint32_t i = 0; events_epoch != log_epoch() && i < event_count; i++)
-		if (!define_event(events[i]))
+	for (uint32_t i = 0; writer->events_epoch != writer->epoch && i < writer->event_count; i++)
+		if (!define_event(writer, writer->events[i]))
 			return false;
-	events_epoch = log_epoch();
+	writer->events_epoch = writer->epoch;
 	return true;
 }
 
-bool define_module(struct module *module)
+bool define_module(struct log_writer *writer, struct module *module)
 {
-	if (module->log_epoch == log_epoch())
+	if (module->log_epoch == writer->epoch)
 		return true;
 	struct record record;
 	record_start(&record);
 	record_number(&record, module->id);
 	record_number(&record, module->flags);
-	record_number(&record, log_time_us(module->seen_ns));
+	record_number(&record, writer_time_us(writer, module->seen_ns));
 	record_number(&record, module->bias);
 	record_number(&record, module->file_size);
 	record_number(&record, module->mtime_ns);
@@ -93,18 +89,19 @@ bool define_module(struct module *module)
 		record_number(&record, module->loads[i].file_offset);
 		record_number(&record, module->loads[i].flags);
 	}
-	if (!log_append(LOG_MODULE, &record))
+	if (!writer_append(writer, LOG_MODULE, &record))
 		return false;
-	module->log_epoch = log_epoch();
-	save_names_later(module);
+	module->log_epoch = writer->epoch;
+	if (!atomic_exchange(&module->wants_names, true))
+		writer->names.is_wanted = true;
 	return true;
 }
 
-bool define_thread(struct log_thread *thread, uint64_t time_us)
+bool define_thread(struct log_writer *writer, struct writer_thread *thread, uint64_t time_us)
 {
 	if (label_copy(&thread->given_label, thread->label))
 		thread->epoch = 0;
-	if (thread->epoch == log_epoch())
+	if (thread->epoch == writer->epoch)
 		return true;
 	struct record record;
 	record_start(&record);
@@ -113,9 +110,9 @@ bool define_thread(struct log_thread *thread, uint64_t time_us)
 	record_number(&record, time_us);
 	record_text(&record, thread->name);
 	record_text(&record, thread->label);
-	if (!log_append(LOG_THREAD, &record))
+	if (!writer_append(writer, LOG_THREAD, &record))
 		return false;
-	thread->epoch = log_epoch();
+	thread->epoch = writer->epoch;
 	thread->time_us = time_us;
 	return true;
 }

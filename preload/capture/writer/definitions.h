@@ -1,7 +1,7 @@
 /* The records that samples refer to, written once per segment. All need the log's lock. */
 #pragma once
-#include "capture/modules/modules.h"
 #include "capture/writer/label.h"
+#include "capture/writer/log_writer.h"
 
 /* What an engine samples. It must stay in place; the strings are short. */
 struct event {
@@ -12,11 +12,11 @@ struct event {
 	const char *note;	 /* may be NULL */
 	const char *value_names; /* each ends in NUL; may be NULL */
 	size_t value_names_size;
-	uint32_t id; /* set by definitions_add_event */
+	uint32_t id; /* set by writer_add_event */
 };
 
 /* A thread as the log knows it. */
-struct log_thread {
+struct writer_thread {
 	uint32_t id, tid;
 	char name[16];
 	struct label given_label;
@@ -26,14 +26,14 @@ struct log_thread {
 };
 
 /* At start-up, in the order in which reports list them. Fails past LOG_MAX_EVENTS. */
-bool definitions_add_event(struct event *event);
+bool writer_add_event(struct log_writer *writer, struct event *event);
 
-/* Has the process and its events written again, as after a change to an event. */
-void definitions_changed(void);
+/* Has the events written again, after a change to one. */
+void writer_events_changed(struct log_writer *writer);
 
-bool define_process(void);
-bool define_module(struct module *module);
-bool define_thread(struct log_thread *thread, uint64_t time_us);
+bool define_process(struct log_writer *writer);
+bool define_module(struct log_writer *writer, struct module *module);
+bool define_thread(struct log_writer *writer, struct writer_thread *thread, uint64_t time_us);
 
 /* A CLOCK_MONOTONIC time as the log has it. */
-uint64_t log_time_us(uint64_t time_ns);
+uint64_t writer_time_us(const struct log_writer *writer, uint64_t time_ns);

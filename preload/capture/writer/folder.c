@@ -1,12 +1,12 @@
 #include "capture/writer/folder.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 
 #include "abi/saved_names.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "self/process.h"
 
 #define AS_FOLDER (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
@@ -27,22 +27,22 @@ static long make_path(const char *folder)
 	return result;
 }
 
-int folder_open(void)
+int folder_open(const char *path)
 {
 	struct stat link;
-	long fd = sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER | O_NOFOLLOW);
+	long fd = sys(SYS_openat, AT_FDCWD, path, AS_FOLDER | O_NOFOLLOW);
 	if (fd == -ENOENT) {
-		long made = make_path(process.folder);
+		long made = make_path(path);
 		if (made < 0 && made != -EEXIST)
 			return made;
-		fd = sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER | O_NOFOLLOW);
+		fd = sys(SYS_openat, AT_FDCWD, path, AS_FOLDER | O_NOFOLLOW);
 	}
-	if (fd != -ENOTDIR || stat_at(AT_FDCWD, process.folder, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
+	if (fd != -ENOTDIR || stat_at(AT_FDCWD, path, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    !S_ISLNK(link.st_mode))
 		return fd;
 	if (link.st_uid && link.st_uid != sys(SYS_geteuid))
 		return -ELOOP;
-	return sys(SYS_openat, AT_FDCWD, process.folder, AS_FOLDER);
+	return sys(SYS_openat, AT_FDCWD, path, AS_FOLDER);
 }
 
 /* A folder that this call makes gets exactly this mode and owner. */
@@ -82,9 +82,9 @@ static int open_symbols_in(int folder)
 			      sys(SYS_geteuid));
 }
 
-int folder_open_symbols(void)
+int folder_open_symbols(const char *path)
 {
-	int folder = folder_open();
+	int folder = folder_open(path);
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);
@@ -98,9 +98,9 @@ int folder_open_symbols(void)
 	return own;
 }
 
-long folder_provide_for(uid_t user)
+long folder_provide_for(const char *path, uid_t user)
 {
-	int folder = folder_open();
+	int folder = folder_open(path);
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);

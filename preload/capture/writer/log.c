@@ -2,35 +2,17 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "abi/varint.h"
-#include "base/arch.h"
-#include "base/lock.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/writer/log_file.h"
-#include "self/process.h"
 
 enum {
-	SEGMENTS = 8,
-	SMALL_SEGMENT = 16 << 10,
 	RESERVE_BYTES = 64 << 20,
 	RESIDENT_BYTES = 256 << 10,
 	RETRY_NS = 100 * NS_PER_MS,
 };
-
-struct log_header log_header;
-
-static struct lock lock;
-static uint32_t epoch;
-static struct {
-	uint64_t sequence;
-	uint64_t start, next, end; /* offsets of the segment and of its next record */
-	uint64_t resident_from;
-	uint64_t retry_ns; /* after the disk has failed us, when to try again */
-	enum log_loss failure;
-} segment;
 
 void record_start(struct record *record)
 {
@@ -49,192 +31,126 @@ void record_bytes(struct record *record, const void *bytes, size_t size)
 	record->end += size;
 }
 
-bool log_lock(void)
+static bool must_wait(struct log_writer *writer)
 {
-	return lock_wait(&lock);
+	return writer->segment.retry_ns && clock_ns(CLOCK_MONOTONIC) < writer->segment.retry_ns;
 }
 
-void log_unlock(void)
+static bool fail_for_disk(struct log_writer *writer)
 {
-	lock_release(&lock);
-}
-
-void log_reset(uint16_t flags)
-{
-	lock_reset(&lock);
-	epoch++;
-	log_file = (struct log_file){0};
-	memset(&segment, 0, sizeof segment);
-	log_header = (struct log_header){
-		.magic = LOG_MAGIC,
-		.version = LOG_VERSION,
-		.header_size = sizeof log_header,
-		.machine = arch.machine,
-		.flags = flags,
-		.run = process.run,
-		.pid = process.pid,
-		.parent_pid = process.parent_pid,
-		.start_realtime_ns = process.start_realtime_ns,
-		.start_ns = process.start_ns,
-		.end_ns = process.start_ns,
-		.cpu_at_start_ns = process.cpu_at_start_ns,
-		.cpu_end_ns = process.cpu_at_start_ns,
-		.frequency = process.settings.frequency,
-		.engine = log_header.engine,
-		.engine_reason = log_header.engine_reason,
-		.engine_errno = log_header.engine_errno,
-		.unwinder = log_header.unwinder,
-		.segment_count = 1,
-	};
-	sys(SYS_prctl, PR_GET_NAME, log_header.comm);
-	if (process.settings.rotate) {
-		uint64_t room = process.settings.max_size - sizeof log_header;
-		log_header.segment_count = MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS);
-		log_header.segment_size = room / log_header.segment_count & -8;
-	}
-}
-
-static bool must_wait(void)
-{
-	return segment.retry_ns && clock_ns(CLOCK_MONOTONIC) < segment.retry_ns;
-}
-
-static bool fail_for_disk(void)
-{
-	segment.failure = LOG_LOST_DISK;
-	if (!must_wait())
-		segment.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
+	writer->segment.failure = LOG_LOST_DISK;
+	if (!must_wait(writer))
+		writer->segment.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
 	return false;
 }
 
 /* The file has holes, and others can cut it short: never store to it unchecked. */
-static bool prepare(uint64_t start, uint64_t end)
+static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 {
-	if (must_wait() || !log_file_reach(end, process.settings.max_size) ||
+	if (must_wait(writer) || !log_file_reach(writer, end, writer->settings->max_size) ||
 	    (start / SMALL_PAGE != (end - 1) / SMALL_PAGE &&
-	     !page_is_writable(log_file.bytes + start)) ||
-	    !page_is_writable(log_file.bytes + end - 1))
-		return fail_for_disk();
-	segment.retry_ns = 0;
+	     !page_is_writable(writer->file.bytes + start)) ||
+	    !page_is_writable(writer->file.bytes + end - 1))
+		return fail_for_disk(writer);
+	writer->segment.retry_ns = 0;
 	return true;
 }
 
-static bool begin_segment(uint64_t start_ns, uint64_t cpu_ns)
+static bool begin_segment(struct log_writer *writer, uint64_t start_ns, uint64_t cpu_ns)
 {
-	uint64_t index = segment.sequence % log_header.segment_count;
-	uint64_t start = sizeof log_header + index * log_header.segment_size;
-	uint64_t end = log_header.segment_size ? start + log_header.segment_size
-					       : process.settings.max_size;
-	if (!prepare(start, start + sizeof(struct log_segment)))
+	uint64_t index = writer->segment.sequence % writer->header.segment_count;
+	uint64_t start = sizeof writer->header + index * writer->header.segment_size;
+	uint64_t end = writer->header.segment_size ? start + writer->header.segment_size
+						   : writer->settings->max_size;
+	if (!prepare(writer, start, start + sizeof(struct log_segment)))
 		return false;
-	struct log_segment *head = (struct log_segment *)(log_file.bytes + start);
-	if (segment.sequence >= log_header.segment_count) {
+	struct log_segment *head = (struct log_segment *)(writer->file.bytes + start);
+	if (writer->segment.sequence >= writer->header.segment_count) {
 		__atomic_store_n(&head->sequence, 0, __ATOMIC_SEQ_CST);
-		if (!log_file_clear(start + sizeof *head, end))
-			return fail_for_disk();
+		if (!log_file_clear(writer, start + sizeof *head, end))
+			return fail_for_disk(writer);
 	}
 	head->start_ns = start_ns;
 	head->cpu_ns = cpu_ns;
-	__atomic_store_n(&head->sequence, ++segment.sequence, __ATOMIC_RELEASE);
-	log_file_release(segment.resident_from, segment.next);
-	segment.start = segment.resident_from = start;
-	segment.next = start + sizeof *head;
-	segment.end = end;
-	epoch++;
+	__atomic_store_n(&head->sequence, ++writer->segment.sequence, __ATOMIC_RELEASE);
+	log_file_release(writer, writer->segment.resident_from, writer->segment.next);
+	writer->segment.start = writer->segment.resident_from = start;
+	writer->segment.next = start + sizeof *head;
+	writer->segment.end = end;
+	writer->epoch++;
 	return true;
 }
 
 /* The link names the inode, and is cheaper to read than to follow. */
-static uint64_t pid_namespace(void)
+static uint64_t pid_namespace(struct log_writer *writer)
 {
-	char link[32] = {0};
-	sys(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid", link, sizeof link - 1);
+	char path[48], link[32] = {0};
+	FORMAT(path, "%s/ns/pid", writer->target->proc);
+	sys(SYS_readlinkat, AT_FDCWD, path, link, sizeof link - 1);
 	const char *digits = text_after(link, "pid:[") ?: "";
 	return text_number(&digits, 10);
 }
 
-long log_open(void)
+long writer_open(struct log_writer *writer)
 {
-	if (log_is_open())
+	if (writer_is_open(writer))
 		return 0;
-	long result = must_wait() ? -EAGAIN : 0;
-	if (!result && !log_file.bytes) {
-		log_header.pid_namespace = pid_namespace();
-		result = log_file_create(&log_header);
+	long result = must_wait(writer) ? -EAGAIN : 0;
+	if (!result && !writer->file.bytes) {
+		writer->header.pid_namespace =
+			writer->header.pid_namespace ?: pid_namespace(writer);
+		result = log_file_create(writer);
 	}
-	if (!result && begin_segment(process.start_ns, 0))
+	if (!result && begin_segment(writer, writer->header.start_ns, 0))
 		return 0;
-	fail_for_disk();
+	fail_for_disk(writer);
 	return result ?: -ENOSPC;
 }
 
-bool log_is_open(void)
-{
-	return segment.sequence;
-}
-
-uint32_t log_epoch(void)
-{
-	return epoch;
-}
-
-bool log_append(enum log_kind kind, const struct record *record)
+bool writer_append(struct log_writer *writer, enum log_kind kind, const struct record *record)
 {
 	size_t body_size = record->end - record->body, size = round_up(body_size + 2, 2);
-	if (segment.next + size > segment.end) {
-		log_set_full();
+	if (writer->segment.next + size > writer->segment.end) {
+		writer->segment.failure = LOG_LOST_MAX_SIZE;
 		return false;
 	}
-	if (!prepare(segment.next, segment.next + size))
+	if (!prepare(writer, writer->segment.next, writer->segment.next + size))
 		return false;
 	/* The kind goes last: a reader of a killed process skips a record that is still pending. */
-	uint16_t *word = (uint16_t *)(log_file.bytes + segment.next);
+	uint16_t *word = (uint16_t *)(writer->file.bytes + writer->segment.next);
 	__atomic_store_n(word, size / 2, __ATOMIC_RELAXED);
 	atomic_signal_fence(memory_order_seq_cst);
 	memcpy(word + 1, record->body, body_size);
 	__atomic_store_n(word, kind << LOG_SIZE_BITS | size / 2, __ATOMIC_RELEASE);
-	segment.next += size;
-	if (segment.next - segment.resident_from > RESIDENT_BYTES) {
-		log_file_release(segment.resident_from, segment.next);
-		segment.resident_from = segment.next & -process.page_size;
+	writer->segment.next += size;
+	if (writer->segment.next - writer->segment.resident_from > RESIDENT_BYTES) {
+		log_file_release(writer, writer->segment.resident_from, writer->segment.next);
+		writer->segment.resident_from = writer->segment.next & -writer->target->page_size;
 	}
 	return true;
 }
 
-enum log_loss log_failure(void)
-{
-	return segment.failure;
-}
-
-void log_set_full(void)
-{
-	segment.failure = LOG_LOST_MAX_SIZE;
-}
-
-bool log_rotate(void)
+bool writer_rotate(struct log_writer *writer)
 {
 	/* A sample too large for any segment must not wipe them all. */
-	bool well_used =
-		segment.next - segment.start > MIN(log_header.segment_size / 2, LOG_MAX_NODES);
-	return log_header.segment_size && segment.failure == LOG_LOST_MAX_SIZE && well_used &&
-	       begin_segment(clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	bool well_used = writer->segment.next - writer->segment.start >
+			 MIN(writer->header.segment_size / 2, LOG_MAX_NODES);
+	return writer->header.segment_size && writer->segment.failure == LOG_LOST_MAX_SIZE &&
+	       well_used &&
+	       begin_segment(writer, clock_ns(CLOCK_MONOTONIC),
+			     clock_ns(writer->target->cpu_clock));
 }
 
-void log_publish_header(void)
+void writer_reserve(struct log_writer *writer)
 {
-	if (log_file.bytes && page_is_writable(log_file.bytes))
-		memcpy(log_file.bytes, &log_header, sizeof log_header);
+	if (writer_open(writer) == 0)
+		log_file_reserve(writer,
+				 MIN(writer->settings->max_size,
+				     (writer->segment.next & -RESIDENT_BYTES) + RESERVE_BYTES));
 }
 
-void log_reserve(void)
+void writer_trim(struct log_writer *writer)
 {
-	if (log_open() == 0)
-		log_file_reserve(MIN(process.settings.max_size,
-				     (segment.next & -RESIDENT_BYTES) + RESERVE_BYTES));
-}
-
-void log_trim(void)
-{
-	if (log_is_open() && segment.sequence <= log_header.segment_count)
-		log_file_trim(segment.next);
+	if (writer_is_open(writer) && writer->segment.sequence <= writer->header.segment_count)
+		log_file_trim(writer, writer->segment.next);
 }

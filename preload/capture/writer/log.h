@@ -1,9 +1,6 @@
-/* Appends records to the log, within its cap. All but log_lock and log_reset need the lock. */
+/* Appends records to the log, within its cap. All but writer_lock need the lock. */
 #pragma once
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "abi/log_format.h"
+#include "capture/writer/log_writer.h"
 
 /* A record under construction. What does not fit is a bug of the caller's. */
 struct record {
@@ -15,37 +12,32 @@ void record_start(struct record *record);
 void record_number(struct record *record, uint64_t value);
 void record_bytes(struct record *record, const void *bytes, size_t size);
 
-bool log_lock(void);
-void log_unlock(void);
+static inline bool writer_lock(struct log_writer *writer)
+{
+	return lock_wait(&writer->lock);
+}
 
-/* Starts over for a new process, which has no file yet. */
-void log_reset(uint16_t flags);
+static inline void writer_unlock(struct log_writer *writer)
+{
+	lock_release(&writer->lock);
+}
 
 /* Creates the file unless it exists. Returns 0 or -errno. */
-long log_open(void);
+long writer_open(struct log_writer *writer);
 
-bool log_is_open(void);
+static inline bool writer_is_open(const struct log_writer *writer)
+{
+	return writer->segment.sequence;
+}
 
-/* Changes when all definitions have to be repeated: in a new segment or a new process. Never 0. */
-uint32_t log_epoch(void);
-
-/* On failure, log_failure gives the cause. */
-bool log_append(enum log_kind kind, const struct record *record);
-
-enum log_loss log_failure(void);
-
-/* Notes that the segment can take no more, although it has bytes left. */
-void log_set_full(void);
+/* On failure, segment.failure gives the cause. */
+bool writer_append(struct log_writer *writer, enum log_kind kind, const struct record *record);
 
 /* Moves on to the next segment, if the last append failed for want of one. */
-bool log_rotate(void);
-
-/* The header to change, and then to publish. Before the file exists, changes wait in memory. */
-extern struct log_header log_header;
-void log_publish_header(void);
+bool writer_rotate(struct log_writer *writer);
 
 /* Keeps the log writable through a change of user, root folder, limits or seccomp filter. */
-void log_reserve(void);
+void writer_reserve(struct log_writer *writer);
 
 /* Gives back what was reserved or mapped ahead, if the file can still be opened. */
-void log_trim(void);
+void writer_trim(struct log_writer *writer);

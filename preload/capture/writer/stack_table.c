@@ -1,6 +1,7 @@
 #include "capture/writer/stack_table.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "abi/varint.h"
 #include "base/sys.h"
@@ -9,18 +10,49 @@
 #include "capture/writer/log.h"
 
 /*
- * A node is found by a hash of its whole path and the log's epoch: 15 bits choose the bucket and
- * 40 more are compared. A forgotten node is merely defined again, so memory stays bounded.
+ * A node is found by a hash of its whole path and the log's epoch: up to 15 bits choose the bucket
+ * and 40 more are compared. A forgotten node is merely defined again, so memory stays bounded.
  */
-enum { BUCKET_BITS = 15, WAYS = 4, NODE_MASK = LOG_MAX_NODES - 1, FRAMES_PER_RECORD = 128 };
+enum { FEWEST_BUCKETS = 1 << 10, MOST_BUCKETS = 1 << 15, WAYS = 4 };
+enum { NODE_MASK = LOG_MAX_NODES - 1, FRAMES_PER_RECORD = 128 };
 
-LARGE static _Alignas(32) uint64_t buckets[1 << BUCKET_BITS][WAYS];
-LARGE static uint64_t paths[LOG_MAX_DEPTH]; /* paths[i] is the hash of frames i and outwards */
-static uint32_t epoch, next_node;
-
-static uint64_t *bucket_of(uint64_t path)
+/* The buckets follow the current stack's paths: words[i] is the hash of frames i and outwards. */
+static size_t table_bytes(size_t bucket_count)
 {
-	return buckets[path & ((1 << BUCKET_BITS) - 1)];
+	return (LOG_MAX_DEPTH + bucket_count * WAYS) * sizeof(uint64_t);
+}
+
+static uint64_t *bucket_of(const struct stack_table *table, uint64_t path)
+{
+	return table->words + LOG_MAX_DEPTH + (path & (table->bucket_count - 1)) * WAYS;
+}
+
+bool stack_table_open(struct stack_table *table)
+{
+	if (!table->words && (table->words = map_memory(table_bytes(FEWEST_BUCKETS))))
+		table->bucket_count = FEWEST_BUCKETS;
+	return table->words;
+}
+
+void stack_table_free(struct stack_table *table)
+{
+	unmap_memory(table->words, table_bytes(table->bucket_count));
+	*table = (struct stack_table){0};
+}
+
+/* An entry lacks the bit that would choose its new bucket, so both get it and one copy ages out. */
+static void grow(struct stack_table *table)
+{
+	size_t count = table->bucket_count;
+	long address = sys(SYS_mremap, table->words, table_bytes(count), table_bytes(2 * count),
+			   MREMAP_MAYMOVE);
+	table->added = 0;
+	if (sys_failed(address))
+		return;
+	table->words = (uint64_t *)address;
+	uint64_t *buckets = bucket_of(table, 0);
+	memcpy(buckets + count * WAYS, buckets, count * WAYS * sizeof *buckets);
+	table->bucket_count = 2 * count;
 }
 
 /* Puts entry first, in place of the one at way: the least recently used stands last. */
@@ -31,9 +63,9 @@ static void promote(uint64_t *bucket, int way, uint64_t entry)
 	bucket[0] = entry;
 }
 
-static bool find(uint64_t path, uint32_t *node)
+static bool find(const struct stack_table *table, uint64_t path, uint32_t *node)
 {
-	uint64_t *bucket = bucket_of(path);
+	uint64_t *bucket = bucket_of(table, path);
 	/* A store always follows. If a load came first, a fresh page would fault twice. */
 	__atomic_fetch_or(bucket, 0, __ATOMIC_RELAXED);
 	for (int way = 0; way < WAYS; way++) {
@@ -47,62 +79,73 @@ static bool find(uint64_t path, uint32_t *node)
 }
 
 /* Defines the count frames that end at inner, below *node, and moves *node to the innermost. */
-static bool define(const struct stack *stack, size_t inner, size_t count, uint32_t *node)
+static bool define(struct log_writer *writer, const struct stack *stack, size_t inner, size_t count,
+		   uint32_t *node)
 {
+	struct stack_table *table = &writer->stacks;
 	struct record record;
 	uint64_t previous_addr = 0;
 	uint32_t previous_id = 0;
 	record_start(&record);
-	record_number(&record, next_node);
+	record_number(&record, table->next_node);
 	record_number(&record, *node);
 	record_number(&record, count);
 	for (size_t i = inner + count; i-- > inner;) {
 		uint64_t frame = stack->frames[i];
-		struct module *module =
-			frame & FRAME_IN_MODULE ? modules_by_id(frame_module_id(frame)) : NULL;
-		if (module && !define_module(module))
+		struct module *module = modules_by_id(writer->target, frame_module_id(frame));
+		if (module && !define_module(writer, module))
 			return false;
 		uint32_t id = module ? module->id : 0;
 		uint64_t addr = module ? module->start - module->bias + frame_offset(frame)
-				: frame & FRAME_IN_MODULE ? 0
-							  : frame;
+				: frame_kind(frame) == FRAME_NATIVE ? 0
+								    : frame;
 		record_number(&record, zigzag(addr - previous_addr) << 1 | (id != previous_id));
 		if (id != previous_id)
 			record_number(&record, id);
 		previous_addr = addr;
 		previous_id = id;
 	}
-	if (!log_append(LOG_STACK, &record))
+	if (!writer_append(writer, LOG_STACK, &record))
 		return false;
 	for (size_t i = inner + count; i-- > inner;) {
-		*node = next_node++;
-		promote(bucket_of(paths[i]), WAYS - 1, (paths[i] & ~(uint64_t)NODE_MASK) | *node);
+		*node = table->next_node++;
+		promote(bucket_of(table, table->words[i]), WAYS - 1,
+			(table->words[i] & ~(uint64_t)NODE_MASK) | *node);
 	}
 	return true;
 }
 
-bool stack_table_intern(const struct stack *stack, uint32_t *node)
+bool stack_table_intern(struct log_writer *writer, const struct stack *stack, uint32_t *node)
 {
-	if (epoch != log_epoch()) {
-		epoch = log_epoch();
-		next_node = LOG_FIRST_NODE;
-	}
-	*node = stack->complete ? LOG_NODE_ROOT : LOG_NODE_TRUNCATED;
-	uint64_t path = hash_mix(epoch, (uint64_t)*node << 32);
-	for (size_t i = stack->depth; i--;)
-		paths[i] = path = hash_mix(path, stack->frames[i]);
-
-	size_t missing = 0;
-	while (missing < stack->depth && !find(paths[missing], node))
-		missing++;
-	if (next_node + missing >= LOG_MAX_NODES) {
-		log_set_full();
+	struct stack_table *table = &writer->stacks;
+	if (!stack_table_open(table)) {
+		writer->segment.failure = LOG_LOST_DISK;
 		return false;
 	}
+	if (table->added > table->bucket_count && table->bucket_count < MOST_BUCKETS)
+		grow(table);
+	if (table->epoch != writer->epoch) {
+		table->epoch = writer->epoch;
+		table->added = 0;
+		table->next_node = LOG_FIRST_NODE;
+	}
+	*node = stack->complete ? LOG_NODE_ROOT : LOG_NODE_TRUNCATED;
+	uint64_t path = hash_mix(table->epoch, (uint64_t)*node << 32);
+	for (size_t i = stack->depth; i--;)
+		table->words[i] = path = hash_mix(path, stack->frames[i]);
+
+	size_t missing = 0;
+	while (missing < stack->depth && !find(table, table->words[missing], node))
+		missing++;
+	if (table->next_node + missing >= LOG_MAX_NODES) {
+		writer->segment.failure = LOG_LOST_MAX_SIZE;
+		return false;
+	}
+	table->added += missing;
 	while (missing) {
 		size_t count = missing < FRAMES_PER_RECORD ? missing : FRAMES_PER_RECORD;
 		missing -= count;
-		if (!define(stack, missing, count, node))
+		if (!define(writer, stack, missing, count, node))
 			return false;
 	}
 	return true;

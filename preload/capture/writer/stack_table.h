@@ -1,6 +1,11 @@
 /* Writes each stack to the log once. Needs the log's lock. */
 #pragma once
-#include "capture/unwind/unwind.h"
+#include "capture/writer/log_writer.h"
 
 /* Gives the node of the stack's leaf, after defining whatever the current segment lacks. */
-bool stack_table_intern(const struct stack *stack, uint32_t *node);
+bool stack_table_intern(struct log_writer *writer, const struct stack *stack, uint32_t *node);
+
+/* Maps the table, unless it exists. */
+bool stack_table_open(struct stack_table *table);
+
+void stack_table_free(struct stack_table *table);

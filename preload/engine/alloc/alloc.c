@@ -1,13 +1,13 @@
 #include "engine/alloc/alloc.h"
 
 #include "base/sys.h"
-#include "capture/writer/record.h"
 #include "engine/alloc/live_blocks.h"
 #include "engine/engine.h"
 #include "engine/event_status.h"
 #include "engine/recorder.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum { LEAST_STRIDE = 256, MOST_STRIDE = 512 << 10, MAX_WRAPPERS = 8 };
 
@@ -75,8 +75,7 @@ uint64_t alloc_weigh(size_t size)
 
 static bool is_in_wrapper(uint64_t frame)
 {
-	const struct module *module =
-		frame & FRAME_IN_MODULE ? modules_by_id(frame_module_id(frame)) : NULL;
+	const struct module *module = modules_by_id(&own_target, frame_module_id(frame));
 	for (size_t i = 0; module && i < wrapper_count; i++)
 		if (module->start + frame_offset(frame) - wrappers[i].start < wrappers[i].size)
 			return true;
@@ -93,7 +92,7 @@ static void unwind_caller(struct thread *thread, struct alloc_caller caller)
 	struct stack_memory memory;
 	size_t hidden = 0;
 	stack_memory_live(&memory, &thread->bounds, registers.sp);
-	unwind(&registers, &memory, 0, stack);
+	unwind_stack(&registers, &memory, 0, stack);
 	while (hidden + 1 < stack->depth && is_in_wrapper(stack->frames[hidden]))
 		hidden++;
 	stack->depth -= hidden;

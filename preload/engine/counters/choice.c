@@ -5,6 +5,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "self/process.h"
+#include "self/record.h"
 
 LARGE struct counter_choice counter_choice;
 

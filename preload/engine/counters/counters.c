@@ -4,12 +4,11 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/writer/log.h"
-#include "capture/writer/record.h"
 #include "engine/counters/choice.h"
 #include "engine/engine.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum {
 	EXACT_SAMPLES = 1024, /* of each thread, before its faults are thinned out */

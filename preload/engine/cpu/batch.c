@@ -1,9 +1,10 @@
 #include "engine/cpu/batch.h"
 
 #include "base/sys.h"
-#include "capture/writer/record.h"
 #include "engine/threads.h"
+#include "self/objects.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum {
 	FIRST_STREAK = 128,
@@ -94,9 +95,9 @@ static bool charge_sample(struct thread *thread, uint64_t at)
 	struct stack_memory memory;
 	if (thread_works_at(thread, registers.sp))
 		return true;
-	stack_memory_copy(&memory, &thread->bounds, registers.sp, MIN(copied, room),
-			  perf_ring(perf), perf->ring_size, copy_at);
-	unwind(&registers, &memory, time_ns, &thread->stack);
+	stack_memory_in_ring(&memory, &own_target, thread->bounds.top, registers.sp,
+			     MIN(copied, room), perf_ring(perf), perf->ring_size, copy_at);
+	unwind_stack(&registers, &memory, time_ns, &thread->stack);
 	bool is_whole = thread->stack.complete || !memory.missed;
 	if (!is_whole && is_in_delivery(thread, &registers))
 		return true;

@@ -4,8 +4,8 @@
  * would have fitted, and loses it with the first one that does not.
  */
 #pragma once
-#include "capture/unwind/unwind.h"
 #include "engine/perf/perf_event.h"
+#include "self/own_target.h"
 
 struct batch_history {
 	uint64_t streak;

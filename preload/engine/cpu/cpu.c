@@ -1,13 +1,12 @@
 #include "engine/cpu/cpu.h"
 
 #include "base/sys.h"
-#include "capture/writer/log.h"
-#include "capture/writer/record.h"
 #include "engine/cpu/perf.h"
 #include "engine/engine.h"
 #include "engine/wall/wall.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum {
 	AT_NEXT_TICK_NS = 20000,

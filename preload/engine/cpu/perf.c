@@ -2,8 +2,8 @@
 
 #include "base/sandbox.h"
 #include "base/sys.h"
-#include "capture/writer/log.h"
 #include "self/process.h"
+#include "self/record.h"
 
 static atomic_bool is_possible, any_thread_had_it;
 

@@ -1,12 +1,12 @@
 #include "engine/host/action.h"
 
-#include "capture/modules/modules.h"
 #include "engine/host/altstack.h"
 #include "engine/host/signal_frame.h"
 #include "engine/host/signal_quota.h"
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "self/objects.h"
+#include "self/own_target.h"
 #include "self/process.h"
 
 enum { SIGNALS = 64 };
@@ -27,10 +27,8 @@ struct handler_choice signal_entry_choose(int number, char *sp, ucontext_t *cont
 
 static void check_for_go(struct recorder_call *call)
 {
-	struct module_view view = {0};
-	const struct module *module = modules_find(&view, (uint64_t)call->argument, true);
+	const struct module *module = own_module_at((uint64_t)call->argument, true);
 	has_go |= module && module->is_go;
-	modules_close_view(&view);
 }
 
 static bool needs_stub(const struct sigaction *action)

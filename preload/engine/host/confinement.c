@@ -2,16 +2,14 @@
 
 #include "base/sandbox.h"
 #include "base/sys.h"
-#include "capture/names/save_names.h"
-#include "capture/unwind/cfi.h"
 #include "capture/writer/folder.h"
-#include "capture/writer/log.h"
 #include "capture/writer/log_file.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
 #include "engine/window.h"
 #include "self/private_fds.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum { NO_FILTER = -100 };
 
@@ -22,26 +20,21 @@ struct change {
 
 static long provide_folders(void *argument)
 {
-	return folder_provide_for(((const struct change *)argument)->user);
+	return folder_provide_for(process.folder, ((const struct change *)argument)->user);
 }
 
 static void prepare(struct recorder_call *call)
 {
 	const struct change *change = call->argument;
-	struct module *module;
-	if (process.settings.unwind != UNWIND_FP)
-		cfi_is_available();
-	modules_add_all();
-	for (size_t i = 0; (module = modules_at(i)); i++)
-		save_names_later(module);
-	save_names_now();
+	record_prepare();
 	if (change->user != SAME_USER)
 		with_private_fds(provide_folders, call->argument);
 	if (!log_lock())
 		return;
-	log_reserve();
-	if (log_is_open() && define_process() && change->user != SAME_USER && change->for_good)
-		log_file_give_to(change->user);
+	writer_reserve(&own_log);
+	if (log_is_open() && define_process(&own_log) && change->user != SAME_USER &&
+	    change->for_good)
+		log_file_give_to(&own_log, change->user);
 	log_unlock();
 }
 

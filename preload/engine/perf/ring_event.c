@@ -3,8 +3,7 @@
 #include "abi/counters.h"
 #include "base/sandbox.h"
 #include "base/sys.h"
-#include "capture/modules/modules.h"
-#include "capture/unwind/unwind.h"
+#include "self/own_target.h"
 #include "self/process.h"
 
 long ring_event_open(struct ring_event *ring, const struct perf_event_attr *attr, int tid,
@@ -74,14 +73,12 @@ const char *ring_event_refusal(long error)
 
 bool stack_of_address(uint64_t runtime_addr, struct stack *stack)
 {
-	struct module_view view = {0};
-	const struct module *module = modules_find(&view, runtime_addr, false);
+	const struct module *module = own_module_at(runtime_addr, false);
 	bool is_hosts = module && !module->is_ours;
 	if (is_hosts) {
 		stack->frames[0] = frame_in(module, runtime_addr);
 		stack->depth = 1;
 		stack->complete = stack->has_generated_code = false;
 	}
-	modules_close_view(&view);
 	return is_hosts;
 }

@@ -11,7 +11,8 @@
 #include "base/sandbox.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/modules/modules.h"
+#include "self/objects.h"
+#include "self/own_target.h"
 #include "self/process.h"
 
 enum { STACK_BYTES = 8 << 10, PATIENCE_S = 30, MOST_FDS = 1 << 20 };
@@ -38,10 +39,8 @@ static const char *find_psym(void)
 {
 	static const char *const places[] = {".", "../bin", "../../bin"};
 	LARGE static char folder[MAX_MODULE_PATH + 16], path[sizeof folder + 8];
-	struct module_view view = {0};
 	struct stat library;
-	const struct module *own = modules_find(&view, (uint64_t)_DYNAMIC, true);
-	modules_close_view(&view);
+	const struct module *own = own_module_at((uint64_t)_DYNAMIC, true);
 	if (!own || stat_at(AT_FDCWD, own->path, &library, 0) < 0)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(places); i++) {

@@ -8,6 +8,7 @@
 #include "engine/probes/probes.h"
 #include "self/glibc.h"
 #include "self/process.h"
+#include "self/record.h"
 
 #define NOT_FOUND "no file that was loaded has this function"
 

@@ -4,11 +4,11 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/probes/list.h"
 #include "engine/probes/search.h"
 #include "engine/window.h"
+#include "self/record.h"
 
 /* Records pile up only while libc or the host really blocks the signal. */
 enum { RING_PAGES = 2, LARGEST_RECORD = 512 };

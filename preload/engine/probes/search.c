@@ -3,11 +3,12 @@
 #include "base/lock.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/modules/modules.h"
 #include "engine/probes/ask_psym.h"
 #include "engine/probes/list.h"
 #include "engine/probes/symbols.h"
 #include "self/glibc.h"
+#include "self/objects.h"
+#include "self/own_target.h"
 
 enum { MAX_FILES = 4096 };
 
@@ -35,8 +36,9 @@ static bool list_has(const struct file_list *list, uint64_t fingerprint, size_t 
 	return false;
 }
 
-static void note_file(const struct link_map *map)
+static void note_file(void *unused, const struct link_map *map)
 {
+	(void)unused;
 	struct file_list *list = &lists[turn];
 	if (!map->l_ld || !map->l_name || list->count == MAX_FILES)
 		return;
@@ -59,10 +61,8 @@ static void drop_unloaded(void)
 
 static const char *path_of(const struct link_map *map)
 {
-	struct module_view view = {0};
 	const struct module *program =
-		map == program_map() ? modules_find(&view, (uint64_t)map->l_ld, true) : NULL;
-	modules_close_view(&view);
+		map == program_map() ? own_module_at((uint64_t)map->l_ld, true) : NULL;
 	return program ? program->path : map->l_name;
 }
 
@@ -148,7 +148,7 @@ void probe_search(bool at_start)
 		return;
 	turn = !turn;
 	lists[turn].count = 0;
-	objects_visit(note_file);
+	objects_visit(note_file, NULL);
 	drop_unloaded();
 	for (struct probe *probe = NULL; (probe = probe_next(probe));) {
 		/* Debug files, C++ names and inlined functions are beyond our own look. */

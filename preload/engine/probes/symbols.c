@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/elf_image.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/modules/elf_image.h"
 #include "self/private_fds.h"
 
 enum { HIDDEN_VERSION = 0x8000 };

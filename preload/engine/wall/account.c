@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "base/sys.h"
-#include "capture/writer/log.h"
-#include "capture/writer/record.h"
 #include "engine/window.h"
+#include "self/record.h"
 
 enum {
 	UNIT_NS = 1000,

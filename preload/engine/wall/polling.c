@@ -5,12 +5,11 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "capture/blocked/blocked_unwind.h"
-#include "capture/writer/log.h"
-#include "capture/writer/record.h"
 #include "engine/wall/account.h"
 #include "engine/window.h"
+#include "self/own_tasks.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum {
 	/* Looks at a calm thread are at most this far apart, by the number of threads. */
@@ -64,7 +63,7 @@ static void find_position(const struct ledger *ledger, struct sighting *sighting
 /* A thread that never runs takes no sample, with which it would tell its name. */
 static void refresh_name(struct ledger *ledger)
 {
-	struct log_thread *log = &ledger->thread->log;
+	struct writer_thread *log = &ledger->thread->log;
 	char name[sizeof log->name];
 	if (ledger->seen_ns < ledger->next_name_ns)
 		return;

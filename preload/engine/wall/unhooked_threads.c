@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/sys.h"
-#include "capture/blocked/task_files.h"
 #include "engine/wall/account.h"
 #include "engine/wall/polling.h"
+#include "self/own_tasks.h"
 
 enum { MAX_STRAYS = 1024, TID_BITS = 1 << 18 };
 

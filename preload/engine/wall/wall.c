@@ -3,13 +3,13 @@
 #include <sys/resource.h>
 
 #include "base/sys.h"
-#include "capture/writer/record.h"
 #include "engine/engine.h"
 #include "engine/wall/account.h"
 #include "engine/wall/polling.h"
 #include "engine/wall/unhooked_threads.h"
 #include "engine/wall/watcher.h"
 #include "self/process.h"
+#include "self/record.h"
 
 bool wall_is_wanted(void)
 {

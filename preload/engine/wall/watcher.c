@@ -4,12 +4,12 @@
 #include <sys/prctl.h>
 
 #include "base/sys.h"
-#include "capture/blocked/task_files.h"
 #include "engine/recorder.h"
 #include "engine/wall/account.h"
 #include "engine/wall/polling.h"
 #include "engine/wall/unhooked_threads.h"
 #include "engine/window.h"
+#include "self/own_tasks.h"
 #include "self/private_fds.h"
 #include "self/process.h"
 

@@ -95,7 +95,7 @@ static const char *stack_remedy(const struct profile *profile, const struct find
 	if (findings->stops_at_no_frame && profile_is_wall_time(profile))
 		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
 	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
-		return "record with libunwind at hand, or compile with -fno-omit-frame-pointer";
+		return "record with libunwind at hand";
 	if (used_unwinder(profile, LOG_UNWIND_FP))
 		return "record without PSAMP_UNWIND=fp, or compile with -fno-omit-frame-pointer";
 	if (last && last->module == PROFILE_NONE && has_module(profile, "libjvm.so"))
@@ -108,12 +108,11 @@ static const char *stack_remedy(const struct profile *profile, const struct find
 static void explain_stacks(struct profile *profile, const struct findings *findings)
 {
 	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
-		notices_warn(
-			&profile->notices, "no-libunwind",
-			error_with_remedy("install libunwind8, or copy the whole folder that "
-					  "make dist builds",
-					  "libunwind could not be loaded, so stacks follow frame "
-					  "pointers and may skip callers"));
+		notices_warn(&profile->notices, "no-libunwind",
+			     error_with_remedy(
+				     "install libunwind8, or copy the whole folder that "
+				     "make dist builds",
+				     "libunwind could not be loaded, so some stacks lack callers"));
 	double broken = 100 * (1 - findings->quality.complete_stacks);
 	if (!findings->quality.sampled || broken < 2)
 		return;

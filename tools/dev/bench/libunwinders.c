@@ -11,7 +11,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "capture/unwind/unwind.h"
+#include "self/own_target.h"
 
 enum { MAX_STOPS = 8192, HANDLER_FRAMES = 2, REPEATS = 32 };
 enum { PSAMP_FIRST, PSAMP_AGAIN, LIBUNWIND_FIRST, LIBUNWIND_AGAIN, FRAMES, FIGURES };

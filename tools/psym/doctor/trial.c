@@ -1,7 +1,9 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "capture/unwind/cfi_step.h"
 #include "profile/profile.h"
 #include "profile/units.h"
 #include "psym/doctor/doctor.h"
@@ -27,17 +29,32 @@ static double whole_stack_percent(const struct profile *profile)
 	return percent(whole, profile->sample_count);
 }
 
+static long run_job(long (*job)(void *), void *argument)
+{
+	return job(argument);
+}
+
+/* A trial may never come to need it, so it is loaded here as the recorder would. */
+static void examine_libunwind(findings *list, const char *library)
+{
+	const struct target_ops ops = {.with_fds = run_job};
+	struct target target = {.ops = &ops, .page_size = getpagesize(), .recorder_path = library};
+	if (cfi_load_libunwind(&target))
+		add_finding(
+			list, "libunwind", VERDICT_OK,
+			error_new(
+				"found, so stacks pass through signal handlers and unusual code"));
+	else
+		add_finding(
+			list, "libunwind", VERDICT_LIMITED,
+			error_with_remedy(
+				"install libunwind8, or use the folder from make dist",
+				"not found, so stacks stop at signal handlers and unusual code"));
+}
+
 static void judge(findings *list, const struct profile *profile)
 {
 	const struct log_header *header = &profile->processes.at[0].header;
-	if (header->unwinder == LOG_UNWIND_NO_LIBUNWIND)
-		add_finding(
-			list, "libunwind", VERDICT_LIMITED,
-			error_with_remedy("install libunwind8, or use the folder from make dist",
-					  "not found, so stacks need frame pointers"));
-	else
-		add_finding(list, "libunwind", VERDICT_OK,
-			    error_new("found, so stacks need no frame pointers"));
 	if (header->flags & LOG_FLAG_OLD_TIMERS)
 		add_finding(list, "kernel", VERDICT_LIMITED,
 			    error_with_remedy("use a newer one to see the stacks of system time",
@@ -98,6 +115,7 @@ static bool has_recordable_shell(const char *library)
 
 void examine_by_trial(findings *list, const char *library)
 {
+	examine_libunwind(list, library);
 	if (!has_recordable_shell(library)) {
 		add_finding(list, TOPIC, VERDICT_LIMITED,
 			    error_new("left out: there is no " SHELL " that uses glibc"));

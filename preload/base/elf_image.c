@@ -1,8 +1,8 @@
-#include "capture/modules/elf_image.h"
+#include "base/elf_image.h"
 
 #include <string.h>
 
-#include "base/sys.h"
+#include "base/util.h"
 
 const Elf64_Phdr *elf_segment(const struct elf_image *image, uint32_t type)
 {
@@ -12,8 +12,8 @@ const Elf64_Phdr *elf_segment(const struct elf_image *image, uint32_t type)
 	return NULL;
 }
 
-static const uint8_t *find_note(const uint8_t *at, const Elf64_Phdr *segment, const char *owner,
-				uint32_t type, size_t *size)
+const uint8_t *elf_note(const uint8_t *at, const Elf64_Phdr *segment, const char *owner,
+			uint32_t type, size_t *size)
 {
 	uint64_t align = segment->p_align == 8 ? 8 : 4, owner_size = strlen(owner) + 1;
 	for (uint64_t left = segment->p_filesz; left >= sizeof(Elf64_Nhdr);) {
@@ -31,19 +31,6 @@ static const uint8_t *find_note(const uint8_t *at, const Elf64_Phdr *segment, co
 		left -= step;
 	}
 	return NULL;
-}
-
-const uint8_t *elf_note(const struct elf_image *image, const char *owner, uint32_t type,
-			size_t *size)
-{
-	const uint8_t *found = NULL;
-	for (size_t i = 0; i < image->header_count && !found; i++) {
-		const Elf64_Phdr *segment = &image->headers[i];
-		const uint8_t *start = (const uint8_t *)(image->bias + segment->p_vaddr);
-		if (segment->p_type == PT_NOTE && range_is_readable(start, segment->p_filesz))
-			found = find_note(start, segment, owner, type, size);
-	}
-	return found;
 }
 
 uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag)

@@ -14,9 +14,9 @@ struct elf_image {
 /* The first program header of this type, or NULL. */
 const Elf64_Phdr *elf_segment(const struct elf_image *image, uint32_t type);
 
-/* The body of a note, or NULL. */
-const uint8_t *elf_note(const struct elf_image *image, const char *owner, uint32_t type,
-			size_t *size);
+/* The body of a note in a PT_NOTE segment whose bytes lie at at, or NULL. */
+const uint8_t *elf_note(const uint8_t *at, const Elf64_Phdr *segment, const char *owner,
+			uint32_t type, size_t *size);
 
 /* The value of a dynamic entry; 0 if there is none. */
 uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag);

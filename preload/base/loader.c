@@ -1,27 +1,26 @@
-#include "self/loader.h"
+#include "base/loader.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/arch.h"
+#include "base/elf_image.h"
 #include "base/sys.h"
-#include "capture/modules/elf_image.h"
-#include "self/process.h"
 
 enum { MAX_HEADERS = 16, PACKED_SIZE_TAG = 35, PACKED_TAG = 36 /* DT_RELRSZ and DT_RELR */ };
 
-static bool map_segment(int fd, uint64_t bias, const Elf64_Phdr *segment)
+static bool map_segment(int fd, const struct private_object *object, const Elf64_Phdr *segment)
 {
 	int protection = (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0) | PROT_READ;
-	uint64_t start = bias + segment->p_vaddr, end = start + segment->p_filesz;
-	uint64_t slack = start & (process.page_size - 1);
+	uint64_t start = object->bias + segment->p_vaddr, end = start + segment->p_filesz;
+	uint64_t slack = start & (object->page_size - 1);
 	if (sys_failed(sys(SYS_mmap, start - slack, end - start + slack, protection,
 			   MAP_PRIVATE | MAP_FIXED, fd, segment->p_offset - slack)))
 		return false;
 	if (segment->p_memsz > segment->p_filesz && protection & PROT_WRITE)
-		memset((void *)end, 0, round_up(end, process.page_size) - end);
+		memset((void *)end, 0, round_up(end, object->page_size) - end);
 	return true;
 }
 
@@ -48,7 +47,7 @@ static bool map_segments(int fd, struct private_object *object)
 		return false;
 	object->dynamic = (const Elf64_Dyn *)(object->bias + dynamic->p_vaddr);
 	for (const Elf64_Phdr *at = headers; at < end; at++)
-		if (at->p_type == PT_LOAD && !map_segment(fd, object->bias, at)) {
+		if (at->p_type == PT_LOAD && !map_segment(fd, object, at)) {
 			sys(SYS_munmap, object->bias, size);
 			return false;
 		}

@@ -1,8 +1,9 @@
-#include "capture/unwind/cfi.h"
+#include "capture/unwind/cfi_step.h"
 
-#include "base/lock.h"
-#include "base/sys.h"
-#include "self/libunwind_copy.h"
+#include <string.h>
+
+#include "capture/unwind/fde.h"
+#include "capture/unwind/fde_copy.h"
 
 /*
  * To learn a rule, we step a frame whose sp, fp and link register hold tags that no address has,
@@ -15,49 +16,27 @@
 #define LOADED TAG(4)
 
 struct step {
-	const struct module *module;
+	const struct libunwind *library;
+	const struct cfi_function *function;
 	struct registers registers;
-	struct stack_memory *memory; /* NULL while learning */
-	struct cfi_function function;
-	bool has_cfi, lacked_register, is_signal_frame, was_guessed;
+	const struct module *module; /* these two are NULL while learning */
+	struct stack_memory *memory;
+	bool has_cfi, lacked_register, was_guessed;
 	int result;
 	struct registers caller;
 };
 
-static struct lock lock;
-static struct libunwind library;
-static _Atomic enum { UNTRIED, LOADED_WELL, MISSING } state;
-
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *argument)
 {
-	enum { VERSION = 1, UDATA4 = 0x03, SDATA4 = 0x0b, DATA_RELATIVE = 0x30 };
+	(void)space;
 	struct step *step = argument;
-	const struct module *module = step->module;
-	const struct {
-		uint8_t version, pointer_encoding, count_encoding, table_encoding;
-		uint32_t eh_frame, count;
-	} *header = (const void *)module->frame_table;
 	/* Never UNW_ENOINFO, on which libunwind would guess. */
-	if (!module_covers(module, module->frame_table, PF_R) || header->version != VERSION ||
-	    (header->pointer_encoding & 7) != UDATA4 || header->count_encoding != UDATA4 ||
-	    header->table_encoding != (DATA_RELATIVE | SDATA4))
+	if (ip < step->function->code.start || ip >= step->function->code.end ||
+	    fde_copy_describe(step->library, step->function, info, need_unwind_info, step) < 0)
 		return -UNW_EINVAL;
-	unw_dyn_info_t table = {
-		.start_ip = module->start,
-		.end_ip = module->start + module->size,
-		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-		.u.rti = {.segbase = module->frame_table,
-			  .table_len = header->count,
-			  .table_data = module->frame_table + sizeof *header},
-	};
-	int result = library.search_table(space, ip, &table, info, need_unwind_info, step);
-	step->has_cfi |= result >= 0;
-	if (result >= 0 && need_unwind_info && info->unwind_info) {
-		step->function.instructions = *(const struct cfi_instructions *)info->unwind_info;
-		step->function.code = (struct code_span){info->start_ip, info->end_ip};
-	}
-	return result < 0 ? -UNW_EINVAL : result;
+	step->has_cfi = true;
+	return 0;
 }
 
 static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
@@ -76,7 +55,6 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
 	(void)space;
 	struct step *step = argument;
-	uint64_t word = address & -8;
 	if (write)
 		return -UNW_EINVAL;
 	/* Some ports look at the code: first for a signal's return, then to guess if CFI fails. */
@@ -85,11 +63,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 		*value = 0;
 		return 0;
 	}
-	/* Tables are read in words, which may jut out of their segment but not of its page. */
-	if (word == address && (module_covers(step->module, word, PF_R) ||
-				module_covers(step->module, word + 7, PF_R))) {
-		*value = arch_cfi_word((const uint64_t *)word, step->function.instructions.start,
-				       step->function.instructions.end);
+	if (fde_copy_read(step->library, address, value))
+		return 0;
+	/* An expression may read the module's code or constants. */
+	const uint8_t *bytes = step->module ? module_bytes(step->module, address, 8) : NULL;
+	if (bytes && !module_covers(step->module, address, PF_W)) {
+		memcpy(value, bytes, sizeof *value);
 		return 0;
 	}
 	if (step->memory)
@@ -119,9 +98,9 @@ static int no_float_register(unw_addr_space_t space, unw_regnum_t number, unw_fp
 	return -UNW_EBADREG;
 }
 
-static bool load_once(void)
+static const struct libunwind *lock_library(const struct target *target)
 {
-	static unw_accessors_t accessors = {
+	static const unw_accessors_t accessors = {
 		.find_proc_info = find_proc_info,
 		.put_unwind_info = put_unwind_info,
 		.get_dyn_info_list_addr = no_dynamic_info,
@@ -129,60 +108,54 @@ static bool load_once(void)
 		.access_reg = access_register,
 		.access_fpreg = no_float_register,
 	};
-	if (state == UNTRIED) {
-		/* A process at its limit of threads may have room for our helper later. */
-		long error = libunwind_load(&library, &accessors);
-		state = !error ? LOADED_WELL : error == -EAGAIN ? UNTRIED : MISSING;
-	}
-	return state == LOADED_WELL;
+	return libunwind_lock(&(struct libunwind_source){target->recorder_cwd,
+							 target->recorder_path, target->page_size,
+							 target->ops->with_fds, &accessors});
 }
 
-bool cfi_is_available(void)
+bool cfi_load_libunwind(const struct target *target)
 {
-	if (state != UNTRIED || !lock_wait(&lock))
-		return state != MISSING;
-	bool is_loaded = load_once();
-	lock_release(&lock);
-	return is_loaded;
-}
-
-bool cfi_is_missing(void)
-{
-	return state == MISSING;
+	if (!lock_library(target))
+		return false;
+	libunwind_unlock();
+	return true;
 }
 
 static void step_once(void *argument)
 {
 	struct step *step = argument;
+	const struct libunwind *library = step->library;
 	unw_cursor_t cursor;
-	if ((step->result = library.init_remote(&cursor, library.space, step)) < 0)
+	if ((step->result = library->init_remote(&cursor, library->space, step)) < 0)
 		return;
-	step->result = library.step(&cursor);
+	step->result = library->step(&cursor);
 	if (step->was_guessed)
 		step->result = -UNW_EBADFRAME;
-	step->is_signal_frame = step->has_cfi && library.is_signal_frame(&cursor) > 0;
 	if (step->result < 0 || !step->has_cfi)
 		return;
-	library.get_reg(&cursor, UNW_REG_IP, &step->caller.pc);
+	library->get_reg(&cursor, UNW_REG_IP, &step->caller.pc);
 	step->caller.fp = step->registers.fp;
 	for (unsigned number = 0; number < arch.register_count; number++) {
 		uint64_t *named = arch_named_register(&step->caller, number), value;
-		if ((!named && !step->memory) || library.get_reg(&cursor, number, &value) < 0)
+		if ((!named && !step->memory) || library->get_reg(&cursor, number, &value) < 0)
 			continue;
 		*(named ?: &step->caller.other[number]) = value;
 		step->caller.known |= 1ull << number;
 	}
 }
 
-static bool run_step(struct step *step)
+/* Returns false if the library cannot be had just now. */
+static bool run_step(const struct target *target, struct step *step)
 {
-	if (!lock_wait(&lock))
-		return false;
-	if (!load_once() || !libunwind_guarded(step_once, step))
+	step->result = -UNW_EUNSPEC;
+	if (!(step->library = lock_library(target)))
+		return libunwind_is_missing();
+	if (fde_copy_make(step->library, step->function) && !libunwind_guarded(step_once, step))
 		step->result = -UNW_EUNSPEC;
-	bool is_final = state != UNTRIED;
-	lock_release(&lock);
-	return is_final;
+	libunwind_unlock();
+	if (!step->has_cfi)
+		step->result = -UNW_EUNSPEC;
+	return true;
 }
 
 /* The slot from which value was loaded, 0 if it is unchanged, or else one that fits no rule. */
@@ -192,39 +165,33 @@ static int64_t slot_of(uint64_t value, uint64_t unchanged, uint64_t cfa)
 	return value == unchanged ? 0 : offset && offset % 8 == 0 ? offset / 8 : INT32_MAX;
 }
 
-union rule cfi_learn_rule(const struct module *module, uint64_t runtime_addr,
-			  struct cfi_function *function)
+union rule cfi_learn_rule(const struct target *target, const struct cfi_function *function,
+			  uint64_t runtime_addr)
 {
-	*function = (struct cfi_function){0};
 	struct step step = {
-		.module = module,
+		.function = function,
 		.registers = {.pc = runtime_addr, .sp = SP_TAG, .fp = FP_TAG, .link = LINK_TAG}};
-	if (!run_step(&step))
+	if (!run_step(target, &step))
 		return (union rule){.kind = RULE_UNKNOWN};
-	if (!step.has_cfi || step.is_signal_frame)
-		return (union rule){.kind = step.has_cfi ? RULE_SIGNAL : RULE_NO_CFI};
 	if (step.result <= 0)
 		return (union rule){.kind = step.result ? RULE_COMPLEX : RULE_OUTERMOST};
 
 	uint64_t cfa = step.caller.sp;
 	bool from_sp = cfa < FP_TAG - SP_TAG / 2;
-	union rule rule = rule_from(
-		from_sp ? RULE_FROM_SP : RULE_FROM_FP, cfa - (from_sp ? SP_TAG : FP_TAG),
-		slot_of(step.caller.pc, LINK_TAG, cfa), slot_of(step.caller.fp, FP_TAG, cfa));
-	const struct cfi_instructions *all = &step.function.instructions;
-	if (rule.kind != RULE_COMPLEX && module_holds(module, all->common_start, all->common_end) &&
-	    module_holds(module, all->start, all->end))
-		*function = step.function;
-	return rule;
+	return rule_from(from_sp ? RULE_FROM_SP : RULE_FROM_FP, cfa - (from_sp ? SP_TAG : FP_TAG),
+			 slot_of(step.caller.pc, LINK_TAG, cfa),
+			 slot_of(step.caller.fp, FP_TAG, cfa));
 }
 
 enum step_result cfi_step(const struct module *module, uint64_t runtime_addr,
 			  struct registers *registers, struct stack_memory *memory)
 {
-	struct step step = {.module = module, .registers = *registers, .memory = memory};
+	struct cfi_function function;
+	struct step step = {
+		.function = &function, .module = module, .registers = *registers, .memory = memory};
 	bool missed = memory->missed;
 	step.registers.pc = runtime_addr;
-	if (!run_step(&step) || !step.has_cfi)
+	if (!fde_find(module, runtime_addr, &function) || !run_step(memory->target, &step))
 		return STEP_FAILED;
 	if (step.result < 0)
 		return step.lacked_register ? STEP_NEEDS_REGISTERS : STEP_FAILED;
@@ -234,11 +201,4 @@ enum step_result cfi_step(const struct module *module, uint64_t runtime_addr,
 	registers->pc = arch_strip_address(registers->pc);
 	registers->link = 0;
 	return step.result ? STEP_DONE : STEP_OUTERMOST;
-}
-
-void cfi_after_fork(void)
-{
-	/* The library's own state may be half changed: take a fresh copy. */
-	if (lock_reset(&lock))
-		state = UNTRIED;
 }

@@ -1,6 +1,6 @@
-/* What the code of loaded modules says about frames and their callers. For task_files' thread. */
+/* What the code of loaded modules says about frames and their callers. */
 #pragma once
-#include "capture/modules/modules.h"
+#include "capture/modules/view.h"
 #include "capture/unwind/machine_code.h"
 
 /* As runtime_addr. */
@@ -17,12 +17,21 @@ struct frame_shape {
 	bool is_fixed;	      /* only a call's arguments can add to that */
 };
 
-struct frame_shape function_shape(const struct module *module, struct function function);
+/* Empty when zeroed. For one thread at a time. */
+struct shape_cache {
+	struct {
+		uint64_t frame;
+		struct frame_shape shape;
+	} entries[256];
+};
+
+struct frame_shape function_shape(struct module_view *view, struct shape_cache *cache,
+				  struct function function);
 
 /* The call that would return to an address, with PLT stubs followed; all zero if there is none. */
 struct branch call_returning_to(struct module_view *view, uint64_t return_addr);
 
-enum verdict { IMPOSSIBLE, POSSIBLE, CERTAIN };
+enum reach { IMPOSSIBLE, POSSIBLE, CERTAIN };
 
 /* Whether the call leads to the function, at once or by a tail call. */
-enum verdict call_reaches(struct module_view *view, struct branch call, struct function callee);
+enum reach call_reaches(struct module_view *view, struct branch call, struct function callee);

@@ -1,0 +1,95 @@
+#include "capture/writer/header.h"
+
+#include <string.h>
+
+#include "base/sys.h"
+
+enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10 };
+
+void header_reset(struct log_writer *writer, uint16_t flags)
+{
+	const struct identity *identity = &writer->target->identity;
+	struct log_header *header = &writer->header;
+	*header = (struct log_header){
+		.magic = LOG_MAGIC,
+		.version = LOG_VERSION,
+		.header_size = sizeof *header,
+		.machine = arch.machine,
+		.flags = flags,
+		.run = identity->run,
+		.pid = identity->pid,
+		.parent_pid = identity->parent_pid,
+		.start_realtime_ns = identity->start_realtime_ns,
+		.start_ns = identity->start_ns,
+		.end_ns = identity->start_ns,
+		.cpu_at_start_ns = identity->cpu_at_start_ns,
+		.cpu_end_ns = identity->cpu_at_start_ns,
+		.frequency = writer->settings->frequency,
+		.engine = header->engine,
+		.engine_reason = header->engine_reason,
+		.engine_errno = header->engine_errno,
+		.unwinder = header->unwinder,
+		.segment_count = 1,
+	};
+	memcpy(header->comm, identity->name, sizeof header->comm);
+	if (writer->settings->rotate) {
+		uint64_t room = writer->settings->max_size - sizeof *header;
+		header->segment_count = MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS);
+		header->segment_size = room / header->segment_count & -8;
+	}
+}
+
+void header_publish(struct log_writer *writer)
+{
+	if (writer->file.bytes && page_is_writable(writer->file.bytes))
+		memcpy(writer->file.bytes, &writer->header, sizeof writer->header);
+}
+
+void writer_add_flags(struct log_writer *writer, uint16_t flags)
+{
+	if ((writer->header.flags & flags) == flags)
+		return;
+	writer->header.flags |= flags;
+	header_publish(writer);
+}
+
+void writer_set_engine(struct log_writer *writer, enum log_engine engine,
+		       enum log_engine_reason reason, int error)
+{
+	writer->header.engine = engine;
+	writer->header.engine_reason = reason;
+	writer->header.engine_errno = error;
+	header_publish(writer);
+}
+
+void writer_set_name(struct log_writer *writer, const char name[16])
+{
+	memcpy(writer->header.comm, name, sizeof writer->header.comm);
+	header_publish(writer);
+}
+
+void writer_skip_earlier_cpu(struct log_writer *writer)
+{
+	writer->header.cpu_begin_ns = writer->header.cpu_at_start_ns;
+	header_publish(writer);
+}
+
+void writer_account(struct log_writer *writer, uint64_t end_ns, uint64_t cpu_ns, bool was_paused)
+{
+	struct log_header *header = &writer->header;
+	cpu_ns = MAX(cpu_ns, header->cpu_end_ns);
+	if (was_paused)
+		header->cpu_paused_ns += cpu_ns - header->cpu_end_ns;
+	header->cpu_end_ns = cpu_ns;
+	header->end_ns = MAX(header->end_ns, end_ns);
+	header_publish(writer);
+}
+
+void writer_set_ending(struct log_writer *writer, enum log_state state, uint64_t system_cpu_ns,
+		       uint64_t children_cpu_ns)
+{
+	writer->header.state = state;
+	writer->header.system_cpu_ns = system_cpu_ns;
+	writer->header.children_cpu_ns = children_cpu_ns;
+	header_publish(writer);
+}

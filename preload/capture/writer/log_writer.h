@@ -1,0 +1,66 @@
+/* All the state of one log. Others use it through writer.h. */
+#pragma once
+#include "base/lock.h"
+#include "capture/target.h"
+
+/* The file, which is mapped rather than kept open. */
+struct mapped_log {
+	uint8_t *bytes; /* NULL until the file exists; moves when the file grows */
+	uint64_t mapped, size;
+	dev_t device;
+	ino_t inode;
+	char name[64]; /* without the suffix */
+	char subfolder[16];
+};
+
+struct segment_cursor {
+	uint64_t sequence;
+	uint64_t start, next, end; /* offsets of the segment and of its next record */
+	uint64_t resident_from;
+	uint64_t retry_ns; /* after the disk has failed us, when to try again */
+	enum log_loss failure;
+};
+
+/* Which stacks the segment already has. */
+struct stack_table {
+	uint64_t *words; /* NULL until the first stack */
+	size_t bucket_count, added;
+	uint32_t epoch, next_node;
+};
+
+struct saved_names {
+	struct lock lock;
+	atomic_bool is_wanted; /* by some module */
+	uint64_t bytes;
+};
+
+/* The copies of the files in which runtimes name their generated code. */
+struct jit_copies {
+	struct lock lock;
+	bool is_wanted; /* a sample has met generated code */
+	uint64_t next_poll_ns;
+	uint64_t map_whole_ns; /* when the copy last had all of the map */
+	struct jit_copy {
+		uint64_t size; /* so far */
+		ino_t inode;   /* of the original */
+	} map, map_times, jitdump;
+};
+
+/* Each target has one. */
+struct log_writer {
+	struct lock lock;
+	/* Changes when all definitions must be repeated: in a new segment or process. Never 0. */
+	uint32_t epoch;
+	struct target *target;
+	const struct settings *settings;
+	const char *folder;
+	struct log_header header;	  /* the file gets a copy whenever it changes */
+	_Atomic uint64_t lost_while_busy; /* losses that the header lacks, for want of the lock */
+	struct mapped_log file;
+	struct segment_cursor segment;
+	struct stack_table stacks;
+	struct saved_names names;
+	struct jit_copies jit;
+	uint32_t process_epoch, events_epoch, event_count;
+	struct event *events[LOG_MAX_EVENTS];
+};

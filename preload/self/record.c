@@ -1,0 +1,32 @@
+#include "self/record.h"
+
+#include "base/libunwind_copy.h"
+#include "capture/names/save_names.h"
+#include "capture/writer/stack_table.h"
+#include "self/own_modules.h"
+#include "self/process.h"
+
+struct log_writer own_log;
+
+void log_reset(uint16_t flags)
+{
+	own_target_begin();
+	writer_start(&own_log, &own_target, &process.settings, process.folder, flags);
+}
+
+void record_after_fork(void)
+{
+	modules_after_fork();
+	libunwind_after_fork();
+}
+
+void record_prepare(void)
+{
+	unwind_prepare(&own_target);
+	modules_add_all(&own_target);
+	save_all_names(&own_log);
+	if (writer_lock(&own_log)) {
+		stack_table_open(&own_log.stacks);
+		writer_unlock(&own_log);
+	}
+}
