@@ -239,6 +239,21 @@ example() {
 	assert_contains "$(svg_titles alloc.svg)" "grow (12.5 MB, 100.0%)"
 }
 
+@test "very many short-lived blocks stay out of the page, and change no figure" {
+	awk 'BEGIN {
+		print "log\nevent id=0 name=alloc unit=2 period=1000 values=token"
+		for (i = 1; i <= 250000; i++) {
+			print "sample stack=main;" (i % 1000 ? "scratch" : "cache") " values=" i
+			if (i % 1000) print "free token=" i
+		}
+	}' | write_logs psamp.data
+	psym export -e alloc-live -o flame.html
+	(($(stat -c %s flame.html) < 200000))
+	browse flame.html 'address=range=100s-200s'
+	assert_seen 0 'row("cache").Self == "250.0 kB"'
+	assert_seen 1 'row("cache").Self == "100.0 kB"'
+}
+
 @test "hostile names stay text in the page and in the picture" {
 	synth_logs psamp.data hostile=1 samples=500 functions=14 processes=7 threads=7 modules=7
 	psym export -o flame.html

@@ -55,7 +55,7 @@ check_views() {
 # assert_page_agrees BROWSER
 assert_page_agrees() {
 	as_user psym record -e cpu,wall,alloc,page-faults -- "$WORKLOADS/busy_and_blocked"
-	node "$BATS_TEST_DIRNAME/page_agrees.mjs" "$1" psamp.data cpu alloc page-faults
+	node "$BATS_TEST_DIRNAME/page_agrees.mjs" "$1" psamp.data cpu wall alloc{,-live,-peak} page-faults
 }
 
 @test "in Chromium, random ranges and threads of each event give the report's figures" {

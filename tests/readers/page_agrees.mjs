@@ -23,6 +23,7 @@ function look() {
 	const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
 	return {
 		total: /: (.*?)( of | ·)/.exec(texts("#summary")[0])[1],
+		peak: /at most (.*) at/.exec(texts("#peak")[0])?.[1],
 		range: texts("#range")[0],
 		process: texts("#process option:checked")[0],
 		thread: texts("#thread option:checked")[0],
@@ -61,6 +62,7 @@ function compare(event, seen) {
 	const { unit } = report;
 	const what = flags.join(" ");
 	assertShows(seen.total, report[unit], what);
+	if (event.startsWith("alloc")) assertShows(seen.peak, report.peak_bytes, `${what}: peak`);
 	const byName = (a, b) => (a.name > b.name) - (a.name < b.name);
 	const expected = report.functions.filter((fn) => fn[`total_${unit}`]).sort(byName);
 	const names = (list) => list.map(({ name }) => name);

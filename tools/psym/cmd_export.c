@@ -133,6 +133,7 @@ static int run_export(const struct arguments *arguments)
 	struct profile_options options = arguments->options;
 	origin.options = &arguments->options;
 	options.totals_only = format->totals_only;
+	options.with_blocks = format->write == write_page;
 	struct profile *profile = load_profile(arguments->operands, &options);
 	if (format->write == write_page)
 		profile_assess(profile); /* the page shows its warnings */

@@ -5,7 +5,7 @@
 #include "export/flame/caption.h"
 #include "profile/diff/compare.h"
 
-/* One interactive page that loads nothing else. Needs profile.samples. */
+/* One interactive page that loads nothing else. Needs profile.samples and profile.blocks. */
 void flamegraph_write_html(FILE *out, const struct profile *profile,
 			   const struct flame_origin *origin);
 

@@ -18,6 +18,7 @@ EMBED(flame_script,
       PAGE_FILE("text.js")
       PAGE_FILE("model.js")
       PAGE_FILE("samples.js")
+      PAGE_FILE("heap.js")
       PAGE_FILE("boxes.js")
       PAGE_FILE("search.js")
       PAGE_FILE("paint.js")

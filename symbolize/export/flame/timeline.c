@@ -1,146 +1,26 @@
 #include "export/flame/timeline.h"
 
-#include <sys/param.h>
+#include <string.h>
 
-#include "profile/query/sample_order.h"
+#include "export/flame/slices.h"
 
-/* A long recording gets fewer slices, so that its page does not grow with every sample. */
-enum { MOST_SLICES = 1000, FEWEST_SLICES = 10, MOST_CELLS = 2000000, SHORTEST_SLICE_NS = 1000000 };
-
-struct cell {
-	uint32_t slice, node;
-	uint64_t weight;
-};
-
-/* Whole slices that one sample of wall time covers. */
-struct span {
-	uint32_t first_slice, end_slice, node;
-};
-
-struct series {
-	size_t cells_end, spans_end;
-};
-
-struct timeline {
-	uint64_t start_ns, slice_ns, slices;
-	VECTOR(struct cell) cells;
-	VECTOR(struct span) spans;
-	struct series *series; /* one for each thread, after an empty one */
-	size_t first_cell;     /* of the thread that is being filled in */
-	size_t *latest_cell;   /* for each node, one more than an index */
-};
-
-/* 1, 2, 5, 10, 20...: the edges of a selection are then times that a user can type. */
-static uint64_t next_round_number(uint64_t number)
-{
-	uint64_t digit = number;
-	while (digit >= 10)
-		digit /= 10;
-	return digit == 2 ? number / 2 * 5 : number * 2;
-}
-
-static uint32_t slice_at(const struct timeline *timeline, uint64_t time_ns)
-{
-	return (MAX(time_ns, timeline->start_ns) - timeline->start_ns) / timeline->slice_ns;
-}
-
-static void add_to_cell(struct timeline *timeline, uint32_t slice, uint32_t node, uint64_t weight)
-{
-	size_t *latest = &timeline->latest_cell[node];
-	if (*latest <= timeline->first_cell || timeline->cells.at[*latest - 1].slice != slice) {
-		*vector_add(&timeline->cells) = (struct cell){slice, node, 0};
-		*latest = timeline->cells.count;
-	}
-	timeline->cells.at[*latest - 1].weight += weight;
-}
-
-/* The first and the last nanosecond of a sample. One of wall time covers the time before it. */
-struct extent {
-	uint64_t first_ns, last_ns;
-};
-
-static struct extent extent_of(const struct profile_sample *sample, bool is_wall)
-{
-	uint64_t covered_ns = is_wall ? MIN(sample->weight, sample->time_ns) : 0;
-	return (struct extent){sample->time_ns - covered_ns, sample->time_ns - (covered_ns > 0)};
-}
-
-static void add_sample(struct timeline *timeline, struct extent extent, uint32_t node,
-		       uint64_t weight)
-{
-	uint32_t first = slice_at(timeline, extent.first_ns),
-		 last = slice_at(timeline, extent.last_ns);
-	if (first == last) {
-		add_to_cell(timeline, first, node, weight);
-		return;
-	}
-	uint64_t tail = extent.last_ns + 1 - (timeline->start_ns + last * timeline->slice_ns);
-	add_to_cell(timeline, first, node, weight - tail - (last - first - 1) * timeline->slice_ns);
-	if (last - first > 1)
-		*vector_add(&timeline->spans) = (struct span){first + 1, last, node};
-	add_to_cell(timeline, last, node, tail);
-}
-
-static void fill_cells(struct timeline *timeline, const struct flame_tree *tree,
-		       const uint32_t *order)
-{
-	const struct profile *profile = tree->profile;
-	bool is_wall = profile_is_wall_time(profile);
-	timeline->latest_cell = xcalloc(tree->nodes.count, sizeof *timeline->latest_cell);
-	timeline->cells.count = timeline->spans.count = 0;
-	for (size_t thread = 0, i = 0; thread < profile->threads.count; thread++) {
-		timeline->first_cell = timeline->cells.count;
-		for (; i < profile->samples.count; i++) {
-			const struct profile_sample *sample = &profile->samples.at[order[i]];
-			if (sample->thread != thread)
-				break;
-			add_sample(timeline, extent_of(sample, is_wall),
-				   tree->node_of[sample->node], sample->weight);
-		}
-		timeline->series[thread + 1] =
-			(struct series){timeline->cells.count, timeline->spans.count};
-	}
-	free(timeline->latest_cell);
-}
-
-static struct extent extent_of_all(const struct profile *profile)
-{
-	bool is_wall = profile_is_wall_time(profile);
-	struct extent all = {profile->samples.count ? UINT64_MAX : 0, 0};
-	for (size_t i = 0; i < profile->samples.count; i++) {
-		struct extent one = extent_of(&profile->samples.at[i], is_wall);
-		all = (struct extent){MIN(all.first_ns, one.first_ns),
-				      MAX(all.last_ns, one.last_ns)};
-	}
-	return all;
-}
-
-static struct timeline slice_samples(const struct flame_tree *tree)
-{
-	const struct profile *profile = tree->profile;
-	struct extent all = extent_of_all(profile);
-	AUTO_FREE uint32_t *order = samples_by_thread(profile);
-	struct timeline timeline = {
-		.slice_ns = SHORTEST_SLICE_NS,
-		.series = xcalloc(profile->threads.count + 1, sizeof *timeline.series),
-	};
-	for (;; timeline.slice_ns = next_round_number(timeline.slice_ns)) {
-		timeline.start_ns = all.first_ns - all.first_ns % timeline.slice_ns;
-		timeline.slices = (all.last_ns - timeline.start_ns) / timeline.slice_ns + 1;
-		if (timeline.slices > MOST_SLICES)
-			continue;
-		fill_cells(&timeline, tree, order);
-		if (timeline.cells.count + timeline.spans.count <= MOST_CELLS ||
-		    timeline.slices <= FEWEST_SLICES * 5 / 2)
-			return timeline;
-	}
-}
+enum { MOST_BLOCKS = 200000 };
 
 /* Nearly all weights are a few multiples of the period, each many digits long. */
 struct weights {
 	VECTOR(uint64_t) distinct;
 	struct intmap index;
 };
+
+static uint32_t weight_index(struct weights *weights, uint64_t weight)
+{
+	uint32_t *index = intmap_slot(&weights->index, weight);
+	if (*index == INTMAP_NONE) {
+		*index = (uint32_t)weights->distinct.count;
+		*vector_add(&weights->distinct) = weight;
+	}
+	return *index;
+}
 
 static void write_cells(struct json *json, const struct timeline *timeline, size_t thread,
 			struct weights *weights)
@@ -150,14 +30,9 @@ static void write_cells(struct json *json, const struct timeline *timeline, size
 	json_begin_array(json, "cells");
 	for (size_t i = series->cells_end; i < series[1].cells_end; i++) {
 		const struct cell *cell = &timeline->cells.at[i];
-		uint32_t *weight = intmap_slot(&weights->index, cell->weight);
-		if (*weight == INTMAP_NONE) {
-			*weight = (uint32_t)weights->distinct.count;
-			*vector_add(&weights->distinct) = cell->weight;
-		}
 		json_int(json, NULL, cell->slice - slice);
 		json_uint(json, NULL, cell->node);
-		json_uint(json, NULL, *weight);
+		json_uint(json, NULL, weight_index(weights, cell->weight));
 		slice = cell->slice;
 	}
 	json_end_array(json);
@@ -197,31 +72,63 @@ static uint32_t *write_processes(struct json *json, const struct profile *profil
 }
 
 static void write_threads(struct json *json, const struct profile *profile,
-			  const struct timeline *timeline)
+			  const struct timeline *timeline, struct weights *weights)
 {
 	AUTO_FREE uint32_t *process_of = write_processes(json, profile);
-	struct weights weights = {0};
+	AUTO_FREE bool *has_blocks = xcalloc(profile->threads.count, sizeof *has_blocks);
+	for (size_t i = 0; i < profile->blocks.count; i++)
+		has_blocks[profile->blocks.at[i].thread] = true;
 	json_begin_array(json, "threads");
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct profile_thread *thread = &profile->threads.at[i];
-		if (!thread->weight)
+		if (!thread->weight && !has_blocks[i])
 			continue;
 		json_begin_object(json, NULL);
+		json_uint(json, "id", i);
 		json_uint(json, "process", process_of[thread->process]);
 		json_uint(json, "tid", thread->tid);
 		json_string(json, "name", thread->name);
 		json_string(json, "label", thread->label);
 		json_bool(json, "isUndated", thread->is_undated);
-		write_cells(json, timeline, i, &weights);
+		write_cells(json, timeline, i, weights);
 		json_end_object(json);
 	}
 	json_end_array(json);
-	json_begin_array(json, "weights");
-	for (size_t i = 0; i < weights.distinct.count; i++)
-		json_uint(json, NULL, weights.distinct.at[i]);
+}
+
+/* A block that is freed within the slice where it began can matter only to a peak. */
+static void write_heap(struct json *json, const struct flame_tree *tree,
+		       const struct timeline *timeline, struct weights *weights)
+{
+	const struct profile *profile = tree->profile;
+	bool thins =
+		profile->blocks.count > MOST_BLOCKS && strcmp(profile->event, EVENT_ALLOC_PEAK);
+	json_begin_object(json, "heap");
+	json_begin_object(json, "peak");
+	json_uint(json, "time", profile->peak.time_ns);
+	json_uint(json, "bytes", profile->peak.bytes);
+	json_end_object(json);
+	json_bool(json, "isThinned", thins);
+	json_begin_array(json, "blocks");
+	uint64_t time_ns = 0;
+	for (size_t i = 0; i < profile->blocks.count; i++) {
+		const struct heap_block *block = &profile->blocks.at[i];
+		bool is_cut =
+			profile->to_ns < profile->duration_ns && block->end_ns >= profile->to_ns;
+		if (thins && block->was_freed && !is_cut &&
+		    slice_at(timeline, block->time_ns) == slice_at(timeline, block->end_ns))
+			continue;
+		json_int(json, NULL, (int64_t)(block->time_ns - time_ns));
+		json_uint(json, NULL,
+			  block->end_ns == UINT64_MAX ? 0 : block->end_ns - block->time_ns);
+		json_uint(json, NULL, block->was_freed);
+		json_uint(json, NULL, weight_index(weights, block->weight));
+		json_uint(json, NULL, tree->node_of[block->node]);
+		json_uint(json, NULL, block->thread);
+		time_ns = block->time_ns;
+	}
 	json_end_array(json);
-	vector_free(&weights.distinct);
-	intmap_free(&weights.index);
+	json_end_object(json);
 }
 
 void flame_write_timeline(struct json *json, const struct flame_tree *tree)
@@ -235,8 +142,15 @@ void flame_write_timeline(struct json *json, const struct flame_tree *tree)
 	if (tree->profile->to_ns < tree->profile->duration_ns)
 		json_uint(json, "toNs", tree->profile->to_ns);
 	json_end_object(json);
-	write_threads(json, tree->profile, &timeline);
-	vector_free(&timeline.cells);
-	vector_free(&timeline.spans);
-	free(timeline.series);
+	struct weights weights = {0};
+	write_threads(json, tree->profile, &timeline, &weights);
+	if (tree->profile->is_heap)
+		write_heap(json, tree, &timeline, &weights);
+	json_begin_array(json, "weights");
+	for (size_t i = 0; i < weights.distinct.count; i++)
+		json_uint(json, NULL, weights.distinct.at[i]);
+	json_end_array(json);
+	vector_free(&weights.distinct);
+	intmap_free(&weights.index);
+	timeline_free(&timeline);
 }

@@ -6,13 +6,16 @@
 /*
  * Writes these members:
  *
- *   "timeline": {"startNs", "sliceNs", "slices", "fromNs", "toNs" if the export has an end}
- *   "processes": [{"pid", "name"}]
- *   "threads": [{"process", "tid", "name", "label", "isUndated",
- *                "cells": [slice, node, weight, ...], "spans": [first slice, end slice, node,
- * ...]}] "weights": [...]
+ *   "timeline"   {"startNs", "sliceNs", "slices", "fromNs", "toNs" if the export has an end}
+ *   "processes"  [{"pid", "name"}]
+ *   "threads"    [{"id", "process", "tid", "name", "label", "isUndated", "cells", "spans"}]
+ *   "heap"       {"peak": {"time", "bytes"}, "isThinned", "blocks"}, for allocations only
+ *   "weights"    [...]
  *
- * A cell's slice counts from that of the cell before it, and its weight is an index into "weights".
- * A span weighs "sliceNs" in each of its slices.
+ * These are flat lists:
+ *
+ *   "cells"   slice less that of the cell before, node, index into "weights"
+ *   "spans"   first slice, end slice, node; it weighs "sliceNs" in each
+ *   "blocks"  time less that of the block before, lifetime or 0, was freed, index, node, thread id
  */
 void flame_write_timeline(struct json *json, const struct flame_tree *tree);

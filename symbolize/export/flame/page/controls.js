@@ -25,7 +25,7 @@ function summaryText() {
 	}
 	const isPart = state.range || state.thread !== NONE || state.process !== NONE;
 	return [
-		`${data.event}: ${amount(after.whole)}${isPart ? ` of ${amount(data.total)}` : ""}`,
+		`${data.event}: ${amount(after.whole)}${isPart && !heap.showsMoment ? ` of ${amount(data.total)}` : ""}`,
 		!isPart && counted(data.samples, "sample"),
 		new Date(data.recordedMs).toLocaleString([], {
 			dateStyle: "medium",
@@ -72,6 +72,19 @@ function showChoices() {
 	}));
 	fillChoice("process", `All processes (${byProcess.size})`, processEntries);
 	fillChoice("thread", `All threads (${tids.size})`, threadEntries);
+}
+
+function showPeak() {
+	const isPart = state.range || view.threads.length < threads.length;
+	// Without the shortest-lived blocks, only the export itself knows a peak.
+	const peak = !isPart ? data.heap.peak : data.heap.isThinned ? null : heap.peak(view.threads, state.range);
+	const time = peak && `${(peak.time / 1e9).toFixed(3)}s`;
+	$("peak").hidden = false;
+	$("peak").replaceChildren(
+		swatch(heap.showsMoment ? barColour() : styleValue("--less")),
+		`live bytes${peak ? `, at most ${amount(peak.bytes)} at ${time}` : ""}`,
+		...(heap.showsMoment ? [] : [swatch(barColour()), "bytes allocated"]),
+	);
 }
 
 function showOrigin() {

@@ -40,6 +40,7 @@ function show(next) {
 	if (!data.diff) {
 		if (newWeights) showChoices();
 		if (newThreads || changed("search")) timeline.measure();
+		if (newWeights && data.heap) showPeak();
 		timeline.draw();
 	}
 	showControls();
@@ -74,6 +75,7 @@ function setTheme(dark) {
 	document.documentElement.classList.toggle("dark", dark);
 	if (!view.root) return;
 	table.fill();
+	if (data.heap) showPeak();
 	show(state);
 }
 
@@ -88,6 +90,7 @@ function start() {
 	setTheme(prefersDark.matches);
 	prefersDark.addEventListener("change", ({ matches }) => setTheme(matches));
 
+	if (data.heap) heap.load();
 	if (!data.diff) timeline.listen();
 	graph.listen();
 	table.listen();

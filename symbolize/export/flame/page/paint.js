@@ -20,6 +20,7 @@ function groupColour({ hue }, shade = 0.5, pale = false) {
 	return hsl(varied, hue < 60 ? 92 : 62, 69 + 7 * shade + 10 * pale);
 }
 
+const barColour = () => groupColour({ hue: 26 });
 const mutedColour = () => hsl(220, 12, isDark() ? 21 : 87);
 const matchColour = () => (isDark() ? hsl(286, 55, 46) : hsl(286, 82, 77));
 

@@ -41,6 +41,7 @@ function forEachCell({ cells, spans }, visit) {
 
 // Calls visit(thread, node, weight).
 function forEachWeight(chosen, range, visit) {
+	if (heap.showsMoment) return heap.forEachWeight(chosen, range, visit);
 	const [from, to] = range ?? [0, Infinity];
 	for (const thread of chosen)
 		for (const series of thread.series) {

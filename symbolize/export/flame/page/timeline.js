@@ -9,10 +9,19 @@ const rangeText = (range) => range.map((slice) => moment(sliceTime(slice))).join
 
 const timeline = {
 	bars: [],
+	live: null, // the highest level of live bytes in each slice
 	slicesPerBar: 1,
 	dragged: null, // the range under the pointer, until its button is released
 
 	measure() {
+		const chosen = new Set(view.threads);
+		if (data.heap) this.live = heap.levels(({ thread }) => chosen.has(thread));
+		if (!heap.showsMoment) return this.measureSamples();
+		const matched = heap.levels(({ thread, node }) => chosen.has(thread) && view.found?.stacks[node]);
+		this.bars = Array.from(this.live, (all, i) => ({ all, matched: matched[i] }));
+	},
+
+	measureSamples() {
 		const { slices } = data.timeline;
 		const samples = data.event === "wall" ? Infinity : data.samples;
 		const most = Math.max(20, Math.min(250, samples / SAMPLES_PER_BAR));
@@ -40,6 +49,7 @@ const timeline = {
 		context.fillStyle = styleValue("--panel");
 		context.fillRect(0, 0, width, height);
 		this.drawBars(context, scale * this.slicesPerBar, height);
+		if (data.heap && !heap.showsMoment) this.drawLive(context, scale, height);
 		this.drawAxis(context, width, height);
 		const range = this.dragged ?? state.range;
 		if (!range) return;
@@ -56,7 +66,7 @@ const timeline = {
 
 	drawBars(context, barWidth, height) {
 		const scale = (height - 4) / Math.max(1, ...this.bars.map((bar) => bar.all));
-		const plain = view.found ? mutedColour() : groupColour({ hue: 26 });
+		const plain = view.found ? mutedColour() : barColour();
 		for (const [part, colour] of [
 			["all", plain],
 			["matched", matchColour()],
@@ -66,11 +76,23 @@ const timeline = {
 				context.fillRect(
 					i * barWidth,
 					height,
-					Math.max(barWidth - 1, 1),
+					heap.showsMoment ? Math.ceil(barWidth) + 0.5 : Math.max(barWidth - 1, 1),
 					-bar[part] * scale,
 				),
 			);
 		}
+	},
+
+	drawLive(context, sliceWidth, height) {
+		const scale = (height - 4) / Math.max(1, ...this.live);
+		context.beginPath();
+		this.live.forEach((bytes, i) => {
+			context.lineTo(i * sliceWidth, height - 1 - bytes * scale);
+			context.lineTo((i + 1) * sliceWidth, height - 1 - bytes * scale);
+		});
+		context.strokeStyle = styleValue("--less");
+		context.lineWidth = 1.5;
+		context.stroke();
 	},
 
 	drawAxis(context, width, height) {
