@@ -3,6 +3,7 @@
 
 load ../support/common
 load ../support/image
+load ../stores/store
 
 SYSROOT=$CONDA/sysroot_linux-64/x86_64-conda-linux-gnu/sysroot
 
@@ -73,7 +74,7 @@ completions() {
 	need_namespaces
 	project_make dist
 	cp -r "$BUILD/dist" dist
-	assert_between "$(du -sk dist | cut -f 1)" 100 4096
+	assert_between "$(du -sk --exclude=push dist | cut -f 1)" 100 4096
 	[ -f dist/psamp.h ]
 	zgrep -q 'Permission is hereby granted' dist/licences/libunwind8.gz
 
@@ -93,4 +94,22 @@ completions() {
 
 	contained image dist /psamp/psym record -o /out -e alloc /app/getconf GNU_LIBC_VERSION
 	assert_report '.bytes > 0 and .complete_stacks == 1' out
+}
+
+@test "the dist folder pushes from an image that has nothing else" {
+	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
+	need_namespaces
+	project_make dist
+	cp -r "$BUILD/dist" dist
+	[ -f dist/licences/libcurl4.gz ]
+	make_certificate
+	start_store --certificate server.pem
+	mkdir -p image/{etc,out,psamp}
+	echo "127.0.0.1 store" >image/etc/hosts
+	cp authority.pem image
+	as_user psym record -o out "$WORKLOADS/errand" 100
+	as_user bwrap --unshare-user --clearenv --ro-bind image / --ro-bind dist /psamp --bind out /out \
+		/psamp/psym push --to "https://store:$(<port)" --ca-file /authority.pem --service shop /out
+	assert_near "$(delivered)" "$(report_field .seconds out)" 0.001
+	assert_contains "$(delivered_stacks)" 'main;serve_customer;add_up_order'
 }
