@@ -51,6 +51,7 @@ enum log_state {
 	LOG_RUNNING, /* or killed: the figures are then those of the last tick */
 	LOG_EXITED,
 	LOG_EXECED,
+	LOG_DETACHED, /* psym stopped recording it from outside, and it ran on */
 };
 
 enum log_flags {
@@ -60,14 +61,16 @@ enum log_flags {
 	LOG_FLAG_OLD_TIMERS = 1 << 3,	 /* CPU timers may interrupt system calls on this kernel */
 	LOG_FLAG_SANDBOXED = 1 << 4,	 /* sampling stopped for the host's own seccomp filter */
 	LOG_FLAG_NAMES_UNSAVED = 1 << 5, /* saving names was switched off */
+	LOG_FLAG_OUTSIDE = 1 << 6,	 /* psym recorded it from another process */
 };
 
 /* Why samples were not recorded: the index into log_header.lost. */
 enum log_loss {
-	LOG_LOST_MAX_SIZE, /* PSAMP_MAX_SIZE */
-	LOG_LOST_DISK,	   /* the file could not grow: a full disk, a quota or RLIMIT_FSIZE */
-	LOG_LOST_KERNEL,   /* the kernel's ring was full */
-	LOG_LOST_BUSY,	   /* the oldest segment was still being written to */
+	LOG_LOST_MAX_SIZE,  /* PSAMP_MAX_SIZE */
+	LOG_LOST_DISK,	    /* the file could not grow: a full disk, a quota or RLIMIT_FSIZE */
+	LOG_LOST_KERNEL,    /* the kernel's ring was full */
+	LOG_LOST_BUSY,	    /* the oldest segment was still being written to */
+	LOG_LOST_THROTTLED, /* the kernel held samples back, for their rate */
 	LOG_LOSS_CAUSES = 8,
 };
 
@@ -240,6 +243,8 @@ enum log_unplaced {
 	LOG_UNPLACED_WATCHER,	      /* the thread that `wall` adds; thread means nothing here */
 	LOG_UNPLACED_THREAD_END,      /* between a thread's last sample and its end */
 	LOG_UNPLACED_NO_SAMPLER,      /* a limit left the thread with neither timer nor event */
+	LOG_UNPLACED_SYSTEM,	      /* in the kernel, which psym may not sample from outside */
+	LOG_UNPLACED_LOST,	      /* while samples were being lost; it may be system time too */
 };
 
 /* time_us counts from log_header.start_ns. */

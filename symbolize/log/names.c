@@ -15,7 +15,7 @@ const char *log_kind_name(unsigned kind)
 
 const char *log_state_name(unsigned state)
 {
-	static const char *const names[] = {"running", "exited", "execed"};
+	static const char *const names[] = {"running", "exited", "execed", "detached"};
 	return NAME_IN(names, state);
 }
 

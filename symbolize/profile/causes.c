@@ -62,6 +62,7 @@ enum cause cause_of_record(uint64_t logged)
 		[LOG_UNPLACED_WATCHER] = CAUSE_WATCHER,
 		[LOG_UNPLACED_THREAD_END] = CAUSE_THREAD_END,
 		[LOG_UNPLACED_NO_SAMPLER] = CAUSE_NO_SAMPLER,
+		[LOG_UNPLACED_LOST] = CAUSE_LOST,
 	};
 	return logged < COUNT_OF(causes) ? causes[logged] : CAUSE_UNKNOWN;
 }

@@ -4,6 +4,10 @@
 
 #define UNATTRIBUTED_FRAME "[unattributed]"
 
+/* Below [system] at the root: it is not among the causes, since the time is known to be system
+ * time. */
+#define STACKLESS_FRAME "[system time without a stack]"
+
 enum cause {
 	CAUSE_UNKNOWN, /* has no frame of its own */
 	/* Logged by the recorder: */

@@ -26,8 +26,8 @@ static const char *group_of(struct matched_function function)
 		return function.module;
 	if (function.kind == FUNCTION_JIT || function.language)
 		return language_groups[function.language];
-	static const char *const in_kernel[] = {"[system]", "[waiting]", "[syscall ",
-						"[page fault]", "[for a CPU]"};
+	static const char *const in_kernel[] = {"[system", "[waiting]", "[syscall ", "[page fault]",
+						"[for a CPU]"};
 	for (size_t i = 0; i < COUNT_OF(in_kernel); i++)
 		if (!strncmp(function.name, in_kernel[i], strlen(in_kernel[i])))
 			return kernel;

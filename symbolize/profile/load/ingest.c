@@ -107,6 +107,17 @@ static uint64_t note_time(struct ingest *ingest, uint64_t time_us)
 	return time_ns;
 }
 
+/* Counts it as covered, and returns whether it passes the filters. */
+static bool select_sample(struct ingest *ingest, uint32_t thread_slot,
+			  struct profile_sample *sample)
+{
+	ingest->image->covered += sample->weight;
+	sample->thread = thread_slots_find(&ingest->threads, thread_slot);
+	sample->time_ns = builder_order_time(ingest->builder, sample->thread, sample->time_ns);
+	coverage_add_sample(ingest->builder, sample->thread, sample->time_ns, sample->weight);
+	return sample->thread != PROFILE_NONE && clip_to_window(ingest, sample);
+}
+
 static void read_sample(struct ingest *ingest, const struct log_sample *record)
 {
 	struct profile_sample sample = {
@@ -119,16 +130,12 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	event->has_unread_samples |= !event->is_chosen;
 	if (!event->is_chosen)
 		return;
-	ingest->image->covered += record->weight;
 	ingest->image->sample_count++;
 	if (record->activity == LOG_IN_SYSTEM)
 		ingest->image->system += record->weight;
 	if (ingest->profile->is_heap && record->value_count) /* its token is used again */
 		blocks_end(&ingest->blocks, record->values[0], &sample.time_ns);
-	sample.thread = thread_slots_find(&ingest->threads, record->thread_slot);
-	sample.time_ns = builder_order_time(ingest->builder, sample.thread, sample.time_ns);
-	coverage_add_sample(ingest->builder, sample.thread, sample.time_ns, sample.weight);
-	if (sample.thread == PROFILE_NONE || !clip_to_window(ingest, &sample))
+	if (!select_sample(ingest, record->thread_slot, &sample))
 		return;
 	sample.node = stacks_node(&ingest->stacks, record);
 	keep_sample(ingest, sample, record);
@@ -142,8 +149,25 @@ static void read_free(struct ingest *ingest, const struct log_tally *record)
 	blocks_end(&ingest->blocks, record->value, record->has_time ? &time_ns : NULL);
 }
 
+/* It counts as a sample: unlike other time without a stack, it is known what kind of time it is. */
+static void read_system_time(struct ingest *ingest, const struct log_unplaced_time *record)
+{
+	struct profile_sample sample = {.time_ns = note_time(ingest, record->time_us),
+					.weight = record->cpu_ns};
+	ingest->image->system += sample.weight;
+	if (!select_sample(ingest, record->thread_slot, &sample))
+		return;
+	sample.node = stacks_stackless_node(&ingest->stacks);
+	keep_sample(ingest, sample, &(struct log_sample){.activity = LOG_IN_SYSTEM});
+}
+
 static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time *record)
 {
+	if (record->cause == LOG_UNPLACED_SYSTEM && record->thread_slot != LOG_NO_THREAD &&
+	    !ingest->profile->value_names.count) {
+		read_system_time(ingest, record);
+		return;
+	}
 	uint64_t time_ns = note_time(ingest, record->time_us);
 	struct unattributed part = {cause_of_record(record->cause), record->cpu_ns, time_ns,
 				    time_ns};

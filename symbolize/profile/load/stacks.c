@@ -9,7 +9,7 @@
 enum { MAX_INHERITED_MAPS = 64, HIGHEST_CAUSE = 1 << 16 };
 
 /* Keys of kernel_sites beside the causes. */
-enum { SITE_SYSTEM = HIGHEST_CAUSE + 1, SITE_WAITING, SITE_FOR_CPU };
+enum { SITE_SYSTEM = HIGHEST_CAUSE + 1, SITE_WAITING, SITE_FOR_CPU, SITE_STACKLESS };
 
 void stacks_add_module(struct stacks *stacks, const struct log_module *module)
 {
@@ -111,6 +111,8 @@ static char *kernel_frame_name(uint16_t machine, uint64_t key)
 		return xstrdup("[waiting]");
 	case SITE_FOR_CPU:
 		return xstrdup("[for a CPU]");
+	case SITE_STACKLESS:
+		return xstrdup(STACKLESS_FRAME);
 	case LOG_CAUSE_OTHER:
 		return xstrdup("[page fault]");
 	case LOG_CAUSE_UNKNOWN_SYSCALL:
@@ -133,9 +135,9 @@ static uint32_t kernel_node(struct stacks *stacks, uint32_t parent, uint64_t key
 	return tree_node(stacks->builder, parent, *site);
 }
 
-uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample)
+static uint32_t node_with_activity(struct stacks *stacks, const struct log_sample *sample,
+				   uint32_t slot)
 {
-	uint32_t slot = sample->node_slot;
 	uint32_t node = slot < stacks->nodes.count ? stacks->nodes.at[slot] : PROFILE_NONE;
 	if (node == PROFILE_NONE)
 		node = import_stack(stacks, slot, sample->time_us);
@@ -148,6 +150,38 @@ uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample)
 	return kernel_node(stacks, node,
 			   sample->cause > HIGHEST_CAUSE ? LOG_CAUSE_UNKNOWN_SYSCALL
 							 : sample->cause);
+}
+
+static bool is_in_kernel(const struct stacks *stacks, const struct log_node *node)
+{
+	const struct profile *profile = stacks->builder->profile;
+	return node->module_slot == LOG_FUNCTION_NODE &&
+	       profile->functions.at[stacks->functions.at[node->address >> 32]].language ==
+		       LOG_LANGUAGE_KERNEL;
+}
+
+/* The kernel's frames end the logged stack, and are shown below [system] and its cause. */
+uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample)
+{
+	if (sample->activity != LOG_IN_SYSTEM)
+		return node_with_activity(stacks, sample, sample->node_slot);
+	size_t count, depth = 0;
+	const struct log_node *logged = log_nodes(stacks->reader, &count);
+	uint32_t slot = sample->node_slot, path[LOG_MAX_DEPTH];
+	for (; slot >= LOG_FIRST_NODE && is_in_kernel(stacks, &logged[slot]);
+	     slot = logged[slot].parent)
+		path[depth++] = slot;
+	uint32_t node = node_with_activity(stacks, sample, slot);
+	while (depth--)
+		node = tree_node(
+			stacks->builder, node,
+			site_of(stacks, &logged[path[depth]], sample->time_us, &(bool){0}));
+	return node;
+}
+
+uint32_t stacks_stackless_node(struct stacks *stacks)
+{
+	return kernel_node(stacks, kernel_node(stacks, PROFILE_NONE, SITE_SYSTEM), SITE_STACKLESS);
 }
 
 void stacks_free(struct stacks *stacks)

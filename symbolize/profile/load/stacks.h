@@ -18,4 +18,7 @@ void stacks_start_segment(struct stacks *stacks);
 /* The site_node of a sample's stack with its pseudo-frames. */
 uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample);
 
+/* The site_node of system time that has no stack. */
+uint32_t stacks_stackless_node(struct stacks *stacks);
+
 void stacks_free(struct stacks *stacks);

@@ -87,6 +87,16 @@ static void explain_missed_count(struct profile *profile)
 	warn(profile, profile->coverage.unattributed, "see " UNATTRIBUTED_FRAME, remedy);
 }
 
+/* That a process ran before psym attached to it is no news. */
+static bool has_window(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if ((profile->processes.at[i].header.flags &
+		     (LOG_FLAG_WINDOWED | LOG_FLAG_OUTSIDE)) == LOG_FLAG_WINDOWED)
+			return true;
+	return false;
+}
+
 void explain_coverage(struct profile *profile)
 {
 	bool is_cpu = profile_is_cpu_time(profile);
@@ -103,7 +113,7 @@ void explain_coverage(struct profile *profile)
 					  profile->sample_count
 						  ? "so few samples give only a rough picture"
 						  : "no sample was taken"));
-	if (process_with_flag(profile, LOG_FLAG_WINDOWED))
+	if (has_window(profile))
 		notices_inform(
 			&profile->notices, "windowed",
 			error_new("only part of the run was recorded, as a delay, a duration "

@@ -19,6 +19,7 @@ struct unnamed {
 struct findings {
 	struct quality quality;
 	uint32_t last_reached;	  /* the function in which most broken stacks stop, if any */
+	uint64_t stackless;	  /* system time that is in quality.sampled, but has no stack */
 	bool stops_at_no_frame;	  /* most broken stacks have no frame at all */
 	struct unnamed generated; /* outside any file */
 	struct unnamed stripped;  /* in the module that has most, though its file was found */

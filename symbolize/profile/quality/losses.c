@@ -34,6 +34,8 @@ static void note_losses(struct profile *profile)
 		[LOG_LOST_KERNEL] = {"the kernel's buffer was full", "lower PSAMP_FREQ"},
 		[LOG_LOST_BUSY] = {"the log rotated faster than a thread could write",
 				   "raise PSAMP_MAX_SIZE"},
+		[LOG_LOST_THROTTLED] = {"the kernel throttled them",
+					"keep PSAMP_FREQ below kernel.perf_event_max_sample_rate"},
 	};
 	for (unsigned i = 0; i < LOG_LOSS_CAUSES; i++) {
 		uint64_t lost = profile_lost(profile, i);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "profile/quality/advice.h"
+#include "profile/quality/outside.h"
 #include "profile/query/totals.h"
 #include "profile/units.h"
 
@@ -28,6 +29,8 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 		if (node->parent == PROFILE_NONE &&
 		    is_pseudo(node_function(profile, i), "[truncated]"))
 			root = i;
+		if (is_pseudo(node_function(profile, i), STACKLESS_FRAME))
+			findings->stackless += totals[i];
 		if (node->parent == PROFILE_NONE || node->parent != root)
 			continue;
 		if (frame->address || node_function(profile, i)->language)
@@ -36,8 +39,9 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 			without_frames += totals[i];
 	}
 	uint64_t truncated = root == PROFILE_NONE ? 0 : totals[root];
+	uint64_t with_stack = quality->sampled - findings->stackless;
 	if (quality->sampled)
-		quality->complete_stacks = 1 - (double)truncated / (double)quality->sampled;
+		quality->complete_stacks = 1 - percent(truncated, with_stack) / 100;
 	findings->stops_at_no_frame = without_frames > truncated / 2;
 	findings->last_reached = findings->stops_at_no_frame
 					 ? PROFILE_NONE
@@ -104,5 +108,6 @@ struct quality profile_assess(struct profile *profile)
 	measure_stacks(profile, totals, &findings);
 	measure_names(profile, totals, &findings);
 	advise(profile, &findings);
+	explain_outside(profile, &findings);
 	return *quality;
 }

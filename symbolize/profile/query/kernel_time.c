@@ -17,6 +17,8 @@ static const char *cause_name(struct string_pool *pool, const char *pseudo)
 		return "(unknown call)";
 	if (!strcmp(pseudo, "[for a CPU]"))
 		return "(waiting for a CPU)";
+	if (!strcmp(pseudo, STACKLESS_FRAME))
+		return "(not sampled)";
 	if (strncmp(pseudo, prefix, strlen(prefix)) != 0)
 		return "(page fault)";
 	pseudo += strlen(prefix);
@@ -56,6 +58,8 @@ static void add_node(struct gathering *gathering, const struct profile *profile,
 		     bool is_on_cpu, size_t depth)
 {
 	const struct profile_node *nodes = profile->nodes.at;
+	uint64_t weight = nodes[leaf].self_weight;
+	leaf = node_above_kernel(profile, leaf);
 	gathering->key.count = 0;
 	for (uint32_t node = leaf; node != PROFILE_NONE && gathering->key.count <= depth;
 	     node = nodes[node].parent)
@@ -65,8 +69,8 @@ static void add_node(struct gathering *gathering, const struct profile *profile,
 	struct kernel_cause *cause =
 		find_cause(gathering, profile, profile->frames.at[nodes[leaf].frame].function);
 	struct kernel_stack *stack = find_stack(gathering, cause);
-	*(is_on_cpu ? &cause->on_cpu : &cause->off_cpu) += nodes[leaf].self_weight;
-	*(is_on_cpu ? &stack->on_cpu : &stack->off_cpu) += nodes[leaf].self_weight;
+	*(is_on_cpu ? &cause->on_cpu : &cause->off_cpu) += weight;
+	*(is_on_cpu ? &stack->on_cpu : &stack->off_cpu) += weight;
 }
 
 static int heavier(uint64_t a, uint64_t b)

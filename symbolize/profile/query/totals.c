@@ -13,8 +13,17 @@ bool node_is_generated(const struct profile *profile, uint32_t node)
 	       node_frame(profile, node)->address;
 }
 
+uint32_t node_above_kernel(const struct profile *profile, uint32_t node)
+{
+	while (node_function(profile, node)->language == LOG_LANGUAGE_KERNEL &&
+	       profile->nodes.at[node].parent != PROFILE_NONE)
+		node = profile->nodes.at[node].parent;
+	return node;
+}
+
 enum log_activity node_activity(const struct profile *profile, uint32_t node)
 {
+	node = node_above_kernel(profile, node);
 	uint32_t parent = profile->nodes.at[node].parent;
 	if (parent == PROFILE_NONE || node_function(profile, node)->kind != FUNCTION_PSEUDO)
 		return LOG_IN_USER;

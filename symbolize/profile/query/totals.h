@@ -18,6 +18,9 @@ bool node_is_generated(const struct profile *profile, uint32_t node);
 /* What the samples that end in a node were doing. */
 enum log_activity node_activity(const struct profile *profile, uint32_t node);
 
+/* The node itself or, from one of the kernel's functions, the cause that they lie below. */
+uint32_t node_above_kernel(const struct profile *profile, uint32_t node);
+
 /* For each node, the weight of the samples that end in it or below it. */
 uint64_t *profile_node_totals(const struct profile *profile);
 

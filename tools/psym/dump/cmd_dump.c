@@ -213,7 +213,9 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 		dump_number(line, "time_us", record->unplaced.time_us);
 		dump_number(line, "cause", record->unplaced.cause);
 		dump_word(line, "cause_name",
-			  cause_texts[cause_of_record(record->unplaced.cause)].key);
+			  record->unplaced.cause == LOG_UNPLACED_SYSTEM
+				  ? "system"
+				  : cause_texts[cause_of_record(record->unplaced.cause)].key);
 		dump_number(line, "cpu_ns", record->unplaced.cpu_ns);
 		break;
 	case LOG_CLOCK:

@@ -125,6 +125,8 @@ static void json_process(struct json *json, const struct profile *profile,
 	json_begin_object(json, NULL);
 	json_uint(json, "pid", process->pid);
 	json_string(json, "comm", process->comm);
+	json_string(json, "recorder",
+		    process->header.flags & LOG_FLAG_OUTSIDE ? "outside" : "inside");
 	json_string(json, "engine", process->engine == LOG_ENGINE_PERF ? "perf" : "timer");
 	json_string(json, "engine_reason", reason);
 	json_uint(json, "parent_pid", process->header.parent_pid);

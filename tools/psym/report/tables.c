@@ -11,7 +11,7 @@ static bool deserves_row(const struct report *report, uint32_t index)
 	const struct profile_function *function = &report->profile->functions.at[index];
 	const struct totals *totals = &report->totals[index];
 	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, UNATTRIBUTED_FRAME) &&
-	    !is_pseudo(function, "[truncated]"))
+	    !is_pseudo(function, "[truncated]") && !is_pseudo(function, STACKLESS_FRAME))
 		return false;
 	return totals->total && (own_weight(totals) || !strcmp(report->settings->sort, "total") ||
 				 !report->settings->limit);

@@ -1,0 +1,27 @@
+#include "profile/quality/outside.h"
+
+#include "profile/quality/losses.h"
+#include "profile/units.h"
+
+enum { NOTABLE_SYSTEM_PERCENT = 5, NOTABLE_TRUNCATED_PERCENT = 2 };
+
+void explain_outside(struct profile *profile, const struct findings *findings)
+{
+	if (!process_with_flag(profile, LOG_FLAG_OUTSIDE) || !findings->quality.sampled)
+		return;
+	if (percent(findings->stackless, profile->total_weight) >= NOTABLE_SYSTEM_PERCENT)
+		notices_inform(
+			&profile->notices, "outside-system",
+			error_with_remedy(
+				"record as root or with CAP_PERFMON; --kernel then adds the "
+				"kernel's frames too",
+				"%s of system time has no stack: from outside, this user may "
+				"not sample the kernel",
+				amount(LOG_UNIT_NS, findings->stackless).text));
+	if (100 * (1 - findings->quality.complete_stacks) >= NOTABLE_TRUNCATED_PERCENT)
+		notices_inform(&profile->notices, "outside-stacks",
+			       error_with_remedy(
+				       "the preloaded recorder has no such limit",
+				       "from outside, a stack is cut where the kernel's copy of it "
+				       "ends: after 62 KB, or sooner under a low ulimit -l"));
+}
