@@ -89,7 +89,8 @@ bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return
 enum { ARCH_SYSCALL_CODE_BYTES = 48, NO_SYSCALL = -2, UNKNOWN_SYSCALL = -1 };
 
 /* The number of the system call that has just returned, given the size bytes before the pc. */
-long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size);
+long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size,
+			   bool (*is_readable)(const void *start, size_t size));
 
 /* Whether the thread may be returning from a page fault. */
 bool arch_may_be_in_fault(const ucontext_t *context, bool user_time_grew);

@@ -176,8 +176,10 @@ int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)
 }
 
 /* The kernel leaves the number in x8. */
-long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size)
+long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size,
+			   bool (*is_readable)(const void *start, size_t size))
 {
+	(void)is_readable;
 	enum { HIGHEST_NUMBER = 1023 };
 	uint32_t number = context->uc_mcontext.regs[X8];
 	if (size < 4 || instruction_at(code + size - 4) != SVC_0)

@@ -168,12 +168,16 @@ bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return
 	return true;
 }
 
+/* Registers by their number in an instruction's encoding. */
+enum { CODE_RAX = 0, CODE_RSP = 4, CODE_RBP = 5, CODE_RSI = 6 };
+
 /* One of the instructions with which compilers set up the arguments of a system call. */
 struct move {
 	size_t size;
-	int target;    /* the register written, by its number in the encoding; -1 if none */
-	int source;    /* the register copied; -1 if none */
-	long constant; /* the value loaded; -1 if none */
+	int target;    /* the register written; -1 if memory */
+	int source;    /* the register copied, or with is_from_stack the base; -1 if none */
+	long constant; /* the value loaded, or with is_from_stack the offset; -1 if none */
+	bool is_from_stack;
 };
 
 static size_t operand_size(const uint8_t *modrm, const uint8_t *end)
@@ -196,7 +200,8 @@ static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *m
 	if ((opcode & 0xf8) == 0xb8 && !(rex & 8) && end - at >= 4) {
 		uint32_t value;
 		memcpy(&value, at, sizeof value);
-		*move = (struct move){at + 4 - start, (opcode & 7) | (rex & 1) << 3, -1, value};
+		*move = (struct move){at + 4 - start, (opcode & 7) | (rex & 1) << 3, -1, value,
+				      false};
 		return true;
 	}
 	bool direct = *at >> 6 == 3;
@@ -213,7 +218,11 @@ static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *m
 		move->constant = direct && opcode == 0x31 && reg == rm ? 0 : -1;
 	} else if (opcode == 0x8b || opcode == 0x8d || opcode == 0x63) {
 		move->target = reg;
-		move->source = direct ? rm : -1;
+		bool from_rsp = rm == CODE_RSP && end - at > 1 && at[1] == 0x24 && !(rex & 2);
+		move->is_from_stack = opcode == 0x8b && *at >> 6 == 1 &&
+				      (from_rsp || rm == CODE_RBP) && end - at > 1 + from_rsp;
+		move->source = direct || move->is_from_stack ? rm : -1;
+		move->constant = move->is_from_stack ? (int8_t)at[1 + from_rsp] : -1;
 	} else {
 		return false;
 	}
@@ -221,49 +230,104 @@ static bool decode_move(const uint8_t *start, const uint8_t *end, struct move *m
 	return move->size <= (size_t)(end - start);
 }
 
-/* The number, if the instruction at start loads it and only other moves follow up to end. */
-static long number_loaded_at(const uint8_t *start, const uint8_t *end, const greg_t *saved)
+/* Code that ends where the register `target` held the number, and what is left of that moment. */
+struct number_search {
+	const uint8_t *code, *end;
+	int target;
+	uint64_t sp;
+	unsigned overwritten; /* a bit for each register */
+	const greg_t *saved;
+	bool (*is_readable)(const void *start, size_t size);
+};
+
+/* The number, if the instruction at start loads it and only other moves follow. */
+static long number_loaded_at(const struct number_search *search, const uint8_t *start)
 {
 	static const uint8_t slots[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
 					REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
 					REG_R12, REG_R13, REG_R14, REG_R15};
 	struct move load, move;
-	if (!decode_move(start, end, &load) || load.target != 0)
+	if (!decode_move(start, search->end, &load) || load.target != search->target)
 		return UNKNOWN_SYSCALL;
-	for (const uint8_t *at = start + load.size; at < end; at += move.size)
-		if (!decode_move(at, end, &move) || move.target == 0 ||
-		    (move.target > 0 && move.target == load.source))
+	for (const uint8_t *at = start + load.size; at < search->end; at += move.size)
+		if (!decode_move(at, search->end, &move) || move.target == search->target ||
+		    (move.target < 0 ? load.is_from_stack : move.target == load.source))
 			return UNKNOWN_SYSCALL;
 	if (load.source < 0)
 		return load.constant;
-	int slot = slots[load.source];
-	bool survives = slot != REG_RAX && slot != REG_RCX && slot != REG_R11;
-	return survives ? (long)(uint32_t)saved[slot] : UNKNOWN_SYSCALL;
+	if (search->overwritten >> load.source & 1)
+		return UNKNOWN_SYSCALL;
+	uint64_t value =
+		load.source == CODE_RSP ? search->sp : (uint64_t)search->saved[slots[load.source]];
+	if (!load.is_from_stack)
+		return (uint32_t)value;
+	/* Below sp, the signal's frame or a callee may have overwritten it. */
+	const uint32_t *word = (const uint32_t *)(value + load.constant);
+	return (uint64_t)word >= search->sp && search->is_readable(word, sizeof *word)
+		       ? (long)*word
+		       : UNKNOWN_SYSCALL;
 }
 
 /* x86 code cannot be decoded backwards: every start is tried, and those that fit must agree. */
-long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size)
+static long find_number(const struct number_search *search)
 {
 	enum { HIGHEST_NUMBER = 1023 };
-	const greg_t *saved = context->uc_mcontext.gregs;
-	if (saved[REG_RCX] != saved[REG_RIP])
-		return NO_SYSCALL;
-	if (size < 2 || code[size - 2] != 0x0f || code[size - 1] != 0x05)
-		return UNKNOWN_SYSCALL;
-	const uint8_t *end = code + size - 2;
 	long found = UNKNOWN_SYSCALL;
-	for (const uint8_t *start = code; start < end; start++) {
-		long number = number_loaded_at(start, end, saved);
+	for (const uint8_t *start = search->code; start < search->end; start++) {
 		/* The byte before may be a prefix that makes it an instruction on r8 to r15. */
-		bool after_prefix = start > code && (start[-1] & 0xf0) == 0x40 &&
-				    start[-1] & (*start == 0xb8 ? 1 : 5);
-		if (number < 0 || number > HIGHEST_NUMBER || after_prefix)
+		bool after_prefix = start > search->code && (start[-1] & 0xf0) == 0x40 &&
+				    start[-1] & ((*start & 0xf8) == 0xb8 ? 1 : 5);
+		long number = after_prefix ? UNKNOWN_SYSCALL : number_loaded_at(search, start);
+		if (number < 0 || number > HIGHEST_NUMBER)
 			continue;
 		if (found >= 0 && found != number)
 			return UNKNOWN_SYSCALL;
 		found = number;
 	}
 	return found;
+}
+
+/*
+ * musl, and glibc since 2.41, make cancellable calls in a frameless stub that takes the number as
+ * its second argument and overwrites that. So we read the instructions before its call.
+ */
+static bool is_cancellation_stub(const struct number_search *search)
+{
+	/* mov %rsi, %rax; the other arguments each move down by two; mov %r11, 8(%rsp) */
+	static const char stub[] = "\x48\x89\xf0\x48\x89\xd7\x48\x89\xce\x4c\x89\xc2\x4d\x89\xca"
+				   "\x4c\x8b\x44\x24\x08\x4c\x8b\x4c\x24\x10\x4c\x89\x5c\x24\x08";
+	enum { SIZE = sizeof stub - 1 };
+	return search->end - search->code >= SIZE && !memcmp(search->end - SIZE, stub, SIZE);
+}
+
+static bool move_to_caller(struct number_search *search)
+{
+	enum { CALLEE_SAVED = 0xf038 };
+	const uint8_t *const *top = (const uint8_t *const *)search->sp;
+	if (!search->is_readable(top, sizeof *top))
+		return false;
+	search->code = *top - ARCH_SYSCALL_CODE_BYTES;
+	search->end = *top - ARCH_CALL_BYTES;
+	search->target = CODE_RSI;
+	search->sp += sizeof *top;
+	search->overwritten = ~CALLEE_SAVED;
+	return search->is_readable(search->code, ARCH_SYSCALL_CODE_BYTES) && *search->end == 0xe8;
+}
+
+long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size,
+			   bool (*is_readable)(const void *start, size_t size))
+{
+	enum { RAX_RCX_R11 = 0x803 };
+	const greg_t *saved = context->uc_mcontext.gregs;
+	if (saved[REG_RCX] != saved[REG_RIP])
+		return NO_SYSCALL;
+	if (size < 2 || code[size - 2] != 0x0f || code[size - 1] != 0x05)
+		return UNKNOWN_SYSCALL;
+	struct number_search search = {code,	    code + size - 2, CODE_RAX,	 saved[REG_RSP],
+				       RAX_RCX_R11, saved,	     is_readable};
+	if (is_cancellation_stub(&search) && !move_to_caller(&search))
+		return UNKNOWN_SYSCALL;
+	return find_number(&search);
 }
 
 /* A fault sets the resume flag; so does an interrupt within a repeated string instruction. */

@@ -67,7 +67,7 @@ static long finished_syscall(const ucontext_t *context)
 	size_t size = ARCH_SYSCALL_CODE_BYTES;
 	if (!range_is_readable(end - size, size))
 		size = page_is_readable(pc) ? MIN(pc % SMALL_PAGE, size) : 0;
-	return arch_finished_syscall(context, end - size, size);
+	return arch_finished_syscall(context, end - size, size, range_is_readable);
 }
 
 /*
