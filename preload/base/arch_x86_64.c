@@ -240,6 +240,16 @@ struct number_search {
 	bool (*is_readable)(const void *start, size_t size);
 };
 
+/* Only a call has arguments that are pushed. */
+static bool decode_set_up(const struct number_search *search, const uint8_t *at, struct move *move)
+{
+	size_t size = *at == 0x41 && at + 1 < search->end ? 2 : 1;
+	if (search->target != CODE_RSI || (at[size - 1] & 0xf8) != 0x50)
+		return decode_move(at, search->end, move);
+	*move = (struct move){size, CODE_RSP, -1, -1, false};
+	return true;
+}
+
 /* The number, if the instruction at start loads it and only other moves follow. */
 static long number_loaded_at(const struct number_search *search, const uint8_t *start)
 {
@@ -250,7 +260,7 @@ static long number_loaded_at(const struct number_search *search, const uint8_t *
 	if (!decode_move(start, search->end, &load) || load.target != search->target)
 		return UNKNOWN_SYSCALL;
 	for (const uint8_t *at = start + load.size; at < search->end; at += move.size)
-		if (!decode_move(at, search->end, &move) || move.target == search->target ||
+		if (!decode_set_up(search, at, &move) || move.target == search->target ||
 		    (move.target < 0 ? load.is_from_stack : move.target == load.source))
 			return UNKNOWN_SYSCALL;
 	if (load.source < 0)

@@ -76,8 +76,10 @@ static void the_number_of_a_cancellable_call_comes_from_the_stubs_caller(void **
 	stack[6] = 232;
 	/* mov 32(%rsp), %rsi; mov %rdx, %r8 */
 	assert_int_equal(NUMBER_IN_STUB("\x48\x8b\x74\x24\x20\x49\x89\xd0"), 232);
-	/* mov %rbx, %rsi */
-	assert_int_equal(NUMBER_IN_STUB("\x48\x89\xde"), 7);
+	/* mov %rbx, %rsi; push %r9 */
+	assert_int_equal(NUMBER_IN_STUB("\x48\x89\xde\x41\x51"), 7);
+	/* mov 32(%rsp), %rsi; push %r9 */
+	assert_int_equal(NUMBER_IN_STUB("\x48\x8b\x74\x24\x20\x41\x51"), UNKNOWN_SYSCALL);
 	/* mov %rdi, %rsi, and the stub overwrites both */
 	assert_int_equal(NUMBER_IN_STUB("\x48\x89\xfe"), UNKNOWN_SYSCALL);
 }
