@@ -11,8 +11,9 @@ struct stack {
 	size_t depth;
 	bool complete; /* it reaches the start of its thread or coroutine */
 	bool has_generated_code;
-	bool is_inferred; /* a caller was found from machine code, for want of CFI */
-	uint64_t extent;  /* how far above the sp the walk ended */
+	bool has_interpreter; /* whose frames can be read only while the thread stands still */
+	bool is_inferred;     /* a caller was found from machine code, for want of CFI */
+	uint64_t extent;      /* how far above the sp the walk ended */
 	/*
 	 * NULL, or LOG_MAX_DEPTH words in which a walk leaves each frame's sp. The locals of
 	 * frames[i] lie from sps[i] up to sps[i + 1].
@@ -20,6 +21,7 @@ struct stack {
 	uint64_t *sps;
 	struct walk_memo memo;
 	uint64_t frames[LOG_MAX_DEPTH]; /* innermost first; never empty */
+	uint64_t room_for_sps[LOG_MAX_DEPTH];
 };
 
 /* Adds a caller. Fails if the stack is full. */

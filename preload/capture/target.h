@@ -82,7 +82,7 @@ struct target {
 	struct module_table modules;
 	struct remapped_code *_Atomic remapped; /* NULL until it is first looked for */
 
-	void *runtimes; /* the state of capture/runtimes */
+	struct runtimes *_Atomic runtimes; /* NULL until one is met */
 	/*
 	 * If set, it is offered each pc outside all modules. It pushes that code's frames and
 	 * replaces registers by the caller's, or answers STEP_DECLINED. Unless interrupted, the pc

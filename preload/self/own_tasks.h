@@ -39,7 +39,11 @@ static inline int task_read_exit_code(int tid)
 }
 
 static inline void unwind_from_outside(const struct task_position *position, uint64_t stack_top,
-				       uint64_t routine, struct stack *stack)
+				       uint64_t routine, pthread_t handle, struct stack *stack)
 {
-	unwind_blocked(own_walker, &own_target, position, stack_top, routine, stack);
+	struct runtime_thread thread = {handle, task_files_memory, &own_walker->files};
+	do
+		unwind_blocked(own_walker, &own_target, position, stack_top, routine, stack);
+	while (runtimes_ask_for_sps(&own_target, stack));
+	runtimes_merge(&own_target, &thread, stack);
 }

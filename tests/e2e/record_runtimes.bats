@@ -50,14 +50,12 @@ SPIN='function spinInScript() { let sum = 0; for (let i = 0; i < 3e7; i++) sum ^
 }
 
 @test "the user's own runtime options come last, so they win" {
-	NODE_OPTIONS=--no-warnings PYTHONPERFSUPPORT=0 run -0 "$PSYM" record -q \
-		printenv NODE_OPTIONS PYTHONPERFSUPPORT
+	NODE_OPTIONS=--no-warnings run -0 "$PSYM" record -q printenv NODE_OPTIONS
 	[[ ${lines[0]} == *"--perf-basic-prof --no-warnings" ]]
-	assert_equal "${lines[1]}" 0
 }
 
 @test "--no-jit-flags adds none" {
 	run -1 env -u NODE_OPTIONS -u JAVA_TOOL_OPTIONS "$PSYM" record -q --no-jit-flags \
-		printenv NODE_OPTIONS JAVA_TOOL_OPTIONS PYTHONPERFSUPPORT
+		printenv NODE_OPTIONS JAVA_TOOL_OPTIONS
 	assert_equal "$output" ""
 }

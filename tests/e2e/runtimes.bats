@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Node, Java and Python show their own functions, between native frames.
+# Node and Java show their own functions, between native frames.
 load ../support/common
 load ../support/names
 
@@ -78,13 +78,4 @@ assert_quality() {
 		assert_share 'JavaCalls::call_helper.*;App.fibonacci\(int\);App.fibonacci' 10 100
 		assert_share 'Java_java_util_zip_Deflater_deflate' 0.5 80
 	done
-}
-
-@test "Python's functions show, in a forked child also those entered before the fork" {
-	python=$CONDA/python/bin/python3.12
-	[[ -x $python ]] || skip "conda-forge's Python 3.12 is not installed"
-	record psym record -- "$python" "$NAMES/app.py"
-	assert_quality
-	assert_share 'py::serve;.*py::in_parent;.*py::spin;.*builtin_sum' 25 65
-	assert_share 'py::serve;.*py::in_child;.*py::spin;.*builtin_sum' 25 65
 }

@@ -85,6 +85,8 @@ void module_describe(struct module *module, const Elf64_Phdr *headers, size_t he
 	for (const Elf64_Phdr *at = headers; at < headers + header_count; at++) {
 		if (at->p_type == PT_GNU_EH_FRAME)
 			module->frame_table = bias + at->p_vaddr;
+		if (at->p_type == PT_DYNAMIC)
+			module->dynamic = bias + at->p_vaddr;
 		if (at->p_type == PT_LOAD && module->load_count < MAX_LOADS)
 			add_load(module, at, file, file_size);
 	}

@@ -26,10 +26,12 @@ struct module {
 	bool is_ours;
 	bool is_go;
 	bool starts_threads; /* libc or the loader */
+	atomic_bool is_met;  /* by capture/runtimes */
 	atomic_bool wants_names, has_saved_names;
 	uint32_t log_epoch;   /* of its latest LOG_MODULE record */
 	const void *handle;   /* for the target: the loader's entry, or our mapping of the file */
 	uint64_t fingerprint; /* likewise */
+	uint64_t dynamic;     /* runtime_addr of its dynamic section; 0 if none */
 	uint64_t frame_table; /* runtime_addr of .eh_frame_hdr; 0 if none */
 
 	uint32_t flags; /* enum log_module_flags */

@@ -24,13 +24,17 @@ static uint32_t age_in_words(struct function_table *table, uint32_t id)
 }
 
 /* An id that is handed out stays good for half a turn, and one that is shown for a quarter more. */
+bool functions_is_fresh(struct function_table *table, uint32_t id)
+{
+	return id && age_in_words(table, id) < FUNCTION_RING_WORDS / 2;
+}
+
 uint32_t functions_find(struct function_table *table, uint64_t key)
 {
 	for (size_t way = 0; way < FUNCTION_WAYS; way++) {
 		uint32_t id = atomic_load_explicit(&table->ids[key % FUNCTION_BUCKETS][way],
 						   memory_order_acquire);
-		if (id && age_in_words(table, id) < FUNCTION_RING_WORDS / 2 &&
-		    entry_of(table, id)->key == key)
+		if (functions_is_fresh(table, id) && entry_of(table, id)->key == key)
 			return id;
 	}
 	return 0;

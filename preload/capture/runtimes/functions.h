@@ -39,6 +39,9 @@ struct function_table {
  */
 uint32_t functions_find(struct function_table *table, uint64_t key);
 
+/* Whether an id that was kept elsewhere is one that functions_find might still give. */
+bool functions_is_fresh(struct function_table *table, uint32_t id);
+
 /* Copies the strings. Never returns 0. */
 uint32_t functions_add(struct function_table *table, uint64_t key,
 		       const struct function_name *name);

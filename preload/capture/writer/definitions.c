@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/sys.h"
+#include "capture/runtimes/state.h"
 #include "capture/writer/log.h"
 
 enum { LONGEST_TEXT = 512 };
@@ -47,6 +48,26 @@ static bool define_event(struct log_writer *writer, const struct event *event)
 	return writer_append(writer, LOG_EVENT, &record);
 }
 
+static bool define_runtimes(struct log_writer *writer, const struct runtimes *runtimes)
+{
+	for (size_t language = 0; language < LOG_LANGUAGES; language++) {
+		const struct runtime_report *report = &runtimes->reports[language];
+		struct defined_runtime *defined = &writer->runtimes[language];
+		uint32_t revision = report->revision;
+		if (!revision || (defined->epoch == writer->epoch && defined->revision == revision))
+			continue;
+		struct record record;
+		record_start(&record);
+		record_number(&record, language);
+		record_number(&record, report->status);
+		record_text(&record, report->name);
+		if (!writer_append(writer, LOG_RUNTIME, &record))
+			return false;
+		*defined = (struct defined_runtime){writer->epoch, revision};
+	}
+	return true;
+}
+
 bool define_process(struct log_writer *writer)
 {
 	const struct identity *identity = &writer->target->identity;
@@ -65,7 +86,7 @@ bool define_process(struct log_writer *writer)
 		if (!define_event(writer, writer->events[i]))
 			return false;
 	writer->events_epoch = writer->epoch;
-	return true;
+	return !writer->target->runtimes || define_runtimes(writer, writer->target->runtimes);
 }
 
 bool define_module(struct log_writer *writer, struct module *module)
@@ -94,6 +115,26 @@ bool define_module(struct log_writer *writer, struct module *module)
 	module->log_epoch = writer->epoch;
 	if (!atomic_exchange(&module->wants_names, true))
 		writer->names.is_wanted = true;
+	return true;
+}
+
+bool define_function(struct log_writer *writer, uint32_t id, bool *is_known)
+{
+	struct function_table *functions = &writer->target->runtimes->functions;
+	struct function_name name;
+	*is_known = functions_get(functions, id, &name);
+	if (!*is_known || *functions_epoch(functions, id) == writer->epoch)
+		return true;
+	struct record record;
+	record_start(&record);
+	record_number(&record, id);
+	record_number(&record, name.language);
+	record_number(&record, name.first_line);
+	record_bytes(&record, name.name, name.name_size);
+	record_bytes(&record, name.file, name.file_size);
+	if (!writer_append(writer, LOG_FUNCTION, &record))
+		return false;
+	*functions_epoch(functions, id) = writer->epoch;
 	return true;
 }
 

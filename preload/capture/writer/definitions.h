@@ -33,6 +33,7 @@ void writer_events_changed(struct log_writer *writer);
 
 bool define_process(struct log_writer *writer);
 bool define_module(struct log_writer *writer, struct module *module);
+bool define_function(struct log_writer *writer, uint32_t id, bool *is_known);
 bool define_thread(struct log_writer *writer, struct writer_thread *thread, uint64_t time_us);
 
 /* A CLOCK_MONOTONIC time as the log has it. */

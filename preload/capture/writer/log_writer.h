@@ -62,5 +62,8 @@ struct log_writer {
 	struct saved_names names;
 	struct jit_copies jit;
 	uint32_t process_epoch, events_epoch, event_count;
+	struct defined_runtime {
+		uint32_t epoch, revision;
+	} runtimes[LOG_LANGUAGES];
 	struct event *events[LOG_MAX_EVENTS];
 };

@@ -6,6 +6,7 @@
 #include "abi/varint.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "capture/runtimes/functions.h"
 #include "capture/writer/definitions.h"
 #include "capture/writer/log.h"
 
@@ -14,7 +15,7 @@
  * and 40 more are compared. A forgotten node is merely defined again, so memory stays bounded.
  */
 enum { FEWEST_BUCKETS = 1 << 10, MOST_BUCKETS = 1 << 15, WAYS = 4 };
-enum { NODE_MASK = LOG_MAX_NODES - 1, FRAMES_PER_RECORD = 128 };
+enum { NODE_MASK = LOG_MAX_NODES - 1, FRAMES_PER_RECORD = 96 };
 
 /* The buckets follow the current stack's paths: words[i] is the hash of frames i and outwards. */
 static size_t table_bytes(size_t bucket_count)
@@ -78,32 +79,59 @@ static bool find(const struct stack_table *table, uint64_t path, uint32_t *node)
 	return false;
 }
 
+struct logged_frame {
+	uint64_t address;
+	uint32_t module, line;
+};
+
+/* Defines what the frame lies in. If that has been forgotten, it becomes an unknown address. */
+static bool define_frame(struct log_writer *writer, uint64_t frame, struct logged_frame *logged)
+{
+	*logged = (struct logged_frame){0};
+	if (frame_kind(frame) == FRAME_NATIVE) {
+		struct module *module = modules_by_id(writer->target, frame_module_id(frame));
+		if (module)
+			*logged = (struct logged_frame){
+				module->start - module->bias + frame_offset(frame), module->id, 0};
+		return !module || define_module(writer, module);
+	}
+	if (frame_kind(frame) != FRAME_INTERPRETED) {
+		logged->address = frame;
+		return true;
+	}
+	uint32_t id = payload_function(frame_payload(frame)), line = payload_line(frame);
+	bool is_known = false;
+	if (!id)
+		*logged = (struct logged_frame){line, LOG_IN_MARK, 0};
+	else if (!define_function(writer, id, &is_known))
+		return false;
+	if (is_known)
+		*logged = (struct logged_frame){id, LOG_IN_FUNCTION, line};
+	return true;
+}
+
 /* Defines the count frames that end at inner, below *node, and moves *node to the innermost. */
 static bool define(struct log_writer *writer, const struct stack *stack, size_t inner, size_t count,
 		   uint32_t *node)
 {
 	struct stack_table *table = &writer->stacks;
 	struct record record;
-	uint64_t previous_addr = 0;
-	uint32_t previous_id = 0;
+	struct logged_frame previous = {0};
 	record_start(&record);
 	record_number(&record, table->next_node);
 	record_number(&record, *node);
 	record_number(&record, count);
 	for (size_t i = inner + count; i-- > inner;) {
-		uint64_t frame = stack->frames[i];
-		struct module *module = modules_by_id(writer->target, frame_module_id(frame));
-		if (module && !define_module(writer, module))
+		struct logged_frame frame;
+		if (!define_frame(writer, stack->frames[i], &frame))
 			return false;
-		uint32_t id = module ? module->id : 0;
-		uint64_t addr = module ? module->start - module->bias + frame_offset(frame)
-				: frame_kind(frame) == FRAME_NATIVE ? 0
-								    : frame;
-		record_number(&record, zigzag(addr - previous_addr) << 1 | (id != previous_id));
-		if (id != previous_id)
-			record_number(&record, id);
-		previous_addr = addr;
-		previous_id = id;
+		bool moves = frame.module != previous.module;
+		record_number(&record, zigzag(frame.address - previous.address) << 1 | moves);
+		if (moves)
+			record_number(&record, frame.module);
+		if (frame.module == LOG_IN_FUNCTION)
+			record_number(&record, frame.line);
+		previous = frame;
 	}
 	if (!writer_append(writer, LOG_STACK, &record))
 		return false;

@@ -92,7 +92,10 @@ static void unwind_caller(struct thread *thread, struct alloc_caller caller)
 	struct stack_memory memory;
 	size_t hidden = 0;
 	stack_memory_live(&memory, &thread->bounds, registers.sp);
-	unwind_stack(&registers, &memory, 0, stack);
+	do
+		unwind_stack(&registers, &memory, 0, stack);
+	while (runtimes_ask_for_sps(&own_target, stack));
+	merge_own_frames(stack);
 	while (hidden + 1 < stack->depth && is_in_wrapper(stack->frames[hidden]))
 		hidden++;
 	stack->depth -= hidden;

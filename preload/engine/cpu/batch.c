@@ -26,8 +26,8 @@ static uint64_t copy_size_for(uint64_t extent)
 void batch_observe(struct batch_history *history, const struct stack *stack, uint64_t per_tick)
 {
 	bool is_regular = ++history->since_tick <= per_tick * TICKS_IN_RING / 2;
-	if (is_regular && !stack->has_generated_code && stack->extent < MOST_COPY &&
-	    copy_size_for(stack->extent) <= MOST_COPY) {
+	if (is_regular && !stack->has_generated_code && !stack->has_interpreter &&
+	    stack->extent < MOST_COPY && copy_size_for(stack->extent) <= MOST_COPY) {
 		history->streak++;
 		history->extent = MAX(history->extent, stack->extent);
 	} else {
@@ -101,8 +101,9 @@ static bool charge_sample(struct thread *thread, uint64_t at)
 	bool is_whole = thread->stack.complete || !memory.missed;
 	if (!is_whole && is_in_delivery(thread, &registers))
 		return true;
+	runtimes_merge(&own_target, &(struct runtime_thread){0}, &thread->stack);
 	cpu_charge_period(thread, time_ns);
-	return is_whole && !thread->stack.has_generated_code;
+	return is_whole && !thread->stack.has_generated_code && !thread->stack.has_interpreter;
 }
 
 bool batch_drain(struct thread *thread)

@@ -52,7 +52,7 @@ static void find_position(const struct ledger *ledger, struct sighting *sighting
 		return;
 	wall_obstacle = NULL;
 	unwind_from_outside(&position, ledger->thread->bounds.top,
-			    (uint64_t)ledger->thread->routine, &stack);
+			    (uint64_t)ledger->thread->routine, ledger->thread->handle, &stack);
 	if (ledger_read_clocks(ledger).cpu_ns != sighting->cpu_ns)
 		return;
 	sighting->stack = &stack;

@@ -6,6 +6,7 @@
 #include "base/short_name.h"
 #include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
+#include "profile/quality/runtime_advice.h"
 
 char *engine_reason(const struct profile_process *process)
 {
@@ -149,15 +150,6 @@ static const char *runtime_remedy(const struct profile *profile)
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }
 
-/* The interpreter's loop is all that shows of a Python function, unless it is asked for more. */
-static bool lacks_python_names(const struct profile *profile)
-{
-	for (size_t i = 0; i < profile->functions.count; i++)
-		if (!strcmp(profile->functions.at[i].name, "_PyEval_EvalFrameDefault"))
-			return !has_generated_names(profile);
-	return false;
-}
-
 /* "12.0% of frames" or of samples, whichever is more, to be freed; NULL if both are below least. */
 static char *extent(const struct unnamed *unnamed, double least)
 {
@@ -172,11 +164,6 @@ static void explain_names(struct profile *profile, const struct findings *findin
 {
 	AUTO_FREE char *generated = extent(&findings->generated, 0.03);
 	AUTO_FREE char *stripped = extent(&findings->stripped, 0.1);
-	if (lacks_python_names(profile))
-		notices_inform(
-			&profile->notices, "python",
-			error_with_remedy("from Python 3.12 on, use psym record or python -X perf",
-					  "Python functions show only as the interpreter's own"));
 	if (generated)
 		notices_warn(&profile->notices, "generated-code",
 			     error_with_remedy(runtime_remedy(profile),
@@ -198,5 +185,6 @@ void advise(struct profile *profile, const struct findings *findings)
 		explain_engine(profile);
 	explain_stacks(profile, findings);
 	explain_names(profile, findings);
+	explain_runtimes(profile, findings->quality.sampled);
 	explain_coverage(profile);
 }

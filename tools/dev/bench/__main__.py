@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import host_rows, reader_rows, workloads
+from . import host_rows, python_rows, reader_rows, workloads
 from .measure import Failure, empty_folder
 from .table import HEADING, Line, format_line
 
 ROWS: dict[str, Callable[[], Iterator[Line]]] = {
     "taken-10": partial(host_rows.time_taken, 10),
     "taken-100": partial(host_rows.time_taken, 100),
+    "taken-python": python_rows.time_taken,
     "redis": host_rows.redis,
     "process": host_rows.short_process,
     "thread": host_rows.short_thread,

@@ -43,9 +43,6 @@ char **add_runtime_flags(const struct program *program, char *const *argv)
 	if (!mentions(argv, "NODE_OPTIONS", "--jitless"))
 		add_node_flag(program, "--interpreted-frames-native-stack");
 
-	/* Unlike -X perf, this also reaches a Python that another program starts. */
-	setenv("PYTHONPERFSUPPORT", "1", false);
-
 	size_t count = 0;
 	while (argv[count])
 		count++;

@@ -1,4 +1,4 @@
-/* Asking Node, Java and Python to write down the names of the code that they generate. */
+/* Asking Node and Java to write down the names of the code that they generate. */
 #pragma once
 #include "psym/launch/program.h"
 

@@ -13,7 +13,7 @@ static bool leaves_runtimes_alone, is_quiet;
 
 static const struct flag own_flags[] = {
 	{"no-jit-flags", 0, FLAG_SWITCH, &leaves_runtimes_alone, NULL,
-	 "do not ask Node, Java and Python for the names of generated code"},
+	 "do not ask Node and Java for the names of generated code"},
 	{"quiet", 'q', FLAG_SWITCH, &is_quiet, NULL, "print no closing line"},
 	{0},
 };
@@ -94,8 +94,7 @@ const struct command record_command = {
 		"Signals sent to psym are passed on, and psym ends as the command ended. If the\n"
 		"command was not run, the status is 2 (a bad setting), 125 (recording is\n"
 		"impossible), 126 (not executable) or 127 (not found).\n"
-		"Node, Java and Python 3.12+ are asked to name their generated code. Python then\n"
-		"cannot recurse as deeply: if it raises RecursionError, use --no-jit-flags.\n",
+		"Node and Java are asked to name their generated code.\n",
 	.examples = "psym record -- ./app --its-flags\n"
 		    "psym record -o build.data -- make -j8\n"
 		    "psym record -F 99 --max-size 64M --rotate -- ./server\n"
