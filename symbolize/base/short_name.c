@@ -58,6 +58,42 @@ static char *without_groups(const char *name, char open, char close)
 	return result;
 }
 
+static size_t separator_length(const char *at)
+{
+	if (!strncmp(at, "::", 2))
+		return 2;
+	return *at == '/' || (*at == '.' && (isalpha((unsigned char)at[1]) || at[1] == '('));
+}
+
+/*
+ * Drops as few leading scopes, packages or folders as make it fit, or else all. Words before the
+ * path stay, such as a return type. Returns NULL if there is nothing to drop.
+ */
+static char *without_scopes(const char *name, size_t columns)
+{
+	enum { MOST_BYTES_PER_COLUMN = 4 };
+	const char *path = name, *cut = NULL, *end = strchr(name, 0);
+	size_t words_width = 0;
+	for (const char *at = name; *at;) {
+		const char *after = *at == '<'	 ? group_end(at, '>')
+				    : *at == '(' ? group_end(at, ')')
+						 : at + token_length(at);
+		if (*at == ' ' && !cut)
+			path = after;
+		size_t length = separator_length(at);
+		if (length && (size_t)(at - path) > strlen(ELLIPSIS)) {
+			AUTO_FREE char *words = cut ? NULL : xstrndup(name, (size_t)(path - name));
+			words_width = words ? text_width(words) : words_width;
+			cut = at + (*at == '.');
+			if ((size_t)(end - cut) / MOST_BYTES_PER_COLUMN <= columns &&
+			    words_width + strlen(ELLIPSIS) + text_width(cut) <= columns)
+				break;
+		}
+		at = length ? at + length : after ? after : end;
+	}
+	return cut ? xformat("%.*s" ELLIPSIS "%s", (int)(path - name), name, cut) : NULL;
+}
+
 char *shortened_name(const char *raw, size_t columns)
 {
 	if (text_width(raw) <= columns)
@@ -66,5 +102,6 @@ char *shortened_name(const char *raw, size_t columns)
 	if (text_width(plain) <= columns)
 		return escaped_text(plain);
 	AUTO_FREE char *bare = without_groups(plain, '(', ')');
-	return shortened_text(bare, columns);
+	AUTO_FREE char *last = text_width(bare) > columns ? without_scopes(bare, columns) : NULL;
+	return shortened_text(last ? last : bare, columns);
 }

@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 /*
- * As shortened_text, but a name that is too long first gives up its template arguments and then its
- * parameters: std::map<...>::find(...).
+ * As shortened_text, but a name that is too long first gives up its template arguments, then its
+ * parameters and then its outer scopes: ...::map<...>::find(...).
  */
 char *shortened_name(const char *raw, size_t columns);

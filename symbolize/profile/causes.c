@@ -42,7 +42,7 @@ const struct cause_text cause_texts[CAUSES] = {
 	[CAUSE_CHILDREN] =
 		{"children", "[children outside their logs]",
 		 "it is in children that left no log, or in the kernel as children exited",
-		 "static and setuid programs leave no log, nor do those that lose LD_PRELOAD: psym doctor PROGRAM checks one"},
+		 "static and setuid programs leave no log, nor do those that lose LD_PRELOAD: psym doctor checks a program"},
 	[CAUSE_LOST] = {"lost", "[lost samples]", "its samples were lost",
 			"the warning about lost samples says why"},
 	[CAUSE_DAMAGE] = {"damaged", "[damaged log]", "its samples lie behind damage in a log",

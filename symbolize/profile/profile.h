@@ -71,6 +71,7 @@ struct profile_module {
 	const char *build_id;			     /* hexadecimal; "" if none */
 	uint64_t text_start, text_size, text_offset; /* the executable PT_LOAD, as elf_addr */
 	struct module_status status;
+	bool is_program; /* no library */
 };
 
 enum profile_function_kind {
@@ -216,8 +217,10 @@ struct profile_options {
 	const char *const *comms, *const *threads, *const *labels; /* names or shell patterns */
 	const char *const *focus;  /* keep stacks that pass through one of these functions */
 	const char *const *ignore; /* drop stacks that do */
-	uint64_t from_ns, to_ns;   /* since the start; to_ns 0 means the end */
-	uint64_t last_ns;	   /* if not 0, only this much before the end */
+	const char *const
+		*fold; /* charge these functions, modules or source files to their callers */
+	uint64_t from_ns, to_ns; /* since the start; to_ns 0 means the end */
+	uint64_t last_ns;	 /* if not 0, only this much before the end */
 
 	bool with_arguments; /* they may hold passwords, so files to be sent on lack them */
 

@@ -326,3 +326,58 @@ squeezed() {
 	write_logs psamp.data <<<$'log\nevent name=wall\nsample stack=[truncated] activity=3 cause=1'
 	assert_contains "$(psym report)" "too brief to be seen"
 }
+
+@test "a library's function is shown beside the nearest of the program's own" {
+	write_logs psamp.data <<-EOF
+		log
+		sample stack=main;load;std::vector::grow;std::allocate count=60
+		sample stack=main;save;std::vector::grow;std::allocate count=40
+		sample stack=main;save;std::file::put;std::flush;std::write syscall=1 count=30
+	EOF
+	run -0 squeezed report
+	assert_contains "$output" "std::allocate 60% load"
+	assert_contains "$output" "std::write save"
+	assert_contains "$(squeezed report --syscalls)" "std::file::put <- save <- main"
+	assert_contains "$(squeezed report --syscalls --depth 0)" "std::write <- std::flush <- std::file::put"
+}
+
+@test "--fold charges frames to their callers, and keeps what they call" {
+	write_logs psamp.data <<-EOF
+		log
+		sample stack=main;rank;std::sort;std::swap count=5
+		sample stack=main;rank;std::sort;compare count=3
+		sample stack=main;std::write syscall=1 count=2
+		sample stack=std::thread count=1
+	EOF
+	assert_equal "$(psym export --format folded --fold 'std::*' | paste -sd '|')" \
+		"main;rank 5000|main;rank;compare 3000|main;[system];[syscall write] 2000|std::thread 1000"
+	assert_report '.samples == 5 and .functions[0].name == "rank"' --fold 'std::*' --focus swap
+	assert_report '.samples == 11 and .notices[0].code == "unknown-function"' --fold nothing
+}
+
+@test "--fold takes a library, and leaves the total alone" {
+	psym record -- sort -R /etc/passwd "$PSYM" "$PSYM" -o /dev/null
+	assert_report 'any(.functions[]; .module == "libc.so.6")'
+	assert_report "all(.functions[]; .module != \"libc.so.6\" or .self_samples == 0)
+		and .seconds == $(report_field .seconds)" --fold libc
+}
+
+@test "--sort total passes over the frames that every stack has" {
+	write_logs psamp.data <<<$'log\nsample stack=main;run;a;b count=70\nsample stack=main;run;c count=30'
+	table() { psym report --sort total "$@" | sed -n '/^Hottest functions/,/^$/p' | awk 'NR > 2 && NF { print $NF }' | xargs; }
+	assert_equal "$(table)" "b a c"
+	assert_equal "$(table --limit 0)" "main run b a c"
+}
+
+@test "the suggested commands run, however long the hottest name is" {
+	write_logs psamp.data <<<"log"$'\n'"sample stack=main;std::map<$(printf 'std::string,%.0s' {1..9})int>::find(int)"
+	run -0 bash -c "$(psym report | grep -e --callers)"
+	assert_contains "$output" "Callers of std::map<"
+}
+
+@test "a Rust async function is found by its name" {
+	command -v rustc >/dev/null || skip "rustc is not installed"
+	rustc --edition 2021 -g -O "$ROOT/tests/workloads/names/async_parse.rs"
+	psym record -- ./async_parse
+	assert_report '.samples > 0 and any(.functions[]; .name | test("svc::parse::[{]"))' --focus svc::parse
+}

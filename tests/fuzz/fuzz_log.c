@@ -45,8 +45,6 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	static FILE *out;
 	if (!out)
 		out = fopen("/dev/null", "w");
-	AUTO_FREE struct totals *totals = profile_function_totals(profile);
-	AUTO_FREE uint32_t *order = order_by_own_weight(totals, profile->functions.count);
 	struct report report = {
 		.out = out,
 		.settings = &settings,
@@ -54,9 +52,8 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 		.profile = profile,
 		.live = profile,
 		.quality = profile_assess(profile),
-		.totals = totals,
-		.order = order,
 	};
+	report_prepare(&report);
 	print_summary(&report);
 	print_report_notices(&report);
 	print_events(&report);
@@ -71,6 +68,7 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	print_next_steps(&report);
 	print_json(&report);
 	folded_write(out, profile);
+	report_release(&report);
 }
 
 /* The header's reserved word picks the options. */
@@ -84,6 +82,7 @@ static struct profile_options options_in(const uint8_t *data, size_t size)
 		.event = (bits & 15) == 14 ? "alloc-peak" : events[bits & 3],
 		.focus = bits & 4 ? functions : NULL,
 		.ignore = bits & 8 ? functions : NULL,
+		.fold = bits & 32 ? functions : NULL,
 		.threads = bits & 16 ? names : NULL,
 		.from_ns = bits & 32 ? 2000000 : 0,
 		.to_ns = bits & 64 ? 9000000 : 0,

@@ -35,11 +35,22 @@ static void brackets_that_hold_no_arguments_stay(void **state)
 	assert_shortened("<Vec<Option<u8>> as Drop>::drop", 24, "<Vec<...> as Drop>::drop");
 }
 
+static void outer_scopes_go_whole(void **state)
+{
+	(void)state;
+	const char *name = "std::__cxx11::basic_string<char, traits>::compare(char const*) const";
+	assert_shortened(name, 44, "...::basic_string<...>::compare(...) const");
+	assert_shortened(name, 32, "...::compare(...) const");
+	assert_shortened("  org.example.shop.Basket.total", 18, "  ...Basket.total");
+	assert_shortened("github.com/some/thing/http.(*conn).serve", 24, ".../http.(*conn).serve");
+	assert_shortened("handle /srv/app/routes/users.js:12", 24, "handle .../users.js:12");
+}
+
 static void any_name_fits(void **state)
 {
 	(void)state;
-	static const char *const pieces[] = {"<", ">",	      "(",    ")",   "a",
-					     " ", "operator", "\033", "\xff"};
+	static const char *const pieces[] = {"<",	 ">",	 "(",	 ")",  "a", " ",
+					     "operator", "\033", "\xff", "::", ".", "/"};
 	unsigned seed = 1;
 	for (int round = 0; round < 20000; round++) {
 		char name[256], *end = name;
@@ -56,6 +67,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(template_arguments_go_first_and_parameters_next),
 		cmocka_unit_test(brackets_that_hold_no_arguments_stay),
+		cmocka_unit_test(outer_scopes_go_whole),
 		cmocka_unit_test(any_name_fits),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
  *   account.c   adds the time that no record covers
  *   naming.c    names the sites and turns each into its frames
  *   prune.c     drops stacks by function, and allocations that were not live
+ *   fold.c      drops frames
  */
 #pragma once
 #include "log/reader.h"

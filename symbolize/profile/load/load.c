@@ -4,6 +4,7 @@
 #include "profile/load/account.h"
 #include "profile/load/events.h"
 #include "profile/load/filter.h"
+#include "profile/load/fold.h"
 #include "profile/load/ingest.h"
 #include "profile/load/naming.h"
 #include "profile/load/prune.h"
@@ -150,6 +151,8 @@ static struct error *build(struct builder *builder)
 		error = name_sites(builder);
 	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);
+	if (!error && fold_frames(profile, builder->options->fold))
+		drop_unused(profile);
 	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (!error)
 		note_what_is_missing(profile);

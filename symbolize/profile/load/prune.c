@@ -97,7 +97,7 @@ static size_t compact(void *items, size_t count, size_t size, uint32_t *used)
 #define COMPACT(vector, used)                                                                      \
 	((vector).count = compact((vector).at, (vector).count, sizeof *(vector).at, used))
 
-static void drop_unused(struct profile *profile)
+void drop_unused(struct profile *profile)
 {
 	AUTO_FREE uint32_t *nodes = xcalloc(profile->nodes.count, sizeof *nodes);
 	AUTO_FREE uint32_t *frames = xcalloc(profile->frames.count, sizeof *frames);

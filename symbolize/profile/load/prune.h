@@ -3,3 +3,6 @@
 #include "profile/load/builder.h"
 
 struct error *prune(struct builder *builder);
+
+/* Only the latter. */
+void drop_unused(struct profile *profile);

@@ -17,6 +17,7 @@ static struct profile_module describe_module(struct string_pool *strings,
 	uint32_t id_copy = intern_bytes(strings, build_id, logged->build_id.size);
 	const char *path = intern(strings, logged->path);
 	struct profile_module module = {.name = basename(path), .build_id = intern(strings, hex)};
+	module.is_program = logged->flags & LOG_MODULE_MAIN;
 	module.identity = (struct module_identity){
 		.path = path,
 		.build_id = (const uint8_t *)strings->strings.at[id_copy].text,

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "profile/query/own_code.h"
 #include "profile/query/totals.h"
 
 struct gathering {
 	struct kernel_time time;
 	struct intmap cause_by_function, stack_by_key;
-	VECTOR(uint32_t) key; /* the cause's function, then those of the stack */
+	const bool *is_own;
+	struct function_list key; /* the cause's function, then those of the stack */
 };
 
 static const char *cause_name(struct string_pool *pool, const char *pseudo)
@@ -61,11 +63,10 @@ static void add_node(struct gathering *gathering, const struct profile *profile,
 	uint64_t weight = nodes[leaf].self_weight;
 	leaf = node_above_kernel(profile, leaf);
 	gathering->key.count = 0;
-	for (uint32_t node = leaf; node != PROFILE_NONE && gathering->key.count <= depth;
-	     node = nodes[node].parent)
-		if (node != nodes[leaf].parent)
-			*vector_add(&gathering->key) =
-				profile->frames.at[nodes[node].frame].function;
+	*vector_add(&gathering->key) = node_frame(profile, leaf)->function;
+	if (depth)
+		stack_functions(profile, nodes[nodes[leaf].parent].parent, gathering->is_own, depth,
+				&gathering->key);
 	struct kernel_cause *cause =
 		find_cause(gathering, profile, profile->frames.at[nodes[leaf].frame].function);
 	struct kernel_stack *stack = find_stack(gathering, cause);
@@ -91,9 +92,10 @@ static int by_stack_time(const void *left, const void *right)
 	return heavier(a->on_cpu + a->off_cpu, b->on_cpu + b->off_cpu);
 }
 
-struct kernel_time profile_kernel_time(const struct profile *profile, size_t depth)
+struct kernel_time profile_kernel_time(const struct profile *profile, const bool *is_own,
+				       size_t depth)
 {
-	struct gathering gathering = {0};
+	struct gathering gathering = {.is_own = is_own};
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		enum log_activity activity =
 			profile->nodes.at[i].self_weight ? node_activity(profile, i) : LOG_IN_USER;

@@ -19,7 +19,8 @@ struct kernel_time {
 	struct string_pool pool;
 };
 
-/* Stacks that agree in their innermost `depth` functions count as one. */
-struct kernel_time profile_kernel_time(const struct profile *profile, size_t depth);
+/* Stacks count as one if stack_functions gives the same for them. is_own may be NULL. */
+struct kernel_time profile_kernel_time(const struct profile *profile, const bool *is_own,
+				       size_t depth);
 
 void kernel_time_free(struct kernel_time *time);

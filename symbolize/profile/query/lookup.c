@@ -15,7 +15,19 @@ static bool is_exact(const struct profile_function *function, const char *query)
 	       (function->mangled && !strcmp(function->mangled, query));
 }
 
-static bool is_short_name(const struct profile_function *function, const char *query)
+static bool ends_name(const struct profile_function *function, const char *rest)
+{
+	return !*rest || strchr(function->kind == FUNCTION_JIT ? "( :" : "(<[", *rest);
+}
+
+/* The body of a Rust async function is parse::{{closure}}, or parse::{async_fn#0}. */
+static bool starts_closure(const struct profile_function *function, const char *rest)
+{
+	return function->kind == FUNCTION_NAMED && !strncmp(rest, "::{", strlen("::{"));
+}
+
+static bool has_part(const struct profile_function *function, const char *query,
+		     bool (*may_follow)(const struct profile_function *, const char *))
 {
 	const char *name = function->name;
 	size_t length = strlen(query);
@@ -24,13 +36,21 @@ static bool is_short_name(const struct profile_function *function, const char *q
 	int nesting = 0; /* a type among the parameters is not the function's name */
 	for (const char *at = name; *at; at++) {
 		if (!nesting && (at == name || strchr(": .*~^", at[-1])) &&
-		    !strncmp(at, query, length) &&
-		    (!at[length] ||
-		     strchr(function->kind == FUNCTION_JIT ? "( :" : "(<[", at[length])))
+		    !strncmp(at, query, length) && may_follow(function, at + length))
 			return true;
 		nesting += (*at == '(' || *at == '<') - (nesting && (*at == ')' || *at == '>'));
 	}
 	return false;
+}
+
+static bool is_short_name(const struct profile_function *function, const char *query)
+{
+	return has_part(function, query, ends_name);
+}
+
+static bool is_closure(const struct profile_function *function, const char *query)
+{
+	return has_part(function, query, starts_closure);
 }
 
 static bool fits_pattern(const struct profile_function *function, const char *query)
@@ -67,16 +87,28 @@ static bool is_in_place(const struct profile *profile, const struct profile_func
 	       (function->file && !strcmp(basename(function->file), place));
 }
 
-static bool mark(const struct profile *profile, const char *name, const char *place, bool *matches)
+static bool mark_by(const struct profile *profile,
+		    bool (*rule)(const struct profile_function *, const char *), const char *name,
+		    const char *place, bool *matches)
+{
+	bool found = false;
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (rule(&profile->functions.at[i], name) &&
+		    is_in_place(profile, &profile->functions.at[i], place))
+			found = matches[i] = true;
+	return found;
+}
+
+static bool mark(const struct profile *profile, const char *name, const char *place,
+		 bool adds_closures, bool *matches)
 {
 	static bool (*const rules[])(const struct profile_function *, const char *) = {
-		is_exact, is_short_name, fits_pattern, fits_shortened};
+		is_exact, is_short_name, fits_pattern, fits_shortened, is_closure};
 	bool found = false;
 	for (size_t rule = 0; rule < COUNT_OF(rules) && !found; rule++)
-		for (size_t i = 0; i < profile->functions.count; i++)
-			if (rules[rule](&profile->functions.at[i], name) &&
-			    is_in_place(profile, &profile->functions.at[i], place))
-				found = matches[i] = true;
+		found = mark_by(profile, rules[rule], name, place, matches);
+	if (found && adds_closures)
+		mark_by(profile, is_closure, name, place, matches);
 	return found;
 }
 
@@ -121,17 +153,23 @@ static char *near_functions(const struct profile *profile, const char *typed)
 	return remedy;
 }
 
-struct error *profile_match_functions(const struct profile *profile, const char *query,
-				      bool *matches)
+static struct error *match(const struct profile *profile, const char *query, bool adds_closures,
+			   bool *matches)
 {
-	if (mark(profile, query, NULL, matches))
+	if (mark(profile, query, NULL, adds_closures, matches))
 		return NULL;
 	const char *at = strrchr(query, '@');
 	AUTO_FREE char *name = xstrndup(query, at ? (size_t)(at - query) : strlen(query));
-	if (at && mark(profile, name, at + 1, matches))
+	if (at && mark(profile, name, at + 1, adds_closures, matches))
 		return NULL;
 	AUTO_FREE char *remedy = near_functions(profile, name);
 	return error_with_remedy(remedy, "no function called '%s' was sampled", query);
+}
+
+struct error *profile_match_functions(const struct profile *profile, const char *query,
+				      bool *matches)
+{
+	return match(profile, query, true, matches);
 }
 
 /* What to put after "@" to tell a function from the other matches; NULL if its name does. */
@@ -150,11 +188,10 @@ static const char *distinction(const struct profile *profile, const bool *matche
 	return place;
 }
 
-/* A function's name, shortened if that still picks it alone. To be freed. */
-static char *unique_name(const struct profile *profile, uint32_t index)
+char *function_query(const struct profile *profile, uint32_t index, size_t columns)
 {
 	const struct profile_function *functions = profile->functions.at;
-	AUTO_FREE char *name = shortened_name(functions[index].name, LISTED_COLUMNS);
+	AUTO_FREE char *name = shortened_name(functions[index].name, columns);
 	bool is_unique = fits_shortened(&functions[index], name);
 	for (size_t i = 0; i < profile->functions.count && is_unique; i++)
 		is_unique = !strcmp(functions[i].name, functions[index].name) ||
@@ -175,7 +212,7 @@ static struct error *ambiguity(const struct profile *profile, const char *query,
 			continue;
 		const char *place = distinction(profile, matches, order[i]);
 		AUTO_FREE char *start = remedy;
-		AUTO_FREE char *name = unique_name(profile, order[i]);
+		AUTO_FREE char *name = function_query(profile, order[i], LISTED_COLUMNS);
 		remedy = xformat("%s%s '%s%s%s'", start, listed++ ? "," : "", name,
 				 place ? "@" : "", place ? place : "");
 	}
@@ -186,7 +223,7 @@ struct error *profile_find_function(const struct profile *profile, const char *q
 				    uint32_t *function)
 {
 	AUTO_FREE bool *matches = xcalloc(profile->functions.count, sizeof *matches);
-	struct error *error = profile_match_functions(profile, query, matches);
+	struct error *error = match(profile, query, false, matches);
 	if (error)
 		return error;
 	size_t count = 0;

@@ -26,6 +26,8 @@ static const struct flag filter_flags[] = {
 	{"label", 0, FLAG_LIST, &options.labels, "NAME", "only regions under this psamp_label()"},
 	{"focus", 0, FLAG_LIST, &options.focus, "FUNCTION", "only stacks through this function"},
 	{"ignore", 0, FLAG_LIST, &options.ignore, "FUNCTION", "no stacks through this function"},
+	{"fold", 0, FLAG_LIST, &options.fold, "PATTERN",
+	 "charge this function or library to its caller"},
 	{"from", 0, FLAG_DURATION, &options.from_ns, "TIME",
 	 "start this long into the recording (500ms, 30s, 5m)"},
 	{"to", 0, FLAG_DURATION, &options.to_ns, "TIME", "stop this long into the recording"},

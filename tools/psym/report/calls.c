@@ -4,7 +4,7 @@
 #include "profile/query/lookup.h"
 #include "psym/report/report.h"
 
-enum { PATH_ROWS = 10, STANDARD_ROOTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };
+enum { PATH_ROWS = 8, STANDARD_ROOTS = 5, FOCUSED_DEPTH = 10, UNFOCUSED_DEPTH = 4 };
 
 /* jq refuses documents that nest much deeper. */
 enum { DEEPEST_JSON = 60, DEEPEST_TEXT = LOG_MAX_DEPTH };
@@ -41,18 +41,22 @@ static uint32_t next_on_path(const struct report *report, const struct call_tree
 	return weight > self && percent(weight, report->quality.sampled) >= 1 ? next : PROFILE_NONE;
 }
 
-/* Of a long path, the frames worth showing are its end and those where most weight branches off. */
-static bool *choose_frames(const struct profile *profile, const struct call_tree *tree,
+/* Of a long path: its end, the program's last frame, and those where most weight branches off. */
+static bool *choose_frames(const struct report *report, const struct call_tree *tree,
 			   const uint32_t *path, size_t length, size_t rows)
 {
+	enum { LAST_FRAMES = 3 };
 	AUTO_FREE struct totals *scores = xcalloc(length, sizeof *scores);
-	for (size_t i = 0; i < length; i++) {
-		bool is_named =
-			profile->functions.at[tree->at[path[i]].function].kind != FUNCTION_UNNAMED;
-		scores[i].total = pair_key(is_named, (uint32_t)i);
-		scores[i].self = i + 3 >= length
+	bool has_own = false;
+	for (size_t i = length; i--;) {
+		uint32_t function = tree->at[path[i]].function;
+		bool is_own = report->is_own[function];
+		bool is_named = report->profile->functions.at[function].kind != FUNCTION_UNNAMED;
+		scores[i].total = pair_key(2 * is_named + is_own, (uint32_t)i);
+		scores[i].self = i + LAST_FRAMES >= length || (is_own && !has_own)
 					 ? UINT64_MAX
 					 : tree->at[path[i]].weight - tree->at[path[i + 1]].weight;
+		has_own |= is_own;
 	}
 	AUTO_FREE uint32_t *order = totals_order(scores, length, false);
 	bool *shown = xcalloc(length, sizeof *shown);
@@ -67,10 +71,10 @@ void print_hottest_path(const struct report *report)
 	VECTOR(uint32_t) path = {0};
 	for (uint32_t at = 0; (at = next_on_path(report, &tree, at)) != PROFILE_NONE;)
 		*vector_add(&path) = at;
-	AUTO_FREE bool *shown = choose_frames(report->profile, &tree, path.at, path.count,
-					      side_limit(report, PATH_ROWS));
+	AUTO_FREE bool *shown =
+		choose_frames(report, &tree, path.at, path.count, side_limit(report, PATH_ROWS));
 	if (path.count)
-		print_heading(report, "Hottest path");
+		print_heading(report, "Hottest path%s", report->scope ? report->scope : "");
 	struct table table = report_table(report);
 	start_table(&table);
 	for (size_t i = 0, hidden = 0; i < path.count; i++) {

@@ -135,11 +135,6 @@ static int run_report(const struct arguments *given)
 	take_function_operand(&arguments);
 	struct profile *profile = load(&arguments);
 	struct profile *live = strcmp(profile->event, EVENT_ALLOC) ? NULL : load_live(&arguments);
-	AUTO_FREE struct totals *totals = profile_function_totals(profile);
-	size_t count = profile->functions.count;
-	AUTO_FREE uint32_t *order = strcmp(settings.sort, "total")
-					    ? order_by_own_weight(totals, count)
-					    : totals_order(totals, count, true);
 	struct report report = {
 		.out = output_open(settings.output),
 		.settings = &settings,
@@ -147,14 +142,14 @@ static int run_report(const struct arguments *given)
 		.profile = profile,
 		.live = live,
 		.quality = profile_assess(profile),
-		.totals = totals,
-		.order = order,
 	};
+	report_prepare(&report);
 	if (settings.json)
 		print_json(&report);
 	else
 		print_text(&report);
 	output_close(report.out);
+	report_release(&report);
 	profile_free(live);
 	profile_free(profile);
 	return EXIT_SUCCESS;

@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "profile/query/lookup.h"
 #include "psym/report/report.h"
 #include "psym/ui/terminal.h"
 
-enum { LONGEST_SUGGESTED_NAME = 40 };
+enum { SUGGESTED_COLUMNS = 48, LONGEST_SUGGESTED_NAME = 72 };
 
 static void append(char **command, const char *word)
 {
@@ -34,24 +35,30 @@ static char *command_line(const struct report *report, const char *start, const 
 	return command;
 }
 
-/* The hottest function's name, if it can be typed. */
-static const char *hottest_name(const struct report *report, bool needs_code)
+/* What to type for the hottest function that can be typed, to be freed; NULL if there is none. */
+static char *hottest_name(const struct report *report, bool needs_code)
 {
+	enum { MOST_TRIED = 20 };
 	const struct profile *profile = report->profile;
-	for (size_t i = 0; i < profile->functions.count; i++) {
+	for (size_t i = 0; i < profile->functions.count && i < MOST_TRIED; i++) {
 		const struct profile_function *function = &profile->functions.at[report->order[i]];
-		if (function->kind == FUNCTION_PSEUDO || !strcmp(function->name, "[unknown]") ||
-		    (needs_code && function->module == PROFILE_NONE))
-			continue;
-		AUTO_FREE char *shown = escaped_text(function->name);
-		if (strlen(shown) > LONGEST_SUGGESTED_NAME || *shown == '-' ||
-		    strcmp(shown, function->name) != 0)
-			break;
 		const struct totals *totals = &report->totals[report->order[i]];
-		if (!needs_code || totals->self >= own_weight(totals) / 2)
-			return function->name;
+		if (function->kind == FUNCTION_PSEUDO || !strcmp(function->name, "[unknown]") ||
+		    (needs_code &&
+		     (function->module == PROFILE_NONE || totals->self <= own_weight(totals) / 2)))
+			continue;
+		AUTO_FREE char *name = function_query(profile, report->order[i], SUGGESTED_COLUMNS);
+		AUTO_FREE char *shown = escaped_text(name);
+		uint32_t found;
+		struct error *error =
+			needs_code ? profile_find_function(profile, name, &found) : NULL;
+		bool is_usable = !error && strlen(name) <= LONGEST_SUGGESTED_NAME && *name != '-' &&
+				 !strcmp(shown, name);
+		error_free(error);
+		if (is_usable)
+			return xstrdup(name);
 	}
-	return "FUNCTION";
+	return NULL;
 }
 
 static void suggest(struct table *table, char *command, const char *purpose)
@@ -69,13 +76,15 @@ void print_next_steps(const struct report *report)
 	struct table table = {.out = report->out, .keeps_names_whole = true};
 	table_column(&table, "", COLUMN_NAME);
 	table_column(&table, "", COLUMN_ASIDE);
-	suggest(&table,
-		command_line(report, "psym report --callers --focus", hottest_name(report, false),
-			     event),
-		"who calls it");
-	if (profile_is_cpu_time(report->profile))
+	AUTO_FREE char *callee = hottest_name(report, false);
+	AUTO_FREE char *annotated =
+		profile_is_cpu_time(report->profile) ? hottest_name(report, true) : NULL;
+	if (callee)
 		suggest(&table,
-			command_line(report, "psym annotate", hottest_name(report, true), event),
+			command_line(report, "psym report --callers --focus", callee, event),
+			"who calls it");
+	if (annotated)
+		suggest(&table, command_line(report, "psym annotate", annotated, event),
 			"its lines");
 	if (percent(quality->sampled - quality->by_activity[LOG_IN_USER], quality->sampled) >= 10)
 		suggest(&table, command_line(report, "psym report --syscalls", NULL, event),

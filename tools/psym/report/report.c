@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/short_name.h"
+#include "profile/query/own_code.h"
 #include "psym/ui/terminal.h"
 
 size_t bound(uint64_t setting, size_t standard)
@@ -24,6 +25,23 @@ uint32_t *order_by_own_weight(const struct totals *totals, size_t count)
 	for (size_t i = 0; i < count; i++)
 		keys[i] = (struct totals){.self = own_weight(&totals[i]), .total = totals[i].total};
 	return totals_order(keys, count, false);
+}
+
+void report_prepare(struct report *report)
+{
+	size_t count = report->profile->functions.count;
+	report->totals = profile_function_totals(report->profile);
+	report->is_own = profile_own_functions(report->profile);
+	report->order = strcmp(report->settings->sort, "total")
+				? order_by_own_weight(report->totals, count)
+				: totals_order(report->totals, count, true);
+}
+
+void report_release(struct report *report)
+{
+	free(report->totals);
+	free(report->is_own);
+	free(report->order);
 }
 
 size_t side_limit(const struct report *report, size_t standard)

@@ -23,10 +23,16 @@ struct report {
 	const struct arguments *arguments;
 	const struct profile *profile;
 	const struct profile *live; /* of its allocations, those never freed; else NULL */
+	const char *scope; /* for headings, if the profile is only a part of what was read */
 	struct quality quality;
 	struct totals *totals; /* by function */
+	bool *is_own;	       /* likewise: see own_code.h */
 	uint32_t *order;       /* all functions, in the order of --sort */
 };
+
+/* Sets totals, is_own and order from the rest. */
+void report_prepare(struct report *report);
+void report_release(struct report *report);
 
 /* A setting's bound, with `standard` if it was not set. */
 size_t bound(uint64_t setting, size_t standard);

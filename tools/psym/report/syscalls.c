@@ -6,7 +6,7 @@
 #include "profile/query/kernel_time.h"
 #include "psym/report/report.h"
 
-enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 10, STANDARD_STACKS = 3, STANDARD_DEPTH = 6 };
+enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 10, STANDARD_STACKS = 3, STANDARD_DEPTH = 5 };
 enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40, NAME_COLUMNS = 32 };
 
 static void add_times(struct table *table, const struct profile *profile, uint64_t on_cpu,
@@ -73,8 +73,9 @@ void print_syscalls(const struct report *report, bool with_stacks)
 	uint64_t in_kernel = quality->sampled - quality->by_activity[LOG_IN_USER];
 	if (!with_stacks && percent(in_kernel, quality->sampled) < 2)
 		return;
-	struct kernel_time time = profile_kernel_time(
-		report->profile, with_stacks ? bound(settings->depth, STANDARD_DEPTH) : 0);
+	struct kernel_time time =
+		profile_kernel_time(report->profile, settings->depth ? report->is_own : NULL,
+				    with_stacks ? bound(settings->depth, STANDARD_DEPTH) : 0);
 	if (!time.causes.count)
 		fputs("\nNo sample fell in a system call.\n", report->out);
 	else if (with_stacks)
@@ -121,7 +122,7 @@ void json_syscalls(struct json *json, const struct report *report)
 {
 	const struct report_settings *settings = report->settings;
 	struct kernel_time time = profile_kernel_time(
-		report->profile, settings->syscalls ? bound(settings->depth, SIZE_MAX) : 0);
+		report->profile, NULL, settings->syscalls ? bound(settings->depth, SIZE_MAX) : 0);
 	json_begin_array(json, "syscalls");
 	for (size_t i = 0; i < time.causes.count; i++) {
 		const struct kernel_cause *cause = &time.causes.at[i];

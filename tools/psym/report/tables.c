@@ -1,9 +1,28 @@
 /* The tables of functions, modules and events. */
 #include <string.h>
 
+#include "profile/query/own_code.h"
 #include "psym/report/report.h"
+#include "psym/ui/terminal.h"
 
-enum { STANDARD_FUNCTIONS = 20, STANDARD_MODULES = 6 };
+enum { STANDARD_FUNCTIONS = 15, STANDARD_MODULES = 5, WIDE_LINE = 120 };
+
+/* By total, such frames would fill the first rows and tell nothing. */
+static bool is_in_every_stack(const struct report *report, uint32_t index)
+{
+	static const char *const starts[] = {
+		"_start", "__libc_start_main", "__libc_start_call_main", "clone",
+		"clone3", "start_thread"};
+	const struct totals *totals = &report->totals[index];
+	if (percent(own_weight(totals), totals->total) >= 1)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (!strcmp(report->profile->functions.at[index].name, starts[i]))
+			return true;
+	return percent(totals->total, report->quality.sampled) >=
+		       99.9 * report->quality.complete_stacks &&
+	       report->quality.complete_stacks > 0.9;
+}
 
 /* Time in the kernel is shown beside the function that caused it instead. */
 static bool deserves_row(const struct report *report, uint32_t index)
@@ -13,8 +32,10 @@ static bool deserves_row(const struct report *report, uint32_t index)
 	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, UNATTRIBUTED_FRAME) &&
 	    !is_pseudo(function, "[truncated]") && !is_pseudo(function, STACKLESS_FRAME))
 		return false;
-	return totals->total && (own_weight(totals) || !strcmp(report->settings->sort, "total") ||
-				 !report->settings->limit);
+	if (!totals->total || !report->settings->limit)
+		return totals->total;
+	return strcmp(report->settings->sort, "total") ? own_weight(totals)
+						       : !is_in_every_stack(report, index);
 }
 
 static void add_weight_columns(struct table *table, const struct report *report)
@@ -64,27 +85,68 @@ static bool *find_shared_names(const struct profile *profile)
 	return shares_name;
 }
 
+/* "parse", or "60% parse" if others call it too; NULL if none does. To be freed. */
+static char *caller_text(const struct report *report, uint32_t index,
+			 const struct own_caller *caller)
+{
+	if (caller->function == PROFILE_NONE)
+		return NULL;
+	const char *name = report->profile->functions.at[caller->function].name;
+	double share = percent(caller->weight, own_weight(&report->totals[index]));
+	return share >= 99.5 ? xstrdup(name) : xformat("%.0f%% %s", share, name);
+}
+
+/* For a terminal that has no room for a further column. */
+static void add_caller_row(struct table *table, const struct report *report, const char *caller)
+{
+	add_weights(table, report, &(struct totals){0});
+	table_cell(table, "  from %s", caller);
+	table_cell(table, "%s", "");
+}
+
+static void add_function(struct table *table, const struct report *report, uint32_t index,
+			 bool shares_name)
+{
+	const struct profile_function *function = &report->profile->functions.at[index];
+	add_weights(table, report, &report->totals[index]);
+	if (shares_name && function->file)
+		table_cell(table, "%s@%s", function->name, basename(function->file));
+	else
+		table_cell(table, "%s", function->name);
+	table_cell(table, "%s", function_place(report->profile, index));
+}
+
 void print_functions(const struct report *report)
 {
+	enum { ROWS_WITH_CALLER = 5 };
 	const struct profile *profile = report->profile;
 	size_t limit = bound(report->settings->limit, STANDARD_FUNCTIONS), rows = 0;
 	AUTO_FREE bool *shares_name = find_shared_names(profile);
-	print_heading(report, "Hottest functions");
+	AUTO_FREE struct own_caller *callers = profile_own_callers(profile, report->is_own);
+	AUTO_FREE uint32_t *shown = xcalloc(profile->functions.count, sizeof *shown);
+	bool has_callers = false;
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		if (!deserves_row(report, report->order[i]))
+			continue;
+		shown[rows++] = report->order[i];
+		has_callers |= rows <= limit && callers[report->order[i]].function != PROFILE_NONE;
+	}
+	bool is_narrow =
+		report->out == stdout && terminal_columns() && terminal_columns() < WIDE_LINE;
+	print_heading(report, "Hottest functions%s", report->scope ? report->scope : "");
 	struct table table = report_table(report);
 	add_weight_columns(&table, report);
 	table_column(&table, "function", COLUMN_NAME);
 	table_column(&table, "module", COLUMN_ASIDE);
-	for (size_t i = 0; i < profile->functions.count; i++) {
-		uint32_t index = report->order[i];
-		if (!deserves_row(report, index) || rows++ >= limit)
-			continue;
-		const struct profile_function *function = &profile->functions.at[index];
-		add_weights(&table, report, &report->totals[index]);
-		if (shares_name[index] && function->file)
-			table_cell(&table, "%s@%s", function->name, basename(function->file));
-		else
-			table_cell(&table, "%s", function->name);
-		table_cell(&table, "%s", function_place(profile, index));
+	if (has_callers && !is_narrow)
+		table_column(&table, "from", COLUMN_ASIDE);
+	for (size_t i = 0; i < rows && i < limit; i++) {
+		AUTO_FREE char *caller = caller_text(report, shown[i], &callers[shown[i]]);
+		add_function(&table, report, shown[i], shares_name[shown[i]]);
+		if (has_callers && !is_narrow)
+			table_cell(&table, "%s", caller ? caller : "");
+		else if (caller && i < ROWS_WITH_CALLER)
+			add_caller_row(&table, report, caller);
 	}
 	table_print(&table);
 	print_omitted(report, rows > limit ? rows - limit : 0);
@@ -124,7 +186,7 @@ void print_events(const struct report *report)
 	const struct profile *profile = report->profile;
 	if (profile->events.count < 2)
 		return;
-	print_heading(report, "Events (-e NAME shows another)");
+	print_heading(report, "Events (-e shows another)");
 	struct table table = report_table(report);
 	table_column(&table, "total", COLUMN_NUMBER);
 	table_column(&table, "samples", COLUMN_NUMBER);

@@ -145,7 +145,7 @@ static int run_top(const struct arguments *arguments)
 static const struct flag flags[] = {
 	{"interval", 0, FLAG_DURATION, &interval_ns, "TIME", "between refreshes (1s)"},
 	{"count", 0, FLAG_UINT, &count, "N", "print N plain tables and exit"},
-	{"limit", 0, FLAG_UINT, &view.limit, "N", "rows in a plain table (20; 0 for all)"},
+	{"limit", 'n', FLAG_UINT, &view.limit, "N", "rows in a plain table (20; 0 for all)"},
 	{"total", 0, FLAG_SWITCH, &view.by_total, NULL, "sort by total instead of self"},
 	{0},
 };
