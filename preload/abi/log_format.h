@@ -17,6 +17,10 @@
 #define LOG_MAGIC "PSAMPLOG"
 #define LOG_SUFFIX ".psamp"
 
+/* An empty file RUN-PID.lost, with RUN in 16 hexadecimal digits, stands for a log that had no room.
+ */
+#define LOG_LOST_SUFFIX ".lost"
+
 enum {
 	LOG_VERSION = 2,
 	LOG_MAX_DEPTH = 2048,	   /* frames in a stack */
@@ -62,14 +66,15 @@ enum log_flags {
 	LOG_FLAG_SANDBOXED = 1 << 4,	 /* sampling stopped for the host's own seccomp filter */
 	LOG_FLAG_NAMES_UNSAVED = 1 << 5, /* saving names was switched off */
 	LOG_FLAG_OUTSIDE = 1 << 6,	 /* psym recorded it from another process */
+	LOG_FLAG_STALE_MAP = 1 << 7,	 /* its perf map began with an earlier process's lines */
 };
 
 /* Why samples were not recorded: the index into log_header.lost. */
 enum log_loss {
 	LOG_LOST_MAX_SIZE,  /* PSAMP_MAX_SIZE */
-	LOG_LOST_DISK,	    /* the file could not grow: a full disk, a quota or RLIMIT_FSIZE */
+	LOG_LOST_DISK,	    /* the file could not grow: see disk_errno */
 	LOG_LOST_KERNEL,    /* the kernel's ring was full */
-	LOG_LOST_BUSY,	    /* the oldest segment was still being written to */
+	LOG_LOST_BUSY,	    /* another thread held the log for too long */
 	LOG_LOST_THROTTLED, /* the kernel held samples back, for their rate */
 	LOG_LOSS_CAUSES = 8,
 };
@@ -112,7 +117,7 @@ struct log_header {
 	uint8_t engine_reason; /* enum log_engine_reason */
 	uint8_t unwinder;      /* enum log_unwinder */
 	uint32_t engine_errno;
-	uint32_t reserved;
+	uint32_t disk_errno; /* why the latest LOG_LOST_DISK came about; 0 if unknown */
 
 	uint64_t lost[LOG_LOSS_CAUSES]; /* samples */
 	char comm[16];			/* may fill the array without a terminator */

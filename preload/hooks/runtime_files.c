@@ -60,7 +60,7 @@ static FILE *open_sink(void)
 static FILE *open_map_in_recording(void)
 {
 	char name[sizeof own_log.file.name + sizeof SAVED_MAP_SUFFIX];
-	int folder = own_log.file.bytes ? folder_open_symbols(own_log.folder) : -1;
+	int folder = own_log.file.bytes ? folder_open_symbols(&own_log) : -1;
 	if (folder < 0)
 		return NULL;
 	FORMAT(name, "%s" SAVED_MAP_SUFFIX, own_log.file.name);

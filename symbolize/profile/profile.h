@@ -191,6 +191,7 @@ struct profile {
 	VECTOR(struct profile_event) events;
 	struct notices notices; /* what whoever reads the profile must be told */
 	uint32_t run_count;
+	size_t lost_logs;	 /* processes that had no room for a log */
 	uint64_t from_ns, to_ns; /* the window of time that was kept */
 	bool filtered;		 /* by more than the choice of processes */
 	struct coverage coverage;

@@ -131,9 +131,10 @@ whole() {
 
 # Debian's start files lack the mark for BTI, so a library that should be guarded does without them.
 @test "the library runs with its branch targets enforced" {
+	local objects
+	mapfile -t objects < <(find "$ROOT/preload" -name '*.c' -printf "$BUILD/aarch64/recorder/preload/%P\n")
 	aarch64-linux-gnu-gcc -shared -nostartfiles -Wl,-z,now,-z,force-bti,-Bsymbolic-functions \
-		-o "$ARM/libpsamp-bti.so" \
-		"$BUILD"/aarch64/recorder/preload/{,*/}*.o
+		-o "$ARM/libpsamp-bti.so" "${objects[@]/%.c/.o}"
 	assert_contains "$(readelf -n "$ARM/libpsamp-bti.so")" BTI
 	LIBRARY=libpsamp-bti.so emulate PSAMP_EVENT=cpu,alloc signed in_threads
 	assert_share '^[^[].*;thread_body;leaves;with_locals;calls_leaf;leaf' 35 100

@@ -55,12 +55,52 @@ has_log() {
 		cp -r disk psamp.data' sh "$LIBPSAMP" "$WORKLOADS/known_costs"
 	assert_equal "$output" ok
 	assert_report '.samples > 100 and .lost > 100 and .seconds > 2.4'
-	assert_contains "$(psym report)" disk
+	assert_contains "$(psym report)" "the disk was full"
+}
+
+@test "processes that a full disk left without a log are counted, in their own run" {
+	unshare -Urm true 2>/dev/null || skip "user namespaces are forbidden here"
+	mkdir disk
+	# shellcheck disable=SC2016 # the inner shell expands these
+	run -0 unshare -Urm sh -ec '
+		mount -t tmpfs -o size=4k none disk
+		LD_PRELOAD=$1 PSAMP_DIR=disk sh -c "/bin/true; /bin/true; /bin/true; exit"
+		cp -r disk psamp.data' sh "$LIBPSAMP"
+	assert_report '.lost_logs == 3'
+	run -0 psym report
+	assert_contains "$output" "3 processes left no log"
+	assert_lacks "$output" "none lost"
+	preloaded true
+	assert_report '.lost_logs == 0'
+}
+
+@test "renaming the folder during a run loses no sample and no name" {
+	record_scenario log_troubles renames_folder
+	assert_report '.lost == 0'
+	assert_share ';fill_log;wander' 85 100
+	assert_contains "$(ls psamp.data/symbols)" .elf
+}
+
+@test "a log that cannot grow because it was deleted does not blame the disk" {
+	run -0 preloaded "$WORKLOADS/log_troubles" deletes_log
+	assert_contains "$(psym report kept)" "the log was deleted"
+}
+
+@test "lines that an earlier process left in the perf map name nothing, and new ones do" {
+	needs_x86
+	for mode in a w; do
+		rm -rf psamp.data
+		run -0 psym record -- "$WORKLOADS/log_troubles" leaves_map "$mode"
+		rm -f "$(readlink map)" map
+		assert_share 'stale_name' 0 0
+		assert_share 'fresh_name' 25 75
+	done
 }
 
 @test "a limit on file size raises no signal" {
 	run -0 prlimit --fsize=6000 env "LD_PRELOAD=$LIBPSAMP" PSAMP_FREQ=4000 "$WORKLOADS/known_costs" split
 	assert_report '.samples > 100 and .lost > 0'
+	assert_contains "$(psym report)" "raise ulimit -f"
 }
 
 @test "emptying or deleting the log does not hurt the host" {

@@ -71,12 +71,12 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	report_release(&report);
 }
 
-/* The header's reserved word picks the options. */
+/* The header's disk_errno picks the options. */
 static struct profile_options options_in(const uint8_t *data, size_t size)
 {
 	static const char *const events[] = {NULL, "wall", "alloc-live", "page-faults"};
 	static const char *const functions[] = {"f1", NULL}, *const names[] = {"*a*", NULL};
-	size_t at = offsetof(struct log_header, reserved);
+	size_t at = offsetof(struct log_header, disk_errno);
 	unsigned bits = at < size ? data[at] : 0;
 	return (struct profile_options){
 		.event = (bits & 15) == 14 ? "alloc-peak" : events[bits & 3],

@@ -10,6 +10,8 @@
 #include "capture/modules/remapped_code.h"
 #include "capture/writer/folder.h"
 
+#define MAP_PATH "%s/tmp/perf-%d.map"
+
 /* File times come from a coarser clock than the process's start. */
 enum { POLL_NS = 100 * NS_PER_MS, CLOCK_SLACK_NS = 20 * NS_PER_MS, MOST_BYTES = 256 << 20 };
 
@@ -33,7 +35,7 @@ static bool belongs_to(const struct target *target, const struct stat *status)
 static int open_copy(struct log_writer *writer, const struct jit_copy *copy, const char *suffix)
 {
 	char name[sizeof writer->file.name + 16];
-	int folder = folder_open_symbols(writer->folder);
+	int folder = folder_open_symbols(writer);
 	if (folder < 0)
 		return folder;
 	FORMAT(name, "%s%s", writer->file.name, suffix);
@@ -63,23 +65,50 @@ static void note_map_time(struct log_writer *writer, bool is_first)
 	sys(SYS_close, to);
 }
 
+/* Of both ends of the first size bytes: enough to tell that the file has been written anew. */
+static uint64_t hash_ends(int fd, uint64_t size)
+{
+	uint8_t bytes[1024];
+	uint64_t hash = 1, count = MIN(size, sizeof bytes);
+	for (int end = 0; end < 2; end++) {
+		if (!read_exactly(fd, bytes, count, end * (size - count)))
+			return 0;
+		for (size_t i = 0; i < count; i++)
+			hash = hash_mix(hash, bytes[i]);
+	}
+	return hash;
+}
+
+static int open_original(const char *path)
+{
+	return sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Returns whether the copy must start over, because the original has been replaced or emptied. */
+static bool is_outdated(const struct jit_copy *copy, int from, const struct stat *status)
+{
+	return status->st_ino != copy->inode ||
+	       (uint64_t)status->st_size < copy->stale_size + copy->size ||
+	       (copy->stale_size && hash_ends(from, copy->stale_size) != copy->stale_hash);
+}
+
 static long copy_tail(void *argument)
 {
 	const struct original *original = argument;
 	struct log_writer *writer = original->writer;
 	struct jit_copy *copy = original->copy;
 	struct stat status;
-	int from = sys(SYS_openat, AT_FDCWD, original->path,
-		       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int from = open_original(original->path);
 	if (from < 0)
 		return from;
 	if (sys(SYS_fstat, from, &status) == 0 && belongs_to(writer->target, &status)) {
-		if (status.st_ino != copy->inode || (uint64_t)status.st_size < copy->size)
+		if (is_outdated(copy, from, &status))
 			*copy = (struct jit_copy){.inode = status.st_ino};
 		uint64_t limit = MIN(file_size_limit(), MOST_BYTES),
-			 end = MIN((uint64_t)status.st_size, limit);
+			 end = MIN(status.st_size - copy->stale_size, limit);
 		int to = end > copy->size ? open_copy(writer, copy, original->suffix) : -1;
-		if (to >= 0 && copy_range(to, copy->size, from, copy->size, end - copy->size)) {
+		if (to >= 0 && copy_range(to, copy->size, from, copy->stale_size + copy->size,
+					  end - copy->size)) {
 			bool is_first = !copy->size;
 			copy->size = end;
 			if (copy == &writer->jit.map)
@@ -99,7 +128,8 @@ static bool follow(struct original *original, bool *worked)
 	if (stat_at(AT_FDCWD, original->path, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    !belongs_to(target, &status))
 		return false;
-	if ((uint64_t)status.st_size != original->copy->size && original->copy->size < MOST_BYTES) {
+	if ((uint64_t)status.st_size != original->copy->stale_size + original->copy->size &&
+	    original->copy->size < MOST_BYTES) {
 		target->ops->with_fds(copy_tail, original);
 		*worked = true;
 	}
@@ -116,7 +146,7 @@ static bool follow_all(struct log_writer *writer)
 	struct original original = {writer, &writer->jit.map, SAVED_MAP_SUFFIX, ""};
 	int pid = target->identity.pid;
 	bool worked = false;
-	FORMAT(original.path, "%s/tmp/perf-%d.map", target->root, pid);
+	FORMAT(original.path, MAP_PATH, target->root, pid);
 	uint64_t before_ns = clock_ns(CLOCK_MONOTONIC);
 	follow(&original, &worked);
 	writer->jit.map_whole_ns = before_ns;
@@ -128,6 +158,36 @@ static bool follow_all(struct log_writer *writer)
 			break;
 	lock_release(&writer->jit.lock);
 	return worked;
+}
+
+struct stale_map {
+	struct jit_copy *copy;
+	char path[96];
+};
+
+static long hash_stale_map(void *argument)
+{
+	const struct stale_map *stale = argument;
+	int fd = open_original(stale->path);
+	if (fd < 0)
+		return fd;
+	stale->copy->stale_hash = hash_ends(fd, stale->copy->stale_size);
+	return sys(SYS_close, fd);
+}
+
+void jit_maps_start(struct log_writer *writer)
+{
+	const struct target *target = writer->target;
+	struct stale_map stale = {&writer->jit.map, ""};
+	struct stat status;
+	FORMAT(stale.path, MAP_PATH, target->root, target->identity.pid);
+	/* Our own program has not run yet, so all that is there is older. */
+	if (stat_at(AT_FDCWD, stale.path, &status, AT_SYMLINK_NOFOLLOW) < 0 || !status.st_size ||
+	    !S_ISREG(status.st_mode) || (!target->is_own && belongs_to(target, &status)))
+		return;
+	*stale.copy = (struct jit_copy){.inode = status.st_ino, .stale_size = status.st_size};
+	target->ops->with_fds(hash_stale_map, &stale);
+	writer->header.flags |= LOG_FLAG_STALE_MAP;
 }
 
 bool jit_maps_poll(struct log_writer *writer, uint64_t now_ns)

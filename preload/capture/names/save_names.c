@@ -91,7 +91,7 @@ static void save_module(const struct saver *saver, const struct module *module)
 static long save_wanted(void *argument)
 {
 	struct log_writer *writer = argument;
-	struct saver saver = {writer, folder_open_symbols(writer->folder), NULL};
+	struct saver saver = {writer, folder_open_symbols(writer), NULL};
 	struct module *module;
 	if (saver.folder < 0)
 		return saver.folder;

@@ -45,6 +45,50 @@ int folder_open(const char *path)
 	return sys(SYS_openat, AT_FDCWD, path, AS_FOLDER);
 }
 
+static int open_if_it_has(const char *path, const struct mapped_log *log, const char *name)
+{
+	struct stat status;
+	long fd = sys(SYS_openat, AT_FDCWD, path, AS_FOLDER);
+	if (fd < 0)
+		return fd;
+	long error = stat_at(fd, name, &status, AT_SYMLINK_NOFOLLOW);
+	if (!error && status.st_dev == log->device && status.st_ino == log->inode)
+		return fd;
+	sys(SYS_close, fd);
+	return error ?: -ENOENT;
+}
+
+/* The kernel knows the current path of a mapped file. "self" fails once the main thread has ended.
+ */
+static long read_current_path(const struct log_writer *writer, char path[PATH_MAX])
+{
+	char link[80], thread[16];
+	const char *tasks[] = {"self", thread};
+	uint64_t start = (uint64_t)writer->file.bytes;
+	uint64_t end = start + round_up(writer->file.mapped, writer->target->page_size);
+	long length = -ENOENT;
+	FORMAT(thread, "%d", (int)sys(SYS_gettid));
+	for (size_t i = 0; i < COUNT_OF(tasks) && length < 0; i++) {
+		FORMAT(link, "/proc/%s/map_files/%lx-%lx", tasks[i], start, end);
+		length = sys(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX);
+	}
+	return length;
+}
+
+int folder_of_log(const struct log_writer *writer)
+{
+	const struct mapped_log *log = &writer->file;
+	char path[PATH_MAX], name[sizeof log->subfolder + sizeof log->name + sizeof LOG_SUFFIX];
+	FORMAT(name, "%s%s" LOG_SUFFIX, log->subfolder, log->name);
+	int fd = open_if_it_has(writer->folder, log, name);
+	long length = fd < 0 ? read_current_path(writer, path) - (long)strlen(name) : 0;
+	if (length <= 0)
+		return fd;
+	path[length] = 0;
+	int moved = open_if_it_has(path, log, name);
+	return moved >= 0 ? moved : fd;
+}
+
 /* A folder that this call makes gets exactly this mode and owner. */
 static int open_subfolder(int parent, const char *name, mode_t mode, uid_t owner)
 {
@@ -82,9 +126,9 @@ static int open_symbols_in(int folder)
 			      sys(SYS_geteuid));
 }
 
-int folder_open_symbols(const char *path)
+int folder_open_symbols(const struct log_writer *writer)
 {
-	int folder = folder_open(path);
+	int folder = writer->file.bytes ? folder_of_log(writer) : folder_open(writer->folder);
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);

@@ -1,16 +1,18 @@
 /* The recording's folder. Call these within with_fds; they return a descriptor or -errno. */
 #pragma once
-#include <stddef.h>
-#include <sys/types.h>
+#include "capture/writer/log_writer.h"
 
 /* Opens the folder, which it creates if need be. Refuses a symlink that another user planted. */
 int folder_open(const char *path);
+
+/* Opens the folder that holds the log, wherever it has been moved. Never creates it. */
+int folder_of_log(const struct log_writer *writer);
 
 /* Opens the current user's subfolder of folder, which it creates if need be. */
 int folder_open_own(int folder);
 
 /* Opens the folder for saved names in which the current user may write. */
-int folder_open_symbols(const char *path);
+int folder_open_symbols(const struct log_writer *writer);
 
 /* Makes the subfolders in which user will record once the process has become that user. */
 long folder_provide_for(const char *path, uid_t user);

@@ -36,22 +36,29 @@ static bool must_wait(struct log_writer *writer)
 	return writer->segment.retry_ns && clock_ns(CLOCK_MONOTONIC) < writer->segment.retry_ns;
 }
 
-static bool fail_for_disk(struct log_writer *writer)
+/* error is -errno, or 0 if it is the one from before. */
+static bool fail_for_disk(struct log_writer *writer, long error)
 {
 	writer->segment.failure = LOG_LOST_DISK;
-	if (!must_wait(writer))
+	if (error) {
+		writer->header.disk_errno = -error;
 		writer->segment.retry_ns = clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
+	}
 	return false;
 }
 
 /* The file has holes, and others can cut it short: never store to it unchecked. */
 static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 {
-	if (must_wait(writer) || !log_file_reach(writer, end, writer->settings->max_size) ||
-	    (start / SMALL_PAGE != (end - 1) / SMALL_PAGE &&
+	if (must_wait(writer))
+		return fail_for_disk(writer, 0);
+	long error = log_file_reach(writer, end, writer->settings->max_size);
+	if (error)
+		return fail_for_disk(writer, error);
+	if ((start / SMALL_PAGE != (end - 1) / SMALL_PAGE &&
 	     !page_is_writable(writer->file.bytes + start)) ||
 	    !page_is_writable(writer->file.bytes + end - 1))
-		return fail_for_disk(writer);
+		return fail_for_disk(writer, -ENOSPC);
 	writer->segment.retry_ns = 0;
 	return true;
 }
@@ -68,7 +75,7 @@ static bool begin_segment(struct log_writer *writer, uint64_t start_ns, uint64_t
 	if (writer->segment.sequence >= writer->header.segment_count) {
 		__atomic_store_n(&head->sequence, 0, __ATOMIC_SEQ_CST);
 		if (!log_file_clear(writer, start + sizeof *head, end))
-			return fail_for_disk(writer);
+			return fail_for_disk(writer, -ENOSPC);
 	}
 	head->start_ns = start_ns;
 	head->cpu_ns = cpu_ns;
@@ -95,16 +102,16 @@ long writer_open(struct log_writer *writer)
 {
 	if (writer_is_open(writer))
 		return 0;
-	long result = must_wait(writer) ? -EAGAIN : 0;
-	if (!result && !writer->file.bytes) {
+	if (!writer->file.bytes && !must_wait(writer)) {
 		writer->header.pid_namespace =
 			writer->header.pid_namespace ?: pid_namespace(writer);
-		result = log_file_create(writer);
+		long error = log_file_create(writer);
+		if (error)
+			fail_for_disk(writer, error);
 	}
-	if (!result && begin_segment(writer, writer->header.start_ns, 0))
-		return 0;
-	fail_for_disk(writer);
-	return result ?: -ENOSPC;
+	return writer->file.bytes && begin_segment(writer, writer->header.start_ns, 0)
+		       ? 0
+		       : -(long)writer->header.disk_errno;
 }
 
 bool writer_append(struct log_writer *writer, enum log_kind kind, const struct record *record)

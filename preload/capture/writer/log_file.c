@@ -1,7 +1,6 @@
 #include "capture/writer/log_file.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -48,6 +47,21 @@ static long fill_and_map(int fd, struct log_writer *writer)
 	return 0;
 }
 
+/* An empty file takes no block, so even a full disk can tell the reader what is missing. */
+static void set_lost_mark(int folder, struct log_writer *writer, bool is_lost)
+{
+	char name[48];
+	if (writer->file.is_marked_lost == is_lost)
+		return;
+	FORMAT(name, "%016lx-%d" LOG_LOST_SUFFIX, writer->header.run, writer->header.pid);
+	int fd = is_lost ? folder_create_file(folder, name) : -1;
+	if (fd >= 0)
+		sys(SYS_close, fd);
+	if (!is_lost)
+		sys(SYS_unlinkat, folder, name, 0);
+	writer->file.is_marked_lost = fd >= 0;
+}
+
 static long create_in(int folder, struct log_writer *writer)
 {
 	char name[sizeof writer->file.name + sizeof LOG_SUFFIX];
@@ -60,6 +74,7 @@ static long create_in(int folder, struct log_writer *writer)
 	sys(SYS_close, fd);
 	if (result < 0)
 		sys(SYS_unlinkat, folder, name, 0);
+	set_lost_mark(folder, writer, result == -ENOSPC || result == -EDQUOT);
 	return result;
 }
 
@@ -97,32 +112,38 @@ static long change_file(void *argument)
 {
 	const struct change *change = argument;
 	const struct log_writer *writer = change->writer;
-	char path[PATH_MAX];
+	const struct mapped_log *log = &writer->file;
+	char name[sizeof log->subfolder + sizeof log->name + sizeof LOG_SUFFIX];
 	struct stat status;
-	FORMAT(path, "%s/%s%s" LOG_SUFFIX, writer->folder, writer->file.subfolder,
-	       writer->file.name);
-	long fd = sys(SYS_openat, AT_FDCWD, path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int folder = folder_of_log(writer);
+	if (folder < 0)
+		return folder;
+	FORMAT(name, "%s%s" LOG_SUFFIX, log->subfolder, log->name);
+	long fd = sys(SYS_openat, folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	sys(SYS_close, folder);
 	if (fd < 0)
 		return fd;
-	bool same = sys(SYS_fstat, fd, &status) == 0 && status.st_dev == writer->file.device &&
-		    status.st_ino == writer->file.inode;
-	long result = same ? sys(change->call, fd, change->value, -1) : -ESTALE;
+	bool same = sys(SYS_fstat, fd, &status) == 0 && status.st_dev == log->device &&
+		    status.st_ino == log->inode;
+	long result = same ? sys(change->call, fd, change->value, -1) : -ENOENT;
 	sys(SYS_close, fd);
 	return result;
 }
 
-static void resize(struct log_writer *writer, uint64_t size)
+static long resize(struct log_writer *writer, uint64_t size)
 {
-	if (writer->target->ops->with_fds(change_file,
-					  &(struct change){writer, SYS_ftruncate, size}) == 0)
+	long error = writer->target->ops->with_fds(change_file,
+						   &(struct change){writer, SYS_ftruncate, size});
+	if (!error)
 		writer->file.size = size;
+	return error;
 }
 
-static void grow(struct log_writer *writer, uint64_t size)
+/* As far as the limit on file size allows. */
+static long grow(struct log_writer *writer, uint64_t size)
 {
 	uint64_t limit = file_size_limit();
-	if (MIN(size, limit) > writer->file.size)
-		resize(writer, MIN(size, limit));
+	return MIN(size, limit) > writer->file.size ? resize(writer, MIN(size, limit)) : 0;
 }
 
 static void map_up_to(struct log_writer *writer, uint64_t size)
@@ -137,22 +158,26 @@ static void map_up_to(struct log_writer *writer, uint64_t size)
 	writer->file.mapped = size;
 }
 
-bool log_file_reach(struct log_writer *writer, uint64_t end, uint64_t most)
+long log_file_reach(struct log_writer *writer, uint64_t end, uint64_t most)
 {
 	uint64_t ample = MIN(round_up(end + MAX(end / 8, LEAST_GROWTH), SMALL_PAGE), most);
+	long error = end > writer->file.size ? grow(writer, ample) : 0;
 	if (end > writer->file.size)
-		grow(writer, ample);
+		return error ?: -EFBIG;
 	if (end > writer->file.mapped)
 		map_up_to(writer, MIN(ample, writer->file.size));
-	return end <= writer->file.size && end <= writer->file.mapped;
+	return end <= writer->file.mapped ? 0 : -ENOMEM;
 }
 
 void log_file_reserve(struct log_writer *writer, uint64_t size)
 {
-	if (size <= writer->file.size)
-		return;
 	grow(writer, size);
-	map_up_to(writer, MIN(writer->file.size, writer->file.mapped + MAPPED_AHEAD));
+}
+
+void log_file_map_ahead(struct log_writer *writer)
+{
+	if (writer->file.bytes)
+		map_up_to(writer, MIN(writer->file.size, writer->segment.next + MAPPED_AHEAD));
 }
 
 void log_file_trim(struct log_writer *writer, uint64_t size)

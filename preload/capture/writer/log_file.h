@@ -8,11 +8,15 @@
 /* Makes a file of one page that starts with the header. Returns 0 or -errno. */
 long log_file_create(struct log_writer *writer);
 
-/* Makes the first end bytes addressable, with some to spare but no more than most. */
-bool log_file_reach(struct log_writer *writer, uint64_t end, uint64_t most);
+/* Makes the first end bytes addressable, with some to spare but no more than most.
+ * Returns 0 or -errno. */
+long log_file_reach(struct log_writer *writer, uint64_t end, uint64_t most);
 
 /* Grows the file to size, as a hole, for a process that may soon be unable to open it. */
 void log_file_reserve(struct log_writer *writer, uint64_t size);
+
+/* Maps some of that hole too, for a process that may soon be unable to. */
+void log_file_map_ahead(struct log_writer *writer);
 
 void log_file_trim(struct log_writer *writer, uint64_t size);
 

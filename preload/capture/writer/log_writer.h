@@ -11,6 +11,7 @@ struct mapped_log {
 	ino_t inode;
 	char name[64]; /* without the suffix */
 	char subfolder[16];
+	bool is_marked_lost; /* see LOG_LOST_SUFFIX */
 };
 
 struct segment_cursor {
@@ -41,8 +42,9 @@ struct jit_copies {
 	uint64_t next_poll_ns;
 	uint64_t map_whole_ns; /* when the copy last had all of the map */
 	struct jit_copy {
-		uint64_t size; /* so far */
-		ino_t inode;   /* of the original */
+		uint64_t size;			 /* so far */
+		ino_t inode;			 /* of the original */
+		uint64_t stale_size, stale_hash; /* what an earlier process left at its start */
 	} map, map_times, jitdump;
 };
 

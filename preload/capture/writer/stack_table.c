@@ -148,6 +148,7 @@ bool stack_table_intern(struct log_writer *writer, const struct stack *stack, ui
 	struct stack_table *table = &writer->stacks;
 	if (!stack_table_open(table)) {
 		writer->segment.failure = LOG_LOST_DISK;
+		writer->header.disk_errno = ENOMEM;
 		return false;
 	}
 	if (table->added > table->bucket_count && table->bucket_count < MOST_BUCKETS)

@@ -24,6 +24,7 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 	writer->segment = (struct segment_cursor){0};
 	writer->jit = (struct jit_copies){.is_wanted = writer->jit.is_wanted};
 	header_reset(writer, flags);
+	jit_maps_start(writer);
 }
 
 static void count_lost(struct log_writer *writer, enum log_loss cause, uint64_t count)

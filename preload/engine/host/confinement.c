@@ -100,6 +100,10 @@ static void add_filter(struct recorder_call *call)
 {
 	struct new_filter *filter = call->argument;
 	threads_visit(call->thread, verify_stack);
+	if (log_lock()) {
+		log_file_map_ahead(&own_log);
+		log_unlock();
+	}
 	filter->handle = sandbox_add(filter->code, filter->length);
 	if (can_take_samples()) {
 		/* Taking each thread's lock waits for calls that were judged without it. */

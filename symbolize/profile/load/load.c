@@ -140,6 +140,7 @@ static struct error *build(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	profile->run_count = builder->recording.run_count;
+	profile->lost_logs = recording_count_lost_logs(&builder->recording);
 	profile->notices = builder->recording.notices;
 	builder->recording.notices = (struct notices){0};
 	struct error *error = filter_check(builder->options);

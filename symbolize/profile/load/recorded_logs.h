@@ -18,6 +18,7 @@ struct recording {
 	VECTOR(const char *) saved_dirs;
 	VECTOR(struct pack *) packs;
 	struct symbol_search search; /* that of the options, with the two lists above */
+	VECTOR(uint64_t) lost_logs;  /* the run of each process that had no room for a log */
 	uint32_t run_count;
 	bool has_other_runs; /* that were left out unasked */
 	struct notices notices;

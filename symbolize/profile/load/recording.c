@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "abi/saved_names.h"
+#include "base/intmap.h"
 #include "profile/load/runs.h"
 #include "symbols/pack/pack.h"
 
@@ -18,10 +19,10 @@ struct finder {
 	struct error *first_error; /* the answer if this source has no good log */
 };
 
-static bool has_log_suffix(const char *path)
+static bool has_suffix(const char *path, const char *wanted)
 {
 	const char *suffix = strrchr(path, '.');
-	return suffix && !strcmp(suffix, LOG_SUFFIX);
+	return suffix && !strcmp(suffix, wanted);
 }
 
 static bool is_folder(const char *path)
@@ -33,8 +34,8 @@ static bool is_folder(const char *path)
 static struct log_input file_on_disk(struct recording *recording, const char *path)
 {
 	const char *base = basename(path);
-	AUTO_FREE char *name =
-		xstrndup(base, strlen(base) - (has_log_suffix(base) ? strlen(LOG_SUFFIX) : 0));
+	AUTO_FREE char *name = xstrndup(
+		base, strlen(base) - (has_suffix(base, LOG_SUFFIX) ? strlen(LOG_SUFFIX) : 0));
 	return (struct log_input){.path = intern(&recording->strings, path),
 				  .name = intern(&recording->strings, name)};
 }
@@ -104,8 +105,10 @@ static void walk(struct finder *finder, const char *folder, unsigned depth)
 			add_saved_dir(recording, path);
 		else if (depth < MAX_FOLDER_DEPTH && is_subfolder(entry, path))
 			walk(finder, path, depth + 1);
-		else if (has_log_suffix(entry->d_name))
+		else if (has_suffix(entry->d_name, LOG_SUFFIX))
 			try_log(finder, file_on_disk(recording, path));
+		else if (has_suffix(entry->d_name, LOG_LOST_SUFFIX))
+			*vector_add(&recording->lost_logs) = strtoull(entry->d_name, NULL, 16);
 	}
 	closedir(listing);
 }
@@ -213,6 +216,18 @@ struct error *recording_open(const char *const *paths, const struct profile_opti
 	return error;
 }
 
+size_t recording_count_lost_logs(const struct recording *recording)
+{
+	struct intmap runs = {0};
+	size_t count = 0;
+	for (size_t i = 0; recording->lost_logs.count && i < recording->logs.count; i++)
+		*intmap_slot(&runs, recording->logs.at[i].file.header.run) = 0;
+	for (size_t i = 0; i < recording->lost_logs.count; i++)
+		count += intmap_get(&runs, recording->lost_logs.at[i]) != INTMAP_NONE;
+	intmap_free(&runs);
+	return count;
+}
+
 void recording_close(struct recording *recording)
 {
 	for (size_t i = 0; recording->packs.at[i]; i++)
@@ -220,6 +235,7 @@ void recording_close(struct recording *recording)
 	vector_free(&recording->packs);
 	vector_free(&recording->saved_dirs);
 	vector_free(&recording->logs);
+	vector_free(&recording->lost_logs);
 	notices_free(&recording->notices);
 	string_pool_free(&recording->strings);
 }

@@ -6,4 +6,7 @@
 struct error *recording_open(const char *const *paths, const struct profile_options *options,
 			     struct recording *recording);
 
+/* How many processes of the chosen runs had no room for a log. */
+size_t recording_count_lost_logs(const struct recording *recording);
+
 void recording_close(struct recording *recording);

@@ -1,5 +1,7 @@
 #include "profile/quality/losses.h"
 
+#include <errno.h>
+
 #include "profile/query/totals.h"
 #include "profile/units.h"
 
@@ -21,32 +23,83 @@ const struct profile_process *process_with_flag(const struct profile *profile, u
 	return NULL;
 }
 
+struct loss {
+	const char *cause, *remedy;
+};
+
+static void note_loss(struct profile *profile, struct loss loss, uint64_t count)
+{
+	if (count)
+		notices_warn(&profile->notices, "lost",
+			     error_with_remedy(loss.remedy, "%s sample%s lost: %s",
+					       amount(LOG_UNIT_COUNT, count).text,
+					       count == 1 ? " was" : "s were",
+					       loss.cause ? loss.cause : "a newer psym knows why"));
+}
+
+/* The first row also takes the logs that do not say why. */
+static const struct {
+	uint32_t errors[2];
+	struct loss loss;
+} disk_losses[] = {
+	{{0, 0},
+	 {"the log could not grow (a full disk, a quota or ulimit -f)",
+	  "make room, or choose another folder with PSAMP_DIR"}},
+	{{ENOSPC, EDQUOT},
+	 {"the disk was full, or a quota was reached",
+	  "make room, or choose another folder with PSAMP_DIR"}},
+	{{EFBIG, EFBIG}, {"the log reached the limit on file size", "raise ulimit -f"}},
+	{{ENOENT, ENOTDIR},
+	 {"the log was deleted or out of reach, so it could not grow",
+	  "leave it in place, or mount /proc so that a moved folder is found"}},
+	{{EACCES, EPERM},
+	 {"the process was no longer allowed to open its log",
+	  "let it write to PSAMP_DIR under each user and sandbox that it enters"}},
+	{{ENOMEM, ENOMEM},
+	 {"the process could map no more memory", "raise ulimit -v or ulimit -l"}},
+	{{EAGAIN, EAGAIN},
+	 {"the process could start no thread to extend its log", "raise ulimit -u"}},
+};
+
+static void note_disk_losses(struct profile *profile)
+{
+	uint64_t counts[COUNT_OF(disk_losses)] = {0};
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct log_header *header = &profile->processes.at[i].header;
+		size_t row = COUNT_OF(disk_losses) - 1;
+		while (row && disk_losses[row].errors[0] != header->disk_errno &&
+		       disk_losses[row].errors[1] != header->disk_errno)
+			row--;
+		counts[row] += header->lost[LOG_LOST_DISK];
+	}
+	for (size_t row = 0; row < COUNT_OF(disk_losses); row++)
+		note_loss(profile, disk_losses[row].loss, counts[row]);
+	if (profile->lost_logs)
+		notices_warn(&profile->notices, "lost",
+			     error_with_remedy(disk_losses->loss.remedy,
+					       "%s process%s left no log: the disk was full",
+					       amount(LOG_UNIT_COUNT, profile->lost_logs).text,
+					       profile->lost_logs == 1 ? "" : "es"));
+}
+
 static void note_losses(struct profile *profile)
 {
-	static const struct {
-		const char *cause, *remedy;
-	} losses[LOG_LOSS_CAUSES] = {
+	static const struct loss losses[LOG_LOSS_CAUSES] = {
 		[LOG_LOST_MAX_SIZE] = {"the log reached PSAMP_MAX_SIZE",
 				       "raise PSAMP_MAX_SIZE, lower PSAMP_FREQ, or let the log "
 				       "rotate with PSAMP_ROTATE"},
-		[LOG_LOST_DISK] = {"the log could not grow (a full disk, a quota or ulimit -f)",
-				   "make room, or choose another folder with PSAMP_DIR"},
 		[LOG_LOST_KERNEL] = {"the kernel's buffer was full", "lower PSAMP_FREQ"},
-		[LOG_LOST_BUSY] = {"the log rotated faster than a thread could write",
-				   "raise PSAMP_MAX_SIZE"},
+		[LOG_LOST_BUSY] =
+			{"another thread held the log for over 0.1 s",
+			 "choose a faster disk with PSAMP_DIR, or lighten the machine's load"},
 		[LOG_LOST_THROTTLED] = {"the kernel throttled them",
 					"keep PSAMP_FREQ below kernel.perf_event_max_sample_rate"},
 	};
-	for (unsigned i = 0; i < LOG_LOSS_CAUSES; i++) {
-		uint64_t lost = profile_lost(profile, i);
-		if (lost)
-			notices_warn(&profile->notices, "lost",
-				     error_with_remedy(losses[i].remedy, "%s sample%s lost: %s",
-						       amount(LOG_UNIT_COUNT, lost).text,
-						       lost == 1 ? " was" : "s were",
-						       losses[i].cause ? losses[i].cause
-								       : "a newer psym knows why"));
-	}
+	for (unsigned i = 0; i < LOG_LOSS_CAUSES; i++)
+		if (i == LOG_LOST_DISK)
+			note_disk_losses(profile);
+		else
+			note_loss(profile, losses[i], profile_lost(profile, i));
 }
 
 static void note_gaps(struct profile *profile)

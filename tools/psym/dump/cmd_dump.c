@@ -43,6 +43,7 @@ static void dump_header(struct dump_line *line, const struct log_input *file)
 	FIELD(engine);
 	FIELD(engine_reason);
 	FIELD(engine_errno);
+	FIELD(disk_errno);
 	FIELD(unwinder);
 #undef FIELD
 	dump_begin_list(line, "lost");

@@ -67,7 +67,7 @@ static void add_processes(struct finished_run *run, const struct recording *reco
 			continue;
 		if (!kill((pid_t)header->pid, 0) || errno == EPERM)
 			run->running_count += header->state == LOG_RUNNING;
-		else if (folder_for_maps)
+		else if (folder_for_maps && !(header->flags & LOG_FLAG_STALE_MAP))
 			take_jit_map(folder_for_maps, &logs[i].file);
 	}
 }

@@ -142,7 +142,14 @@ static void print_sampling(const struct report *report)
 			amount(profile->unit, report->quality.sampled / profile->sample_count)
 				.text);
 	uint64_t lost = profile_lost(profile, LOG_LOSS_CAUSES);
-	fprintf(report->out, ", %s lost\n", lost ? amount(LOG_UNIT_COUNT, lost).text : "none");
+	if (lost || !profile->lost_logs)
+		fprintf(report->out, ", %s lost",
+			lost ? amount(LOG_UNIT_COUNT, lost).text : "none");
+	if (profile->lost_logs)
+		fprintf(report->out, ", all of %s process%s lost",
+			amount(LOG_UNIT_COUNT, profile->lost_logs).text,
+			profile->lost_logs == 1 ? "" : "es");
+	fputc('\n', report->out);
 }
 
 static void print_share(const struct report *report, double share, const char *what)
