@@ -188,7 +188,11 @@ function listenToControls() {
 		"show-table": KEYS.t,
 		"show-warnings": () => $("warnings").showModal(),
 	};
-	for (const [id, action] of Object.entries(clicks)) $(id).addEventListener("click", action);
+	for (const [id, action] of Object.entries(clicks))
+		$(id).addEventListener("click", ({ target, detail }) => {
+			// The first click of a double click may have put a new chip under the pointer.
+			if (detail < 2 || !target.matches(".chip")) action();
+		});
 	$("process").addEventListener("change", ({ target }) =>
 		go({ process: Number(target.value), thread: NONE }),
 	);

@@ -42,6 +42,16 @@ function matchedWeight(found, side) {
 	return weight;
 }
 
+function insertBySize(boxes, box) {
+	let [low, high] = [0, boxes.length];
+	while (low < high) {
+		const middle = (low + high) >> 1;
+		if (boxes[middle].size < box.size) low = middle + 1;
+		else high = middle;
+	}
+	boxes.splice(low, 0, box);
+}
+
 // Yields the matching boxes from `top` down, widest first, and expands no more boxes than it must.
 function* matchesBelow(top, found, skipped) {
 	const leadsToMatch = top.tree.inverted ? found.stacks : found.subtrees;
@@ -49,11 +59,8 @@ function* matchesBelow(top, found, skipped) {
 	for (let box; (box = waiting.pop()); ) {
 		if (box === skipped) continue;
 		if (found.functions[box.fn]) yield box;
-		for (const child of box.children) {
-			if (!child.nodes.some((node) => leadsToMatch[node])) continue;
-			const at = waiting.findLastIndex(({ size }) => size < child.size) + 1;
-			waiting.splice(at, 0, child);
-		}
+		for (const child of box.children)
+			if (child.nodes.some((node) => leadsToMatch[node])) insertBySize(waiting, child);
 	}
 }
 
