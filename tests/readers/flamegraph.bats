@@ -146,13 +146,13 @@ example() {
 
 @test "a page and a picture name their filters, and a diff its recordings" {
 	example
-	psym export --thread 'serv*' --focus render --from 0.35s -o part.html
+	psym export --thread 'serv*' --focus render --fold copy --from 0.35s -o part.html
 	psym export --thread 'serv*' -o part.svg
 	cp -r psamp.data new
 	psym diff psamp.data new -o diff.html
 	browse flame.html other=part.html other=diff.html
 	assert_seen 0 '.filters == null and .sides == null'
-	assert_equal "$(seen 1 .filters)" "Filtered by --thread 'serv*' --focus render --from 0.35s"
+	assert_equal "$(seen 1 .filters)" "Filtered by --thread 'serv*' --focus render --fold copy --from 0.35s"
 	assert_seen 2 '.sides | endswith("psamp.data → new")'
 	assert_contains "$(<part.svg)" "filtered by --thread"
 }

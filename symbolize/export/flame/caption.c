@@ -35,6 +35,7 @@ char *flame_filters(const struct flame_origin *origin, const struct profile *pro
 	add_flags(&text, "--label", options->labels);
 	add_flags(&text, "--focus", options->focus);
 	add_flags(&text, "--ignore", options->ignore);
+	add_flags(&text, "--fold", options->fold);
 	if (profile->from_ns)
 		add_time(&text, "--from", profile->from_ns);
 	if (profile->to_ns < profile->duration_ns)
