@@ -205,6 +205,14 @@ struct profile {
 bool profile_is_cpu_time(const struct profile *profile);
 bool profile_is_wall_time(const struct profile *profile);
 
+/* Which frames of a program in Python, Java or JavaScript are shown. */
+enum profile_frames {
+	FRAMES_FOLDED,	 /* all but the runtime's plumbing */
+	FRAMES_LANGUAGE, /* a stack that has none of the program's own keeps its native ones */
+	FRAMES_NATIVE,
+	FRAMES_ALL,
+};
+
 /*
  * What to load. All zero means the first event of the latest run, unfiltered. Each list ends in
  * NULL and may itself be NULL; a sample passes a list if it matches any entry.
@@ -223,7 +231,8 @@ struct profile_options {
 	uint64_t from_ns, to_ns; /* since the start; to_ns 0 means the end */
 	uint64_t last_ns;	 /* if not 0, only this much before the end */
 
-	bool with_arguments; /* they may hold passwords, so files to be sent on lack them */
+	bool with_arguments;	    /* they may hold passwords, so files to be sent on lack them */
+	enum profile_frames frames; /* the filters see all frames */
 
 	struct symbol_search search; /* saved_dirs is filled in by profile_load */
 	struct name_cache *names;    /* optional: carries names from one load to the next */

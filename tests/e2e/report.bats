@@ -298,11 +298,9 @@ squeezed() {
 	assert_contains "$output" "did you mean Tree::insert(...) const?"
 }
 
-@test "without their flags, Node and Python get advice on which to add" {
+@test "without its flags, Node gets advice on which to add" {
 	preloaded PSAMP_DIR=node node -e 'let x = 0; for (let i = 0; i < 5e7; i++) x = (x * 31 + i) | 0'
 	assert_contains "$(psym report node)" "give node --perf-basic-prof"
-	preloaded PSAMP_DIR=python /usr/bin/python3 -c 'for i in range(5000000): pass'
-	assert_contains "$(psym report python)" "python -X perf"
 }
 
 @test "a process that runs its program again is still one process" {

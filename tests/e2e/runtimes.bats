@@ -75,7 +75,7 @@ assert_quality() {
 	for launcher in env deny_perf; do
 		record as_user "$launcher" psym record -- "$(type -P java)" App
 		assert_quality
-		assert_share 'JavaCalls::call_helper.*;App.fibonacci\(int\);App.fibonacci' 10 100
+		assert_share 'JavaCalls::call_helper.*;App.fibonacci\(int\);App.fibonacci' 10 100 --frames all
 		assert_share 'Java_java_util_zip_Deflater_deflate' 0.5 80
 	done
 }

@@ -152,6 +152,8 @@ static struct error *build(struct builder *builder)
 		error = name_sites(builder);
 	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);
+	if (!error)
+		prune_frames(builder);
 	if (!error && fold_frames(profile, builder->options->fold))
 		drop_unused(profile);
 	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);

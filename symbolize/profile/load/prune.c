@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/load/blocks.h"
+#include "profile/query/frame_view.h"
 #include "profile/query/lookup.h"
 #include "profile/query/totals.h"
 
@@ -145,4 +146,26 @@ struct error *prune(struct builder *builder)
 	drop_samples(profile);
 	drop_unused(profile);
 	return NULL;
+}
+
+void prune_frames(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	const struct profile_options *options = builder->options;
+	if (!profile_hides_frames(profile, options->frames))
+		return;
+	AUTO_FREE bool *focused = xcalloc(profile->functions.count, sizeof *focused);
+	for (const char *const *each = options->focus; is_listed(each); each++)
+		error_free(profile_match_functions(profile, *each, focused));
+	struct frame_view view = profile_frame_view(profile, options->frames, focused);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		profile->samples.at[i].node = view.node_of[profile->samples.at[i].node];
+	for (size_t i = 0; i < profile->blocks.count; i++)
+		profile->blocks.at[i].node = view.node_of[profile->blocks.at[i].node];
+	vector_free(&profile->nodes);
+	profile->nodes.at = view.nodes.at;
+	profile->nodes.count = view.nodes.count;
+	profile->nodes.capacity = view.nodes.capacity;
+	free(view.node_of);
+	drop_unused(profile);
 }

@@ -5,6 +5,7 @@
 
 #include "base/short_name.h"
 #include "profile/quality/coverage.h"
+#include "profile/quality/interpreters.h"
 #include "profile/quality/losses.h"
 #include "profile/quality/runtime_advice.h"
 
@@ -186,5 +187,6 @@ void advise(struct profile *profile, const struct findings *findings)
 	explain_stacks(profile, findings);
 	explain_names(profile, findings);
 	explain_runtimes(profile, findings->quality.sampled);
+	note_unread_interpreters(profile);
 	explain_coverage(profile);
 }

@@ -35,6 +35,9 @@ static int run_annotate(const struct arguments *arguments)
 	check_arguments(arguments);
 	struct profile_options load_options = arguments->options;
 	load_options.totals_only = true;
+	/* A hidden callee's time would land on the instruction that calls it. */
+	if (load_options.frames == FRAMES_FOLDED)
+		load_options.frames = FRAMES_ALL;
 	struct profile *profile = load_profile(arguments->operands + 1, &load_options);
 	uint32_t function;
 	check(profile_find_function(profile, arguments->operands[0], &function));

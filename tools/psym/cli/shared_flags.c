@@ -1,5 +1,6 @@
 #include "psym/cli/shared_flags.h"
 
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "psym/ui/terminal.h"
@@ -9,6 +10,8 @@
 
 static struct profile_options options = {
 	.to_ns = NOT_GIVEN, .progress = progress, .search.progress = progress};
+
+static const char *frames;
 
 static const struct flag run_flags[] = {
 	{"run", 0, FLAG_STRING, &options.run, "ID", "read this run instead of the latest"},
@@ -41,6 +44,12 @@ static const struct flag privacy_flags[] = {
 	{0},
 };
 
+static const struct flag frame_flags[] = {
+	{"frames", 0, FLAG_STRING, &frames, "WHICH",
+	 "language, native or all (default: all but the runtime's plumbing)"},
+	{0},
+};
+
 static const struct flag symbol_flags[] = {
 	{"symfs", 0, FLAG_LIST, &options.search.symfs, "DIR",
 	 "look for the recorded files anywhere below DIR"},
@@ -55,6 +64,7 @@ const struct flag_group shared_flag_groups[] = {
 	{"Runs", TAKES_FILTERS | TAKES_RUNS, run_flags},
 	{"Filters (repeat one to allow more; names may be shell patterns)", TAKES_FILTERS,
 	 filter_flags},
+	{"Python, Java and JavaScript", TAKES_FILTERS, frame_flags},
 	{"Names", TAKES_SYMBOLS, symbol_flags},
 	{"Privacy", WRITES_COMMAND, privacy_flags},
 	{0},
@@ -70,6 +80,16 @@ static struct error *check_folders(const char *flag, const char *const *paths)
 	return NULL;
 }
 
+static struct error *choose_frames(enum profile_frames *choice)
+{
+	static const char *const names[] = {
+		[FRAMES_LANGUAGE] = "language", [FRAMES_NATIVE] = "native", [FRAMES_ALL] = "all"};
+	for (*choice = FRAMES_LANGUAGE; *choice <= FRAMES_ALL; ++*choice)
+		if (!strcasecmp(frames, names[*choice]))
+			return NULL;
+	return error_new("--frames takes language, native or all, not '%s'", frames);
+}
+
 struct error *shared_options(struct profile_options *result)
 {
 	if (options.to_ns <= options.from_ns)
@@ -80,6 +100,8 @@ struct error *shared_options(struct profile_options *result)
 	*result = options;
 	if (result->to_ns == NOT_GIVEN)
 		result->to_ns = 0;
-	struct error *error = check_folders("--symfs", options.search.symfs);
+	struct error *error = frames ? choose_frames(&result->frames) : NULL;
+	if (!error)
+		error = check_folders("--symfs", options.search.symfs);
 	return error ? error : check_folders("--debug-dir", options.search.debug_dirs);
 }

@@ -95,8 +95,10 @@ static void print_tables(const struct report *report)
 {
 	if (all_in_one_function(report)) {
 		print_calls(report, true);
+	} else if (report->in_language) {
+		print_language_tables(report);
 	} else {
-		print_functions(report);
+		print_functions(report, NULL);
 		print_syscalls(report, false);
 		print_modules(report);
 		print_hottest_path(report);
@@ -144,11 +146,13 @@ static int run_report(const struct arguments *given)
 		.quality = profile_assess(profile),
 	};
 	report_prepare(&report);
+	report.in_language = settings.json ? NULL : language_report_new(&report);
 	if (settings.json)
 		print_json(&report);
 	else
 		print_text(&report);
 	output_close(report.out);
+	language_report_free(report.in_language);
 	report_release(&report);
 	profile_free(live);
 	profile_free(profile);

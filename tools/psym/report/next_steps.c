@@ -39,13 +39,14 @@ static char *command_line(const struct report *report, const char *start, const 
 static char *hottest_name(const struct report *report, bool needs_code)
 {
 	enum { MOST_TRIED = 20 };
+	report = report->in_language ? report->in_language : report;
 	const struct profile *profile = report->profile;
 	for (size_t i = 0; i < profile->functions.count && i < MOST_TRIED; i++) {
 		const struct profile_function *function = &profile->functions.at[report->order[i]];
 		const struct totals *totals = &report->totals[report->order[i]];
 		if (function->kind == FUNCTION_PSEUDO || !strcmp(function->name, "[unknown]") ||
-		    (needs_code &&
-		     (function->module == PROFILE_NONE || totals->self <= own_weight(totals) / 2)))
+		    (needs_code && ((function->module == PROFILE_NONE && !function->file) ||
+				    totals->self <= own_weight(totals) / 2)))
 			continue;
 		AUTO_FREE char *name = function_query(profile, report->order[i], SUGGESTED_COLUMNS);
 		AUTO_FREE char *shown = escaped_text(name);

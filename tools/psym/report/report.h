@@ -2,6 +2,7 @@
 #pragma once
 #include "profile/quality/quality.h"
 #include "profile/query/call_tree.h"
+#include "profile/query/languages.h"
 #include "profile/query/totals.h"
 #include "profile/units.h"
 #include "psym/command.h"
@@ -23,6 +24,7 @@ struct report {
 	const struct arguments *arguments;
 	const struct profile *profile;
 	const struct profile *live; /* of its allocations, those never freed; else NULL */
+	struct report *in_language; /* the same with --frames language, if it leads; else NULL */
 	const char *scope; /* for headings, if the profile is only a part of what was read */
 	struct quality quality;
 	struct totals *totals; /* by function */
@@ -82,10 +84,20 @@ void print_report_notices(const struct report *report);
 /* next_steps.c */
 void print_next_steps(const struct report *report);
 
+/* functions.c */
+void print_functions(const struct report *report, const struct native_part *parts); /* or NULL */
+void print_native_functions(const struct report *report);
+
 /* tables.c */
-void print_functions(const struct report *report);
+void add_weight_columns(struct table *table, const struct report *report);
+void add_weights(struct table *table, const struct report *report, const struct totals *totals);
 void print_modules(const struct report *report);
 void print_events(const struct report *report);
+
+/* languages.c */
+struct report *language_report_new(const struct report *whole);
+void language_report_free(struct report *report);
+void print_language_tables(const struct report *report);
 
 /* groups.c: processes, threads and labels */
 void print_groups(const struct report *report);

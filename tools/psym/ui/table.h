@@ -8,7 +8,8 @@
 
 enum column_kind {
 	COLUMN_NUMBER,
-	COLUMN_NAME,  /* at most one: it gives way to make the table fit */
+	COLUMN_NAME, /* at most one: it gives way to make the table fit */
+	COLUMN_TEXT,
 	COLUMN_ASIDE, /* dim; left out on a narrow terminal */
 };
 
