@@ -1,9 +1,9 @@
-#include "abi/setting_value.h"
-
+/* The value of one setting, as it was typed. */
 #include <string.h>
 
 #include "abi/counters.h"
 #include "abi/quantity.h"
+#include "abi/settings.h"
 #include "abi/typed_text.h"
 
 #define SWITCH_WORDS "off,on,0,1,no,yes,n,y,false,true,disable,enable,disabled,enabled"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "abi/setting_value.h"
 #include "abi/typed_text.h"
 
 #define FIELD(name) offsetof(struct settings, name)

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "abi/quantity.h"
-#include "abi/setting_value.h"
+#include "abi/settings.h"
 
 static struct settings settings;
 
