@@ -30,7 +30,7 @@ $(BUILD)/fuzz/fuzz_log: $(FUZZ_DRIVER) $(BUILD)/fuzz/libreader.a
 SANITIZED_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(READER_SOURCES) \
 	$(call c_files_in,tools/psym) tests/fuzz/unmapped_elf.c)
 
-$(BUILD)/fuzz/psym: $(SANITIZED_OBJECTS)
+$(BUILD)/fuzz/psym: $(SANITIZED_OBJECTS) $(BUILD)/libcapture.a
 	clang $(FUZZ_FLAGS) -no-pie -Wl,--wrap=elf_begin $^ $(READER_LIBS) -o $@
 
 .PHONY: fuzz sanitized
