@@ -22,8 +22,7 @@ recorder: $(BUILD)/libpsamp.so
 $(BUILD)/recorder/preload/base/strings.o: RECORDER_FLAGS += -ffreestanding -fno-builtin
 
 # libc declares arguments as non-null that it accepts as null all the same.
-$(BUILD)/recorder/preload/hooks/%.o: RECORDER_FLAGS += -fno-delete-null-pointer-checks \
-	-Wno-nonnull-compare
+$(BUILD)/recorder/preload/hooks/%.o: RECORDER_FLAGS += -fno-delete-null-pointer-checks
 
 $(BUILD)/recorder/%.o: %.c
 	@mkdir -p $(@D)

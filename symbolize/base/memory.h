@@ -28,7 +28,7 @@ static inline void free_indirect(void *pointer)
 }
 
 /* Frees the variable when it goes out of scope. */
-#define AUTO_FREE __attribute__((cleanup(free_indirect)))
+#define AUTO_FREE __attribute__((cleanup(free_indirect), unused))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

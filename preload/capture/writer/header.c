@@ -11,7 +11,6 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 	const struct identity *identity = &writer->target->identity;
 	struct log_header *header = &writer->header;
 	*header = (struct log_header){
-		.magic = LOG_MAGIC,
 		.version = LOG_VERSION,
 		.header_size = sizeof *header,
 		.machine = arch.machine,
@@ -31,6 +30,7 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 		.unwinder = header->unwinder,
 		.segment_count = 1,
 	};
+	memcpy(header->magic, LOG_MAGIC, sizeof header->magic);
 	memcpy(header->comm, identity->name, sizeof header->comm);
 	if (writer->settings->rotate) {
 		uint64_t room = writer->settings->max_size - sizeof *header;

@@ -43,7 +43,7 @@ static bool needs_stub(const struct sigaction *action)
 
 sighandler_t host_action_handler(int number, sighandler_t real)
 {
-	return (void *)real == signal_entry	    ? handlers[number]
+	return (void *)real == signal_entry	    ? (sighandler_t)handlers[number]
 	       : (void *)real == on_signal_overflow ? SIG_DFL
 						    : real;
 }

@@ -65,7 +65,7 @@ static struct saved_map_time next_map_time(struct scanner *in)
 
 void read_perf_map(struct byte_span content, struct byte_span times, jit_code_list *list)
 {
-	static const char byte_order_mark[3] = "\xef\xbb\xbf";
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	bool marked = content.size >= 3 && !memcmp(content.data, byte_order_mark, 3);
 	struct scanner in = scanner_at(content, marked ? 3 : 0);
 	struct scanner times_left = scanner_at(times, 0);
