@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load ../support/common
+load ../support/image
 
 # finding NAME: its status and text in the JSON that `run` caught.
 finding() {
@@ -24,6 +25,31 @@ finding() {
 	run -0 as_user deny_perf psym doctor --json
 	assert_contains "$(finding 'perf events')" "limited: refused by a seccomp filter"
 	assert_contains "$(finding trial)" "timer engine"
+}
+
+@test "doctor says that PERFMON needs Docker 23, and more where the kernel is paranoid" {
+	need_namespaces
+	for level in 2 3; do
+		echo "$level" >level
+		run -0 as_user bwrap --dev-bind / / --ro-bind level /proc/sys/kernel/perf_event_paranoid \
+			deny_perf psym doctor --json
+		finding 'perf events' >"advice$level"
+	done
+	assert_contains "$(<advice2)" "Docker 23 or later: --cap-add PERFMON"
+	assert_lacks "$(<advice2)" sysctl
+	assert_contains "$(<advice3)" "also need sysctl kernel.perf_event_paranoid=2"
+}
+
+@test "doctor fails a trial whose stacks are broken" {
+	# The shell has no frame pointers. This library starts before the recorder does.
+	gcc -shared -fPIC -x c -o break.so - <<-'EOF'
+		#include <stdlib.h>
+		__attribute__((constructor)) static void start(void) { setenv("PSAMP_UNWIND", "fp", 1); }
+	EOF
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "the shell has frame pointers"
+	LD_PRELOAD=$WORK/break.so run -1 psym doctor --json
+	assert_contains "$(finding trial)" "failed: recorded /bin/sh"
+	assert_contains "$(finding trial)" "stacks are broken"
 }
 
 @test "doctor survives a seccomp filter that kills" {

@@ -117,9 +117,10 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.operands = "[CMD]",
 	.summary = "say what works here, why not, and what to do",
-	.details = "Run it where the program will run: as its user, in its container. It tries\n"
-		   "each facility and records a short shell loop. CMD is examined, not run.\n"
-		   "The exit status is 1 if nothing would be recorded.\n",
+	.details =
+		"Run it where the program will run: as its user, in its container. It tries\n"
+		"each facility and records a short shell loop. CMD is examined, not run.\n"
+		"The exit status is 1 if nothing would be recorded, or stacks would be broken.\n",
 	.examples = "psym doctor\n"
 		    "psym doctor ./app\n",
 	.flags = flags,

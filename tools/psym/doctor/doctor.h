@@ -6,7 +6,7 @@
 enum verdict {
 	VERDICT_OK,
 	VERDICT_LIMITED, /* recording works, but not all of it */
-	VERDICT_FAILED,	 /* nothing would be recorded */
+	VERDICT_FAILED,	 /* nothing of use would be recorded */
 };
 
 struct finding {

@@ -12,6 +12,8 @@
 #include "psym/launch/program.h"
 #include "psym/launch/trial.h"
 
+#define LOWER_PARANOIA "sysctl kernel.perf_event_paranoid=2"
+
 enum { UNKNOWN_PARANOIA = -100 };
 
 static long paranoia(void)
@@ -25,21 +27,32 @@ static long paranoia(void)
 	return level;
 }
 
+/* Above 2, Debian's and Ubuntu's kernels ask for CAP_SYS_ADMIN, even of those who have PERFMON. */
 static struct error *why_no_perf(int cause)
 {
-	if (cause == TRIAL_KILLED)
+	long level = paranoia();
+	bool is_filtered = cause == TRIAL_KILLED || (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0 &&
+						     (cause == EPERM || cause == ENOSYS));
+	const char *also = level > 2 ? "; Debian and Ubuntu hosts also need " LOWER_PARANOIA : "";
+	AUTO_FREE char *remedy =
+		xformat("the timer takes over; for the full rate, allow perf_event_open (%s)%s",
+			cause == TRIAL_KILLED ? "systemd: SystemCallFilter=perf_event_open"
+					      : "Docker 23 or later: --cap-add PERFMON",
+			also);
+	if (is_filtered)
 		return error_with_remedy(
-			"the timer takes over; under systemd, add SystemCallFilter=perf_event_open",
-			"a seccomp filter kills whoever calls perf_event_open");
-	if (cause == EACCES && paranoia() > 2)
-		return error_with_remedy("the timer takes over; for the full rate, ask for "
-					 "sysctl kernel.perf_event_paranoid=2",
-					 "refused, because kernel.perf_event_paranoid is %ld",
-					 paranoia());
-	if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0 && (cause == EPERM || cause == ENOSYS))
-		return error_with_remedy("the timer takes over; for the full rate, allow "
-					 "perf_event_open (Docker: --cap-add PERFMON)",
-					 "refused by a seccomp filter");
+			remedy, cause == TRIAL_KILLED
+					? "a seccomp filter kills whoever calls perf_event_open"
+					: "refused by a seccomp filter");
+	if (cause == EACCES && (level > 2 || level == UNKNOWN_PARANOIA))
+		return error_with_remedy(
+			"the timer takes over; for the full rate, the host needs " LOWER_PARANOIA
+			", since CAP_PERFMON is not enough",
+			"refused, because kernel.perf_event_paranoid is above 2");
+	if (cause == EACCES)
+		return error_with_remedy(
+			"the timer takes over; for the full rate, allow perf events in the SELinux or AppArmor policy",
+			"refused by a security module");
 	errno = cause;
 	return error_from_errno("the timer takes over", "this kernel offers none");
 }

@@ -14,6 +14,10 @@
 #define TOPIC "trial"
 #define SHELL "/bin/sh"
 #define LOOP "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
+#define TRY_BY_HAND "run psym record -- sh -c '" LOOP "'"
+
+/* The timer takes only some 20 samples of the loop, and one or two may be cut by chance. */
+enum { LEAST_WHOLE_PERCENT = 75 };
 
 static double whole_stack_percent(const struct profile *profile)
 {
@@ -59,12 +63,16 @@ static void judge(findings *list, const struct profile *profile)
 		add_finding(list, "kernel", VERDICT_LIMITED,
 			    error_with_remedy("use a newer one to see the stacks of system time",
 					      "its CPU timers may interrupt system calls"));
-	add_finding(list, TOPIC, VERDICT_OK,
-		    error_new("recorded " SHELL
-			      " on the %s engine: %s samples, %.0f%% whole stacks",
-			      header->engine == LOG_ENGINE_PERF ? "perf" : "timer",
-			      amount(LOG_UNIT_COUNT, profile->sample_count).text,
-			      whole_stack_percent(profile)));
+	double whole = whole_stack_percent(profile);
+	bool is_broken = whole < LEAST_WHOLE_PERCENT;
+	add_finding(list, TOPIC, is_broken ? VERDICT_FAILED : VERDICT_OK,
+		    error_with_remedy(is_broken ? "stacks are broken; " TRY_BY_HAND
+						  ", then psym report, to see why"
+						: NULL,
+				      "recorded " SHELL
+				      " on the %s engine: %s samples, %.0f%% whole stacks",
+				      header->engine == LOG_ENGINE_PERF ? "perf" : "timer",
+				      amount(LOG_UNIT_COUNT, profile->sample_count).text, whole));
 }
 
 static struct error *record_and_judge(findings *list, const char *library, const char *folder)
@@ -79,7 +87,7 @@ static struct error *record_and_judge(findings *list, const char *library, const
 	struct error *error = prepare_run(library, &settings, run_id);
 	if (error)
 		return error;
-	const char *remedy = "run psym record -- sh -c '" LOOP "' to see why";
+	const char *remedy = TRY_BY_HAND " to see why";
 	if (!child_succeeds((char *[]){SHELL, "-c", LOOP, NULL}, NULL))
 		return error_with_remedy(remedy, SHELL " fails under the recorder");
 
