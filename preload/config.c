@@ -17,6 +17,8 @@ void config_read_run(struct run *run)
 	run->id = text_number(&at, 16);
 	at += *at == ':';
 	run->start_ns = text_number(&at, 10);
+	at += *at == ':';
+	run->first_pid = (int)text_number(&at, 10);
 	run->has_warned = !strcmp(at, ":warned");
 }
 
@@ -73,9 +75,10 @@ static bool resolve_preload(char *out, size_t size)
 void config_pass_on(const struct run *run)
 {
 	char variable[PATH_MAX], *changes[4] = {0}, **next = changes;
-	if (!run->start_ns || run->has_warned != warning_was_given()) {
-		FORMAT(variable, RUN_VARIABLE "=%016lx:%lu%s", process.run, process.run_start_ns,
-		       warning_was_given() ? ":warned" : "");
+	if (!run->start_ns || (warning_is_kept() && !run->has_warned)) {
+		FORMAT(variable, RUN_VARIABLE "=%016lx:%lu:%d%s", process.run, process.run_start_ns,
+		       run->start_ns ? run->first_pid : process.pid,
+		       warning_is_kept() ? ":warned" : "");
 		next += !!(*next = startup_strdup(variable));
 	}
 	const char *given_folder = environment_get("PSAMP_DIR") ?: "";

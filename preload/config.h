@@ -3,10 +3,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* RUN_VARIABLE holds "off", "ID:new", or "ID:START" with ":warned" after the first warning. */
+/* RUN_VARIABLE holds "off", "ID:new", or "ID:START:PID" with ":warned" after a warning. */
 struct run {
 	uint64_t id;	   /* 0 if there is none yet */
 	uint64_t start_ns; /* 0 if this is the run's first image */
+	int first_pid;
 	bool has_warned;
 	bool is_off;
 };

@@ -73,14 +73,14 @@ static void start(void)
 	/* valgrind delivers signals late and with frames of its own making, and the time is its. */
 	if (run.is_off || strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-"))
 		return;
-	if (run.has_warned)
-		warning_mute();
 	if (!&__libc_stack_end) {
 		warn("this program does not use glibc, so nothing is recorded; use a build for glibc");
+		warning_print();
 		return;
 	}
 	if (!objects_next_definer("gnu_get_libc_version")) {
 		warn("libpsamp.so came after libc, so nothing is recorded; load it with LD_PRELOAD");
+		warning_print();
 		return;
 	}
 	config_read_settings();
@@ -99,11 +99,16 @@ static void start(void)
 		error = recorder_start(run.start_ns ? 0 : LOG_FLAG_RUN_ROOT,
 				       (uint64_t)__libc_stack_end);
 	if (error)
-		warn_of_folder(-error);
+		warn_of_failure(-error);
 	else if (process.settings.engine == ENGINE_PERF && log_header.engine == LOG_ENGINE_TIMER)
 		warn("perf events are refused here, so the timer takes the samples; run `psym doctor` to see why");
 	else if (event_complaint())
 		warn("%s", event_complaint());
+	/* The run's first image tells all later ones through the environment. */
+	if (!run.start_ns)
+		warning_print();
+	else if (!run.has_warned)
+		warning_print_once(run.first_pid == process.pid);
 	config_pass_on(&run);
 	if (error)
 		return;

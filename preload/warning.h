@@ -1,23 +1,28 @@
-/* The one line that the recorder may print, at start-up: later, descriptor 2 may be anything. */
+/* The one line that a run may print, as a process starts: later, descriptor 2 may be anything. */
 #pragma once
 #include <stdbool.h>
 
 #include "base/text.h"
 
-/* Takes a format as text_format does. Only the first call prints. */
+/* Takes a format as text_format does. Only the first text is kept for warning_print. */
 #define warn(...)                                                                                  \
 	do {                                                                                       \
 		char warning_text[1024];                                                           \
 		FORMAT(warning_text, "psamp: " __VA_ARGS__);                                       \
-		warning_print(warning_text);                                                       \
+		warning_keep(warning_text);                                                        \
 	} while (0)
 
-/* Overwrites the text's terminator. */
-void warning_print(char *text);
+void warning_keep(const char *text);
 
-void warn_of_folder(int error);
+/* Why the recorder did not start, from an errno. */
+void warn_of_failure(int error);
 
-/* An earlier process of the run has said it. */
-void warning_mute(void);
+bool warning_is_kept(void);
 
-bool warning_was_given(void);
+void warning_print(void);
+
+/*
+ * Prints unless another process of the run has. They agree by creating an empty file. Where none
+ * can be created, as in a sandbox, only the run's first process prints.
+ */
+void warning_print_once(bool is_first_process);

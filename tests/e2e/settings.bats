@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # The PSAMP_* variables under plain LD_PRELOAD.
+# shellcheck disable=SC2016,SC2154 # the inner shells expand; run sets stderr
 
 load ../support/common
+load ../support/image
 load ../support/scenario
 
 # Runs a shell and two children of it, which together must print one line and keep their status.
@@ -60,6 +62,29 @@ one_line_from() {
 	assert_contains "$output" "(permission denied); set PSAMP_DIR"
 	one_line_from PSAMP_DIR=file
 	assert_contains "$output" "(not a folder); set PSAMP_DIR"
+}
+
+@test "a failure that only the children meet prints once, with its cause" {
+	local children='for i in 1 2 3; do /bin/true & done; wait; exit 3'
+	run -3 preloaded sh -c "export PSAMP_FREQ=fast; $children"
+	assert_equal "${#lines[@]}" 1
+	need_namespaces
+	mkdir disk
+	run -3 unshare -Urm sh -ec 'mount -t tmpfs -o size=4k none disk; exec "$@"' sh \
+		env "LD_PRELOAD=$LIBPSAMP" PSAMP_DIR=disk sh -c "$children"
+	assert_equal "${#lines[@]}" 1
+	assert_contains "$output" "cannot record true in $WORK/disk (no space left); free some"
+}
+
+@test "a sandbox that forbids writing is named, and the folder is not blamed" {
+	run -0 preloaded "$WORKLOADS/read_only" /bin/true
+	assert_equal "${#lines[@]}" 1
+	assert_contains "$output" "(a seccomp filter forbids it)"
+	run -0 preloaded "$WORKLOADS/read_only" sh -c '/bin/true; /bin/true'
+	assert_equal "${#lines[@]}" 1
+	run -0 --separate-stderr preloaded man -l "$BUILD/manual/psym.1"
+	assert_equal "${#stderr_lines[@]}" 1
+	assert_contains "$stderr" "(a seccomp filter forbids it)"
 }
 
 @test "a warning into a closed pipe does not kill the host" {
