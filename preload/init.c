@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/sys.h"
 #include "base/text.h"
 #include "config.h"
 #include "engine/event_status.h"
@@ -12,20 +13,15 @@
 #include "engine/recorder.h"
 #include "environment.h"
 #include "hooks/allocator.h"
-#include "hooks/hook.h"
 #include "self/glibc.h"
+#include "self/objects.h"
 #include "self/process.h"
 #include "self/record.h"
 #include "warning.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *object);
-const char *__asan_default_options(void);
 
-/* AddressSanitizer would refuse to run after another preloaded library. */
-HOOK const char *__asan_default_options(void)
-{
-	return "verify_asan_link_order=0";
-}
+bool init_has_begun;
 
 static void describe_process(void)
 {
@@ -121,10 +117,9 @@ static void start(void)
 
 __attribute__((constructor)) void init_once(void)
 {
-	static bool tried;
-	if (tried)
+	if (init_has_begun)
 		return;
-	tried = true;
+	init_has_begun = true;
 	int error = errno;
 	start();
 	errno = error;

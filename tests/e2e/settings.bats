@@ -87,6 +87,16 @@ one_line_from() {
 	assert_contains "$stderr" "(a seccomp filter forbids it)"
 }
 
+@test "a program with AddressSanitizer options of its own starts, keeps them and is recorded" {
+	echo 'const char *__asan_default_options(void) { return "atexit=1"; }' >options.c
+	for compiler in gcc "clang -no-pie -shared-libasan -Wl,-rpath,$(clang -print-runtime-dir)"; do
+		$compiler -O2 -fsanitize=address "$ROOT/tests/workloads/errand.c" options.c -o app
+		run -0 preloaded ./app 200
+		assert_contains "$output" "AddressSanitizer exit stats"
+		assert_share 'main;serve_customer;add_up_order' 40 100
+	done
+}
+
 @test "a warning into a closed pipe does not kill the host" {
 	run -0 /usr/bin/python3 -c '
 import os, subprocess, sys

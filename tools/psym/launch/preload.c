@@ -116,8 +116,6 @@ static struct error *set_preload(const char *library)
 	drop_preloaded_recorders();
 	AUTO_FREE char *recorder = xformat("%s/%s", folder, basename(library));
 	prepend_to_variable("LD_PRELOAD", recorder, ':');
-	/* AddressSanitizer otherwise refuses to start unless its runtime is the first library. */
-	prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", ':');
 	return NULL;
 }
 
