@@ -96,7 +96,8 @@ static void start(void)
 				       (uint64_t)__libc_stack_end);
 	if (error)
 		warn_of_failure(-error);
-	else if (process.settings.engine == ENGINE_PERF && log_header.engine == LOG_ENGINE_TIMER)
+	else if (process.settings.engine == ENGINE_PERF &&
+		 own_log.header.engine == LOG_ENGINE_TIMER)
 		warn("perf events are refused here, so the timer takes the samples; run `psym doctor` to see why");
 	else if (event_complaint())
 		warn("%s", event_complaint());

@@ -48,7 +48,7 @@ static bool map_segments(int fd, struct private_object *object)
 	object->dynamic = (const Elf64_Dyn *)(object->bias + dynamic->p_vaddr);
 	for (const Elf64_Phdr *at = headers; at < end; at++)
 		if (at->p_type == PT_LOAD && !map_segment(fd, object, at)) {
-			sys(SYS_munmap, object->bias, size);
+			unmap_memory((void *)object->bias, size);
 			return false;
 		}
 	return true;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/arch.h"
+#include "base/own_memory.h"
 #include "base/sandbox.h"
 
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
@@ -19,10 +20,16 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f)
 	return arch_syscall(number, a, b, c, d, e, f);
 }
 
+int (*_Atomic vdso_clock_gettime)(clockid_t clock, struct timespec *now);
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now = {0};
-	sys(SYS_clock_gettime, clock, &now);
+	bool is_monotonic = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE;
+	if (is_monotonic && vdso_clock_gettime && !sandbox_is_active)
+		vdso_clock_gettime(clock, &now);
+	else
+		sys(SYS_clock_gettime, clock, &now);
 	return timespec_ns(now);
 }
 
@@ -32,18 +39,45 @@ void sleep_ns(uint64_t ns)
 	sys(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time);
 }
 
+_Atomic bool future_memory_is_locked;
+
 void *map_memory(size_t size)
 {
+	/* A mapping that grows keeps its flags, so only its first page is ever locked. */
+	size_t first_size = future_memory_is_locked ? 1 : size;
 	/* MAP_STACK keeps huge pages away: most of what we map is never touched. */
-	long address = sys(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+	long address = sys(SYS_mmap, 0, first_size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
-	return sys_failed(address) ? NULL : (void *)address;
+	if (sys_failed(address))
+		return NULL;
+	own_memory_add(address, first_size);
+	if (first_size == size)
+		return (void *)address;
+	sys(SYS_munlock, address, first_size);
+	void *grown = remap_memory((void *)address, first_size, size);
+	if (!grown)
+		unmap_memory((void *)address, first_size);
+	return grown;
+}
+
+void *remap_memory(void *start, size_t old_size, size_t size)
+{
+	own_memory_remove((uint64_t)start);
+	long address = sys(SYS_mremap, start, old_size, size, MREMAP_MAYMOVE);
+	if (sys_failed(address)) {
+		own_memory_add((uint64_t)start, old_size);
+		return NULL;
+	}
+	own_memory_add(address, size);
+	return (void *)address;
 }
 
 void unmap_memory(const void *start, size_t size)
 {
-	if (start)
-		sys(SYS_munmap, start, size);
+	if (!start)
+		return;
+	own_memory_remove((uint64_t)start);
+	sys(SYS_munmap, start, size);
 }
 
 /* The kernel copies the mask in before it rejects the operation. */

@@ -42,13 +42,22 @@ static inline struct timespec ns_timespec(uint64_t ns)
 	return (struct timespec){ns / NS_PER_S, ns % NS_PER_S};
 }
 
+/* Once set, it reads the monotonic clocks, unless there is a sandbox: it may make a system call. */
+extern int (*_Atomic vdso_clock_gettime)(clockid_t clock, struct timespec *now);
+
 /* 0 if the clock cannot be read. */
 uint64_t clock_ns(clockid_t clock);
 
 void sleep_ns(uint64_t ns);
 
+/* The host has called mlockall with MCL_FUTURE, which must not apply to our mappings. */
+extern _Atomic bool future_memory_is_locked;
+
 /* Zeroed private memory, or NULL. */
 void *map_memory(size_t size);
+
+/* Grows such memory, which may move. NULL leaves it as it was. */
+void *remap_memory(void *start, size_t old_size, size_t size);
 
 /* Does nothing for NULL. */
 void unmap_memory(const void *start, size_t size);

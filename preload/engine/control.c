@@ -1,12 +1,8 @@
 #include "engine/control.h"
 
-#include "base/sys.h"
-#include "engine/cpu/perf.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
-#include "engine/wall/wall.h"
 #include "engine/window.h"
-#include "self/process.h"
 
 static void open_window(struct recorder_call *call)
 {
@@ -28,26 +24,22 @@ bool control_set_wanted(bool wanted)
 	       recorder_call(wanted ? open_window : close_window, NULL);
 }
 
-static void leave_batches(struct recorder_call *call)
+static void write_held_samples(struct recorder_call *call)
 {
-	struct thread *thread = call->thread;
-	engines_flush_thread(thread);
-	if (thread->cpu.perf.ring_size)
-		cpu_perf_open(thread, process_period_ns());
+	engines_before_label(call->thread);
 }
 
-/*
- * A sample gets the label that its thread has when it is written. So those in a ring are written
- * first, and the thread has to earn batches again, by keeping one label for long enough.
- */
+void control_before_renaming(void)
+{
+	if (current_thread && engines_label_changes(current_thread))
+		recorder_call(write_held_samples, NULL);
+}
+
 void control_set_label(const char *label)
 {
 	struct thread *thread = current_thread;
 	if (!thread || label_is(&thread->log.given_label, label))
 		return;
-	thread->cpu.history.streak = 0;
-	atomic_signal_fence(memory_order_seq_cst);
-	if (thread->cpu.perf.ring_size || wall_holds_wait(thread))
-		recorder_call(leave_batches, NULL);
+	control_before_renaming();
 	label_set(&thread->log.given_label, label);
 }

@@ -9,3 +9,6 @@ bool control_set_wanted(bool wanted);
  * or a wait of its own has yet to be written.
  */
 void control_set_label(const char *label);
+
+/* Before the calling thread changes its name, which is like a change of label. */
+void control_before_renaming(void);

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "engine/handler.h"
 #include "engine/host/altstack.h"
+#include "engine/host/signal_quota.h"
 #include "engine/sample_signal.h"
 #include "engine/window.h"
 #include "self/process.h"
@@ -124,6 +125,7 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 		return -EPERM;
 	log_reset(log_flags | (process.settings.save_names ? 0 : LOG_FLAG_NAMES_UNSAVED));
 	window_start();
+	signal_quota_update();
 	engines_start();
 	long result = log_open();
 	if (!result)
@@ -150,8 +152,9 @@ static void restart_in_child(struct recorder_call *call)
 	process_begin();
 	children_at_start_ns = 0;
 	record_after_fork();
-	log_reset((log_header.flags & ~LOG_FLAG_RUN_ROOT) | LOG_FLAG_FORKED);
+	log_reset((own_log.header.flags & ~LOG_FLAG_RUN_ROOT) | LOG_FLAG_FORKED);
 	window_start();
+	signal_quota_after_fork();
 	engines_after_fork(thread);
 	if (thread != current_thread)
 		return;
@@ -194,9 +197,8 @@ static void finish(struct recorder_call *call)
 		return;
 	if (log_is_open()) {
 		sys(SYS_getrusage, RUSAGE_SELF, &usage);
-		log_header.state = ending->state;
-		log_header.system_cpu_ns = timeval_ns(usage.ru_stime);
-		log_header.children_cpu_ns = children_cpu_ns() - children_at_start_ns;
+		log_set_ending(ending->state, timeval_ns(usage.ru_stime),
+			       children_cpu_ns() - children_at_start_ns);
 		window_account(clock_ns(CLOCK_MONOTONIC));
 		log_trim();
 	}
@@ -221,8 +223,7 @@ bool recorder_before_exec(void)
 static void go_on(struct recorder_call *call)
 {
 	if (log_lock()) {
-		log_header.state = LOG_RUNNING;
-		log_publish_header();
+		log_set_ending(LOG_RUNNING, 0, 0);
 		log_unlock();
 	}
 	if (call->thread == current_thread)

@@ -18,6 +18,20 @@ static struct group {
 LARGE static struct group further_groups[MAX_THREADS / GROUP_SIZE - 1];
 static atomic_size_t index_limit; /* none from here on was ever taken */
 
+static size_t state_bytes;
+
+size_t threads_reserve_state(size_t size)
+{
+	state_bytes += round_up(size, 8);
+	return state_bytes - round_up(size, 8);
+}
+
+uint64_t thread_cpu_ns(uint32_t tid)
+{
+	enum { THREADS_SCHEDULER_CLOCK = 6 };
+	return clock_ns(~tid << 3 | THREADS_SCHEDULER_CLOCK);
+}
+
 static struct group *group_of(size_t index)
 {
 	return index < GROUP_SIZE ? &first_group : &further_groups[index / GROUP_SIZE - 1];
@@ -70,8 +84,7 @@ struct thread *threads_take(void)
 	}
 	/* A visitor may be holding the lock, to find that the thread has not started. */
 	struct thread *thread = *block_at(index);
-	memset(&thread->started, 0,
-	       offsetof(struct thread, stack) - offsetof(struct thread, started));
+	memset(&thread->started, 0, thread->engine_states + state_bytes - (char *)&thread->started);
 	thread->log.id = index;
 	return thread;
 }

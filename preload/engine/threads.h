@@ -5,12 +5,9 @@
 
 #include "base/lock.h"
 #include "capture/writer/definitions.h"
-#include "engine/counters/counters.h"
-#include "engine/cpu/cpu.h"
-#include "engine/probes/probes.h"
 #include "self/own_target.h"
 
-enum { MAX_THREADS = 1 << 15 };
+enum { MAX_THREADS = 1 << 15, ENGINES_WITH_STATE = 3, MOST_STATE_BYTES = 640 };
 
 /* The signal stack's odd size tells it from any that the host installs. */
 enum { SIGNAL_STACK_BYTES = (256 << 10) - 192, WORK_STACK_BYTES = (95 << 10) + 192 };
@@ -18,24 +15,28 @@ enum { SIGNAL_STACK_BYTES = (256 << 10) - 192, WORK_STACK_BYTES = (95 << 10) + 1
 struct thread {
 	struct lock lock; /* held by whoever uses the work stack or the engines' state */
 	atomic_bool started;
-	bool sampling;		/* its engines run */
-	bool is_new;		/* its CPU clocks started when we did */
-	bool signal_is_claimed; /* by a counter or probe, so it is no sample of CPU time */
+	bool sampling; /* its engines run */
+	bool is_new;   /* its CPU clocks started when we did */
 	pthread_t handle;
 	void *(*routine)(void *);
 	void *argument;
-	uint64_t named_ns; /* when log.name was read */
+	uint64_t named_ns;  /* when log.name was read */
+	unsigned renamings; /* how many there had been in the process by then */
 	struct writer_thread log;
 	struct stack_bounds bounds;
 	stack_t host_altstack; /* as the host set it; the kernel has ours */
-	struct cpu_sampler cpu;
-	struct counter_sampler counters[MAX_COUNTER_SOURCES];
-	struct probe_trap traps[MAX_BREAKPOINTS];
+	_Alignas(8) char engine_states[ENGINES_WITH_STATE * MOST_STATE_BYTES];
 	struct stack stack; /* last, because most of it is never touched */
 };
 
 /* NULL in threads that we do not know. */
 extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+/* At start-up: room in each thread's engine_states. Returns its offset there. */
+size_t threads_reserve_state(size_t size);
+
+/* The CPU clock of any thread of the process; 0 if it has gone. */
+uint64_t thread_cpu_ns(uint32_t tid);
 
 /* A block that is zeroed apart from log.id and stack; NULL if there can be no more. */
 struct thread *threads_take(void);

@@ -9,12 +9,13 @@ enum { LEAST_PAUSE_NS = 10 * NS_PER_MS, MOST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_P
 
 enum { LEAST_PAUSE_PERIODS = 8 };
 
-enum { IDLE_AFTER_NS = 100 * NS_PER_MS };
+enum { IDLE_AFTER_NS = 100 * NS_PER_MS, CLOCK_RECORD_NS = 100 * NS_PER_MS };
 
 static uint64_t from_ns, to_ns;
 static atomic_bool toggled; /* against PSAMP_PAUSED */
 static _Atomic uint64_t opened_ns, closed_ns, next_account_ns;
-static _Atomic uint64_t shut_ns; /* for how long it was closed before it last opened */
+static _Atomic uint64_t shut_ns;	    /* for how long it was closed before it last opened */
+static uint64_t clocked_ns, clocked_cpu_ns; /* as in the latest LOG_CLOCK */
 static atomic_bool is_open, has_ended;
 
 bool window_is_wanted(void)
@@ -34,29 +35,24 @@ void window_start(void)
 	to_ns = settings->duration_ns ? from_ns + settings->duration_ns : UINT64_MAX;
 	is_open = should_be_open(process.start_ns);
 	has_ended = process.start_ns >= to_ns;
-	opened_ns = closed_ns = shut_ns = next_account_ns = 0;
+	opened_ns = closed_ns = shut_ns = next_account_ns = clocked_cpu_ns = 0;
+	clocked_ns = process.start_ns;
 	if (!is_open) {
-		log_header.flags |= LOG_FLAG_WINDOWED;
-		log_header.cpu_begin_ns = process.cpu_at_start_ns;
+		log_add_flags(LOG_FLAG_WINDOWED);
+		writer_skip_earlier_cpu(&own_log);
 	}
 }
 
 void window_account(uint64_t now_ns)
 {
-	uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	cpu_ns = MAX(cpu_ns, log_header.cpu_end_ns);
-	if (!is_open)
-		log_header.cpu_paused_ns += cpu_ns - log_header.cpu_end_ns;
-	log_header.cpu_end_ns = cpu_ns;
-	log_header.end_ns = MAX(log_header.end_ns, MIN(now_ns, to_ns));
+	log_account(MIN(now_ns, to_ns), clock_ns(CLOCK_PROCESS_CPUTIME_ID), !is_open);
 	if (is_open != should_be_open(now_ns)) {
 		shut_ns += is_open ? 0 : now_ns - closed_ns;
 		*(is_open ? &closed_ns : &opened_ns) = now_ns;
 		is_open = !is_open;
-		log_header.flags |= LOG_FLAG_WINDOWED;
+		log_add_flags(LOG_FLAG_WINDOWED);
 	}
 	has_ended |= now_ns >= to_ns;
-	log_publish_header();
 }
 
 void window_advance(uint64_t now_ns)
@@ -68,7 +64,18 @@ void window_advance(uint64_t now_ns)
 	uint64_t pause_ns = (clock_ns(CLOCK_MONOTONIC) - now_ns) * PAUSE_PER_COST;
 	pause_ns = MAX(pause_ns, LEAST_PAUSE_PERIODS * process_period_ns());
 	next_account_ns = now_ns + MIN(MAX(pause_ns, LEAST_PAUSE_NS), MOST_PAUSE_NS);
+	const struct log_header *header = &own_log.header;
+	uint64_t recorded_ns = header->cpu_end_ns - header->cpu_begin_ns - header->cpu_paused_ns;
+	/* A process that hardly runs, but for the watcher, does not fill its log with these. */
+	bool is_news = is_open && log_is_open() && now_ns >= clocked_ns + CLOCK_RECORD_NS &&
+		       recorded_ns >= clocked_cpu_ns + LEAST_PAUSE_PERIODS * process_period_ns();
+	if (is_news) {
+		clocked_ns = now_ns;
+		clocked_cpu_ns = recorded_ns;
+	}
 	log_unlock();
+	if (is_news)
+		record_pair(LOG_CLOCK, (now_ns - process.start_ns) / 1000, recorded_ns);
 }
 
 void window_set_wanted(bool wanted)

@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/control.h"
+#include "engine/engine.h"
 #include "engine/host/confinement.h"
 #include "engine/recorder.h"
 #include "engine/wall/watcher.h"
@@ -32,6 +34,8 @@ static struct rights_change change_user(uid_t real, uid_t effective)
 
 static struct rights_change change_limit(int pid, int resource, const struct rlimit *limit)
 {
+	if (resource == RLIMIT_SIGPENDING && limit)
+		return (struct rights_change){.limits_signals = true};
 	bool matters = (resource == RLIMIT_FSIZE || resource == RLIMIT_NOFILE ||
 			resource == RLIMIT_NPROC) &&
 		       (!pid || pid == process.pid) && range_is_readable(limit, sizeof *limit) &&
@@ -128,6 +132,8 @@ long rights_after(struct rights_change change, long result)
 		confinement_filter_done(change.filter, result >= 0);
 	if (change.settles)
 		confinement_settle();
+	if (change.limits_signals)
+		confinement_obey_signal_limit();
 	if (change.pauses_watcher)
 		watcher_resume();
 	return result;
@@ -176,6 +182,13 @@ HOOK int prctl(int option, ...)
 		arguments[i] = va_arg(rest, long);
 	va_end(rest);
 	struct rights_change change = rights_before(SYS_prctl, arguments);
-	return rights_after(change, NEXT(prctl)(option, arguments[1], arguments[2], arguments[3],
-						arguments[4]));
+	if (option == PR_SET_NAME)
+		control_before_renaming();
+	/* The vDSO would fault on reading the time-stamp counter. */
+	if (option == PR_SET_TSC)
+		process_avoid_vdso_clock();
+	int result = NEXT(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
+	if (option == PR_SET_NAME)
+		note_renaming();
+	return rights_after(change, result);
 }

@@ -5,6 +5,7 @@
 struct rights_change {
 	bool pauses_watcher;
 	bool settles;
+	bool limits_signals;
 	bool has_filter;
 	int filter;
 };

@@ -1,5 +1,6 @@
 /* syscall(2), through which the host can do all that the other hooks watch for. */
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "engine/recorder.h"
@@ -77,6 +78,8 @@ static long watched_call(long number, const long a[6])
 		return set_action(a);
 	case SYS_sigaltstack:
 		return sigaltstack((const stack_t *)a[0], (stack_t *)a[1]);
+	case SYS_mlockall:
+		return mlockall((int)a[0]);
 	case SYS_execve:
 	case SYS_execveat:
 		return exec(number, a);

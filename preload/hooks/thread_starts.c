@@ -1,6 +1,9 @@
-/* The ways in which the host starts a thread. */
+/* The ways in which the host starts and names a thread. */
 #include <threads.h>
 
+#include "engine/control.h"
+#include "engine/engine.h"
+#include "engine/host/confinement.h"
 #include "engine/recorder.h"
 #include "hooks/hook.h"
 #include "init.h"
@@ -20,6 +23,8 @@ static struct thread *prepare(void *routine, void *argument)
 {
 	/* Another library's constructor may start a thread before ours has run. */
 	init_once();
+	if (!process.threaded)
+		confinement_before_first_thread();
 	process.threaded = true;
 	struct thread *thread = recorder_is_on && process_is_ours() ? threads_take() : NULL;
 	if (thread) {
@@ -52,4 +57,13 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 	if (result != thrd_success)
 		threads_give_back(thread);
 	return result;
+}
+
+HOOK int pthread_setname_np(pthread_t handle, const char *name)
+{
+	if (handle == pthread_self())
+		control_before_renaming();
+	int error = NEXT(pthread_setname_np)(handle, name);
+	note_renaming();
+	return error;
 }

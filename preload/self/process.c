@@ -1,7 +1,9 @@
 #include "self/process.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
+#include "base/elf_image.h"
 #include "base/sys.h"
 #include "base/text.h"
 
@@ -20,6 +22,41 @@ void process_begin(void)
 uint64_t process_period_ns(void)
 {
 	return NS_PER_S / process.settings.frequency;
+}
+
+unsigned process_kernel_version(void)
+{
+	static unsigned version;
+	struct utsname system = {0};
+	if (version || sys(SYS_uname, &system) < 0)
+		return version;
+	const char *at = system.release;
+	unsigned major = text_number(&at, 10);
+	at += *at == '.';
+	return version = 100 * major + text_number(&at, 10);
+}
+
+static atomic_bool clock_is_chosen;
+
+void process_avoid_vdso_clock(void)
+{
+	clock_is_chosen = true;
+	vdso_clock_gettime = NULL;
+}
+
+void process_find_vdso_clock(void)
+{
+	if (clock_is_chosen || !process.vdso)
+		return;
+	clock_is_chosen = true;
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)process.vdso;
+	const Elf64_Phdr *headers = (const Elf64_Phdr *)(process.vdso + header->e_phoff);
+	struct elf_image image = {.headers = headers, .header_count = header->e_phnum};
+	uint64_t bias = process.vdso - elf_segment(&image, PT_LOAD)->p_vaddr;
+	const Elf64_Dyn *dynamic =
+		(const Elf64_Dyn *)(bias + elf_segment(&image, PT_DYNAMIC)->p_vaddr);
+	vdso_clock_gettime = elf_function(dynamic, bias, "__vdso_clock_gettime")
+				     ?: elf_function(dynamic, bias, "__kernel_clock_gettime");
 }
 
 bool process_wants_event(const char *name)

@@ -34,6 +34,13 @@ void process_begin(void);
 /* The time between two samples of a thread. */
 uint64_t process_period_ns(void);
 
+/* That of Linux, as 510 for 5.10. */
+unsigned process_kernel_version(void);
+
+/* Has clock_ns use the vDSO. Not at start-up: the first use costs more than a few calls save. */
+void process_find_vdso_clock(void);
+void process_avoid_vdso_clock(void);
+
 /* Whether PSAMP_EVENT names it. */
 bool process_wants_event(const char *name);
 

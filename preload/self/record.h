@@ -5,8 +5,6 @@
 
 extern struct log_writer own_log __attribute__((visibility("hidden")));
 
-#define log_header (own_log.header)
-
 /* Starts over for a new process, which has no file yet. */
 void log_reset(uint16_t flags);
 
@@ -83,11 +81,6 @@ static inline void log_trim(void)
 static inline void definitions_changed(void)
 {
 	writer_events_changed(&own_log);
-}
-
-static inline void log_publish_header(void)
-{
-	header_publish(&own_log);
 }
 
 static inline void log_add_flags(uint16_t flags)

@@ -104,5 +104,5 @@ recorder = ctypes.CDLL(None)
 assert recorder.psamp_start() == recorder.psamp_label(b"sum") == 1
 sum(range(3 * 10**7))
 assert recorder.psamp_stop() == 1 and os.confstr("CS_PATH")'
-	assert_share PyEval_EvalCode 80 100 --label sum
+	assert_share "py::<module>" 80 100 --label sum
 }

@@ -106,7 +106,7 @@ nap_twice;"
 }
 
 @test "the waits of a thread that started past our hooks are found too" {
-	"${WALL[@]}" "$WORKLOADS/watched" strays
+	"${WALL[@]}" "$WORKLOADS/watched" unhooked
 	assert_between "$(seconds_in stay_idle)" 1 "$(report_field .elapsed_seconds)"
 	assert_between "$(seconds_in stay_idle --thread idler)" 0.9 60
 }

@@ -5,7 +5,7 @@
  *   watched brief                  short sleeps of two lengths; prints the seconds of each as JSON
  *   watched windows                records and labels some sleeps; prints their seconds
  *   watched churn                  threads that wake, end and lose their stacks all the time
- *   watched setuid | raw-setuid | filter | unshare | raw-exit | main-exits | signals | strays
+ *   watched setuid | raw-setuid | filter | unshare | raw-exit | main-exits | signals | unhooked
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -233,7 +233,7 @@ static void change(const char *what)
 		filter();
 	if (!strcmp(what, "unshare"))
 		CHECK(!unshare(CLONE_THREAD | CLONE_SIGHAND | CLONE_VM));
-	if (!strcmp(what, "strays"))
+	if (!strcmp(what, "unhooked"))
 		start_unseen();
 	if (!strcmp(what, "signals"))
 		block_signals();

@@ -14,11 +14,12 @@ static uint64_t field(const char **text, unsigned base)
 }
 
 /* "start-end r-xp offset major:minor inode path" */
-static bool parse(const char *line, struct mapping *mapping)
+static bool parse(const char *line, bool only_code, struct mapping *mapping)
 {
 	mapping->start = field(&line, 16);
 	mapping->end = field(&line, 16);
-	if (!line[0] || !line[1] || line[2] != 'x' || !line[3] || line[4] != ' ')
+	if (!line[0] || !line[1] || !line[2] || (only_code && line[2] != 'x') || !line[3] ||
+	    line[4] != ' ')
 		return false;
 	line += 5;
 	mapping->file_offset = field(&line, 16);
@@ -31,8 +32,7 @@ static bool parse(const char *line, struct mapping *mapping)
 	return true;
 }
 
-long mappings_visit(const char *proc, void (*visit)(void *context, const struct mapping *mapping),
-		    void *context)
+static long visit_lines(const char *proc, bool only_code, mapping_visitor *visit, void *context)
 {
 	char chunk[SMALL_PAGE], line[PATH_MAX + 128];
 	struct mapping mapping;
@@ -45,7 +45,7 @@ long mappings_visit(const char *proc, void (*visit)(void *context, const struct 
 		for (long i = 0; i < size; i++) {
 			if (chunk[i] == '\n') {
 				line[length] = 0;
-				if (parse(line, &mapping))
+				if (parse(line, only_code, &mapping))
 					visit(context, &mapping);
 				length = 0;
 			} else if (length < sizeof line - 1) {
@@ -55,4 +55,14 @@ long mappings_visit(const char *proc, void (*visit)(void *context, const struct 
 	}
 	sys(SYS_close, fd);
 	return size;
+}
+
+long mappings_visit(const char *proc, mapping_visitor *visit, void *context)
+{
+	return visit_lines(proc, true, visit, context);
+}
+
+long mappings_visit_all(const char *proc, mapping_visitor *visit, void *context)
+{
+	return visit_lines(proc, false, visit, context);
 }

@@ -8,6 +8,10 @@ struct mapping {
 	const char *path; /* as the process sees it; may end in " (deleted)" */
 };
 
+typedef void mapping_visitor(void *context, const struct mapping *mapping);
+
 /* proc is "/proc/PID". Opens a file, and takes 9 KB of stack. Returns 0 or -errno. */
-long mappings_visit(const char *proc, void (*visit)(void *context, const struct mapping *mapping),
-		    void *context);
+long mappings_visit(const char *proc, mapping_visitor *visit, void *context);
+
+/* Also those that hold no code. */
+long mappings_visit_all(const char *proc, mapping_visitor *visit, void *context);

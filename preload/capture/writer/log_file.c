@@ -40,6 +40,8 @@ static long fill_and_map(int fd, struct log_writer *writer)
 	if (sys_failed(result))
 		return result;
 	sys(SYS_madvise, result, FIRST_SIZE, MADV_DONTFORK);
+	if (future_memory_is_locked)
+		sys(SYS_munlock, result, FIRST_SIZE);
 	writer->file.bytes = (uint8_t *)result;
 	writer->file.mapped = writer->file.size = FIRST_SIZE;
 	writer->file.device = status.st_dev;

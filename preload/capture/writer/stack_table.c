@@ -1,7 +1,6 @@
 #include "capture/writer/stack_table.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "abi/varint.h"
 #include "base/sys.h"
@@ -45,12 +44,11 @@ void stack_table_free(struct stack_table *table)
 static void grow(struct stack_table *table)
 {
 	size_t count = table->bucket_count;
-	long address = sys(SYS_mremap, table->words, table_bytes(count), table_bytes(2 * count),
-			   MREMAP_MAYMOVE);
+	uint64_t *words = remap_memory(table->words, table_bytes(count), table_bytes(2 * count));
 	table->added = 0;
-	if (sys_failed(address))
+	if (!words)
 		return;
-	table->words = (uint64_t *)address;
+	table->words = words;
 	uint64_t *buckets = bucket_of(table, 0);
 	memcpy(buckets + count * WAYS, buckets, count * WAYS * sizeof *buckets);
 	table->bucket_count = 2 * count;

@@ -4,6 +4,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "engine/perf/ring_event.h"
 #include "self/process.h"
 #include "self/record.h"
 

@@ -1,7 +1,12 @@
 /* The counters that PSAMP_EVENT asks for, and the perf events that sample them. */
 #pragma once
-#include "engine/counters/counters.h"
+#include <linux/perf_event.h>
+
+#include "abi/counters.h"
 #include "engine/event_status.h"
+
+/* page-faults takes two, for minor and for major faults. */
+enum { MAX_COUNTER_SOURCES = MAX_COUNTERS + 1 };
 
 struct chosen_counter {
 	struct counter counter;
@@ -24,3 +29,9 @@ extern struct counter_choice {
 
 /* Fills that in, and defines the events. Returns whether there is any source. */
 bool counters_choose(void);
+
+/*
+ * Returns whether cycles were asked for and cannot be counted. The event for CPU time then takes
+ * their name, and says so.
+ */
+bool counters_need_clock(struct event *clock);

@@ -1,11 +1,11 @@
-#include "engine/counters/counters.h"
-
+/* The engine for page faults and the processor's counters. */
 #include <sys/resource.h>
 
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/counters/choice.h"
 #include "engine/engine.h"
+#include "engine/perf/ring_event.h"
 #include "engine/window.h"
 #include "self/process.h"
 #include "self/record.h"
@@ -22,6 +22,16 @@ enum {
  * so we step through fixed periods. Primes keep out of step with the program's loops.
  */
 static const uint16_t paces[] = {1, 3, 7, 13, 31, 61, 127, 251, 509, 1021, 2039, 4093, 8191};
+
+/* One perf event in one thread. */
+struct counter_sampler {
+	struct ring_event ring;
+	uint64_t stage_start_ns; /* when its pace was last judged */
+	uint32_t stage_samples;
+	uint32_t pace; /* for page faults by frequency: the index of its period */
+};
+
+ENGINE_STATE(struct counter_sampler[MAX_COUNTER_SOURCES], samplers_of)
 
 static _Atomic uint64_t next_totals_ns;
 
@@ -50,7 +60,7 @@ static void write_totals(void)
 /* Replaces the thread's event, unless the new one does not open. */
 static long open_source(struct thread *thread, size_t index, unsigned pace)
 {
-	struct counter_sampler *sampler = &thread->counters[index];
+	struct counter_sampler *sampler = &(*samplers_of(thread))[index];
 	struct perf_event_attr attr = counter_choice.sources[index].attr;
 	struct ring_event ring;
 	if (counter_choice.sources[index].is_paced)
@@ -66,7 +76,7 @@ static long open_source(struct thread *thread, size_t index, unsigned pace)
 
 static void keep_pace(struct thread *thread, size_t index, uint64_t now_ns)
 {
-	struct counter_sampler *sampler = &thread->counters[index];
+	struct counter_sampler *sampler = &(*samplers_of(thread))[index];
 	uint64_t allowed = (now_ns - sampler->stage_start_ns) / 1000 * process.settings.frequency /
 			   (NS_PER_S / 1000);
 	uint64_t taken = sampler->stage_samples;
@@ -83,11 +93,11 @@ static void keep_pace(struct thread *thread, size_t index, uint64_t now_ns)
 }
 
 /* A fault's signal arrives at the very instruction; a counter's may come a little later. */
-static bool find_stack(struct thread *thread, const struct counter_source *source,
-		       const struct ring_record *record, uint64_t pc, const ucontext_t *context)
+static bool find_stack(struct thread *thread, const struct counter_source *source, bool is_last,
+		       uint64_t pc, const ucontext_t *context)
 {
 	bool is_hosts = stack_of_address(pc, &thread->stack);
-	bool is_late = source->chosen->counter.kind == COUNTER_HARDWARE && record->is_last;
+	bool is_late = source->chosen->counter.kind == COUNTER_HARDWARE && is_last;
 	if (!context || !(arch_context_position(context).pc == pc || is_late))
 		return is_hosts;
 	unwind_context(context, &thread->bounds, &thread->stack);
@@ -98,30 +108,30 @@ static bool find_stack(struct thread *thread, const struct counter_source *sourc
 static void drain(struct thread *thread, size_t index, const ucontext_t *context, uint64_t now_ns)
 {
 	const struct counter_source *source = &counter_choice.sources[index];
-	struct counter_sampler *sampler = &thread->counters[index];
-	const struct perf_mapping *perf = &sampler->ring.perf;
-	for (struct ring_record record = {0}; ring_event_next(&sampler->ring, &record);) {
+	struct counter_sampler *sampler = &(*samplers_of(thread))[index];
+	for (struct perf_record record; ring_event_next(&sampler->ring, &record);) {
 		struct sample sample = {.event = &source->chosen->event, .time_ns = now_ns};
 		bool has_total = source->chosen->counter.kind == COUNTER_FAULTS;
-		if (record.type == PERF_RECORD_LOST && !has_total)
-			record_lost(LOG_LOST_KERNEL, perf_word(perf, record.body + 8));
-		if (record.type != PERF_RECORD_SAMPLE)
+		if (record.header.type == PERF_RECORD_LOST && !has_total)
+			record_lost(LOG_LOST_KERNEL, perf_decode_lost(&record));
+		if (record.header.type != PERF_RECORD_SAMPLE)
 			continue;
 		sampler->stage_samples++;
-		sample.weight = source->attr.freq  ? perf_word(perf, record.body + 8)
+		sample.weight = source->attr.freq  ? perf_record_word(&record, 1)
 				: source->is_paced ? paces[sampler->pace]
 						   : 1;
 		if (window_covers(now_ns) &&
-		    find_stack(thread, source, &record, perf_word(perf, record.body), context))
+		    find_stack(thread, source, ring_event_is_at_last(&sampler->ring),
+			       perf_record_word(&record, 0), context))
 			record_sample(&thread->log, &sample, &thread->stack);
 	}
 }
 
-static bool claims_signal(struct thread *thread)
+static bool look_at_rings(struct thread *thread)
 {
 	bool any = false;
 	for (size_t i = 0; i < counter_choice.source_count; i++)
-		any |= ring_event_look(&thread->counters[i].ring);
+		any |= ring_event_look(&(*samplers_of(thread))[i].ring);
 	return any;
 }
 
@@ -129,15 +139,15 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		      uint64_t now_ns)
 {
 	(void)info;
+	if (!look_at_rings(thread))
+		return;
 	for (size_t i = 0; i < counter_choice.source_count; i++) {
-		uint32_t before = thread->counters[i].stage_samples;
+		uint32_t before = (*samplers_of(thread))[i].stage_samples;
 		drain(thread, i, context, now_ns);
 		if (counter_choice.sources[i].is_paced &&
-		    thread->counters[i].stage_samples != before)
+		    (*samplers_of(thread))[i].stage_samples != before)
 			keep_pace(thread, i, now_ns);
 	}
-	if (!thread->signal_is_claimed)
-		return;
 	record_chores(now_ns);
 	if (now_ns < next_totals_ns || !window_covers(now_ns))
 		return;
@@ -149,7 +159,7 @@ static void thread_start(struct thread *thread)
 {
 	char text[NOTE_SIZE];
 	for (size_t i = 0; i < counter_choice.source_count; i++) {
-		thread->counters[i] =
+		(*samplers_of(thread))[i] =
 			(struct counter_sampler){.stage_start_ns = clock_ns(CLOCK_MONOTONIC)};
 		long error = open_source(thread, i, 0);
 		if (!error)
@@ -161,7 +171,7 @@ static void thread_start(struct thread *thread)
 
 static void thread_flush(struct thread *thread)
 {
-	if (!claims_signal(thread))
+	if (!look_at_rings(thread))
 		return;
 	for (size_t i = 0; i < counter_choice.source_count; i++)
 		drain(thread, i, NULL, clock_ns(CLOCK_MONOTONIC));
@@ -170,27 +180,34 @@ static void thread_flush(struct thread *thread)
 static void thread_stop(struct thread *thread)
 {
 	for (size_t i = 0; i < counter_choice.source_count; i++) {
-		const struct perf_event_mmap_page *page = thread->counters[i].ring.perf.page;
+		const struct perf_event_mmap_page *page = (*samplers_of(thread))[i].ring.perf.page;
 		uint64_t waited_ns = page ? page->time_enabled - page->time_running : 0;
 		if (waited_ns > LEAST_SHARED_NS && waited_ns > page->time_enabled / 20)
 			degrade(counter_choice.sources[i].chosen,
 				"a counter was free for it only part of the time, so its total is too low; ask for fewer events, and on a hybrid processor keep to one kind of core");
-		ring_event_close(&thread->counters[i].ring);
+		ring_event_close(&(*samplers_of(thread))[i].ring);
 	}
+}
+
+static enum cpu_need needs_cpu(struct event *cpu_event)
+{
+	return counters_need_clock(cpu_event) ? NEEDS_CPU_EVENT : 0;
 }
 
 static bool start(void)
 {
 	if (!counters_choose())
 		return false;
-	log_header.engine = log_header.engine ?: LOG_ENGINE_PERF;
+	samplers_of_reserve();
+	if (!own_log.header.engine)
+		log_set_engine(LOG_ENGINE_PERF, LOG_REASON_NONE, 0);
 	return true;
 }
 
 const struct engine counters_engine = {
+	.needs_cpu = needs_cpu,
 	.start = start,
 	.thread_start = thread_start,
-	.claims_signal = claims_signal,
 	.on_signal = on_signal,
 	.thread_flush = thread_flush,
 	.thread_stop = thread_stop,

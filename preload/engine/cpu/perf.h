@@ -1,21 +1,28 @@
-/* The perf event that samples a thread's user time, and the header's word on who has one. */
+/* Opens and closes a thread's perf events, and has the log's header say who has one. */
 #pragma once
-#include "engine/threads.h"
+#include "engine/cpu/sampler.h"
+
+/* The CPU time after which an alarm rings, and a thread is worth an event that samples. */
+enum { ALARM_NS = 12 * NS_PER_MS };
 
 /* Decides whether to try perf events at all. */
 void cpu_perf_start(void);
 
 bool cpu_perf_is_possible(void);
 
-/* Gives the thread an event that signals, in place of any other. */
-bool cpu_perf_open(struct thread *thread, uint64_t period_ns);
+/*
+ * Replaces the thread's events by those of source, with a period that differs a little each time.
+ * The old ring must be empty. If that fails, the thread is left to its timer.
+ */
+bool cpu_perf_open(struct cpu_sampler *cpu, enum cpu_source source);
 
-/* Replaces it by one with a ring, if the thread has earned that. */
-bool cpu_perf_try_batches(struct thread *thread, uint64_t period_ns, uint64_t per_tick);
+void cpu_perf_close(struct cpu_sampler *cpu);
 
-void cpu_perf_close(struct thread *thread);
+/* Has the header say that a thread takes fewer samples because it switches often. */
+void cpu_perf_note_switches(void);
 
-/* Does without one because the thread switches too often, and has the header say so. */
-void cpu_perf_give_up(struct thread *thread);
+/* Whether a new thread may have an alarm at once, although it may end before that rings. */
+bool cpu_perf_can_afford_alarm(void);
+void cpu_perf_note_wasted_alarm(void);
 
 void cpu_perf_after_fork(void);

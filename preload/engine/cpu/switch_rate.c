@@ -4,25 +4,28 @@
 
 #include "base/sys.h"
 
-/* Switches per sampling period. The gap keeps a thread from changing sides at every verdict. */
-enum { HIGH_FROM = 4, HIGH_UNTIL = 2, VERDICT_NS = 16 * NS_PER_MS };
+/* The CPU time between switches at which they are often. */
+enum { OFTEN_NS = 400000, FIRST_PATIENCE_NS = 16 * NS_PER_MS, MOST_PATIENCE_NS = 1 << 30 };
 
-bool switch_rate_is_high(struct switch_rate *rate, uint64_t clock_ns, uint64_t period_ns)
+void switch_rate_update(struct switch_rate *rate, uint64_t cpu_ns, uint64_t period_ns)
 {
 	struct rusage usage;
-	bool was_high = rate->clock_ns < rate->high_until_ns;
-	uint64_t span_ns = clock_ns - rate->clock_ns;
-	if (span_ns < MAX(VERDICT_NS, 4 * period_ns) ||
-	    sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
-		return was_high;
+	if (sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
+		return;
 	uint64_t switches = usage.ru_nvcsw + usage.ru_nivcsw;
-	bool is_high = (switches - rate->switches) * period_ns >
-		       (was_high ? HIGH_UNTIL : HIGH_FROM) * span_ns;
-	if (is_high && !was_high)
-		rate->patience_ns = rate->patience_ns ? 4 * rate->patience_ns : VERDICT_NS;
-	if (is_high)
-		rate->high_until_ns = clock_ns + rate->patience_ns;
+	/* Who asks for a higher rate has accepted its cost. */
+	uint64_t often = (cpu_ns - rate->cpu_ns) / MIN(OFTEN_NS, period_ns * 2 / 5) + 1;
+	uint64_t recent = switches - rate->switches;
+	enum switch_level level = (recent > often) + (recent > 2 * often);
+	if (level > rate->level)
+		rate->patience_ns =
+			MIN(MAX(4 * rate->patience_ns, FIRST_PATIENCE_NS), MOST_PATIENCE_NS);
+	if (level >= rate->level || cpu_ns >= rate->held_until_ns) {
+		rate->level = level;
+		rate->held_until_ns = cpu_ns + rate->patience_ns;
+	}
+	rate->has_slept = (uint64_t)usage.ru_nvcsw != rate->sleeps;
+	rate->cpu_ns = cpu_ns;
 	rate->switches = switches;
-	rate->clock_ns = clock_ns;
-	return clock_ns < rate->high_until_ns;
+	rate->sleeps = usage.ru_nvcsw;
 }

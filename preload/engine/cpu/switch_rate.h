@@ -1,20 +1,29 @@
 /*
- * How often a thread leaves its processor. A perf event's timer is set and cancelled at each
- * switch, which on a virtual machine can cost as much as a sample. The CPU timer costs nothing
- * there.
+ * How often a thread leaves its processor, for each second of its CPU time. A perf event's timer is
+ * set and cancelled at each switch. On a virtual machine that costs up to 12 us, or 4 us if the
+ * period is longer than the tick. The CPU timer costs nothing there.
  */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
+enum switch_level {
+	SWITCHES_RARELY,     /* an event at the full rate costs at most 3% */
+	SWITCHES_OFTEN,	     /* one with a long period costs at most 2% */
+	SWITCHES_VERY_OFTEN, /* any event costs more */
+};
+
+/* Zero it to start. */
 struct switch_rate {
-	uint64_t clock_ns, switches; /* at the latest verdict */
-	uint64_t high_until_ns;	     /* on the thread's CPU clock */
+	uint64_t cpu_ns, switches, sleeps; /* at the latest update */
+	enum switch_level level;
+	bool has_slept;		/* between the last two updates */
+	uint64_t held_until_ns; /* on the thread's CPU clock */
 	uint64_t patience_ns;
 };
 
 /*
- * Call it at the current thread's ticks, with its CPU clock. Each time that the rate has been high,
- * it must stay low four times as long: a new event can stall the thread for 10 ms or more.
+ * Call it in the thread itself, with its CPU clock. Each time that the level has risen, it is held
+ * four times as long: a new event can stall the thread for 10 ms or more.
  */
-bool switch_rate_is_high(struct switch_rate *rate, uint64_t clock_ns, uint64_t period_ns);
+void switch_rate_update(struct switch_rate *rate, uint64_t cpu_ns, uint64_t period_ns);

@@ -1,10 +1,10 @@
 #include "engine/cpu/timer.h"
 
-#include <string.h>
-#include <sys/utsname.h>
+#include <sys/resource.h>
 
-#include "base/text.h"
+#include "engine/host/signal_quota.h"
 #include "engine/sample_signal.h"
+#include "self/process.h"
 
 /* The current thread's clocks that advance by whole ticks. */
 #define TICKED_CLOCK ((clockid_t)(~0u << 3 | 4))
@@ -12,12 +12,7 @@
 
 bool cpu_timers_are_safe(void)
 {
-	struct utsname system = {0};
-	sys(SYS_uname, &system);
-	const char *at = system.release;
-	uint64_t major = text_number(&at, 10);
-	at += *at == '.';
-	return 100 * major + text_number(&at, 10) >= arch.safe_timers_since;
+	return process_kernel_version() >= arch.safe_timers_since;
 }
 
 uint64_t cpu_tick_ns(void)
@@ -32,17 +27,30 @@ uint64_t cpu_tick_ns(void)
 	return tick_ns;
 }
 
+/* The coarse clock stands at the latest tick, however late its signal has come. */
+uint64_t cpu_tick_number(void)
+{
+	static uint64_t origin_ns;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
+	origin_ns = origin_ns ?: now_ns;
+	return (now_ns - MIN(origin_ns, now_ns) + cpu_tick_ns() / 2) / cpu_tick_ns();
+}
+
 static bool create(struct cpu_timer *timer, int tid)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
 				 .sigev_signo = SAMPLE_SIGNAL,
 				 .sigev_value.sival_int = TIMER_MARK,
 				 ._sigev_un._tid = tid};
-	if (sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) < 0)
+	if (!signal_quota_take_timer())
 		return false;
+	long error = sys(SYS_timer_create, TICKED_CLOCK, &event, &timer->id);
 	/* Programs disarm and delete timers that they have not created yet, whose id is 0. */
-	return timer->id || sys(SYS_timer_delete, 0) < 0 ||
-	       sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) == 0;
+	if (!error && !timer->id && sys(SYS_timer_delete, 0) == 0)
+		error = sys(SYS_timer_create, TICKED_CLOCK, &event, &timer->id);
+	if (error)
+		signal_quota_return_timer();
+	return !error;
 }
 
 bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t interval_ns)
@@ -50,13 +58,16 @@ bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t
 	struct itimerspec times = {ns_timespec(interval_ns), ns_timespec(first_ns)};
 	timer->exists = timer->exists || create(timer, tid);
 	timer->interval_ns = interval_ns;
+	timer->expected_ns += interval_ns;
 	return timer->exists && sys(SYS_timer_settime, timer->id, 0, &times) == 0;
 }
 
 void cpu_timer_delete(struct cpu_timer *timer)
 {
-	if (timer->exists)
-		sys(SYS_timer_delete, timer->id);
+	if (!timer->exists)
+		return;
+	sys(SYS_timer_delete, timer->id);
+	signal_quota_return_timer();
 	timer->exists = false;
 }
 
@@ -77,7 +88,7 @@ static long finished_syscall(const ucontext_t *context)
 static void classify(struct tick *tick, const ucontext_t *context)
 {
 	long number = finished_syscall(context);
-	if (number == NO_SYSCALL && !arch_may_be_in_fault(context, tick->user_growth_ns))
+	if (number == NO_SYSCALL && !arch_may_be_in_fault(context, tick->user_ns))
 		return;
 	/* The signal may have waited for this call, as it does while libc starts a thread. */
 	if (number == SYS_rt_sigprocmask)
@@ -88,16 +99,27 @@ static void classify(struct tick *tick, const ucontext_t *context)
 					     : LOG_CAUSE_UNKNOWN_SYSCALL;
 }
 
+/* Moves *latest up to now, and returns by how much. */
+static uint64_t advance(uint64_t *latest, uint64_t now)
+{
+	uint64_t growth = (int64_t)(now - *latest) > 0 ? now - *latest : 0;
+	*latest += growth;
+	return growth;
+}
+
 struct tick cpu_timer_read(struct cpu_timer *timer, const ucontext_t *context)
 {
-	struct tick tick = {.clock_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), .activity = LOG_IN_USER};
-	uint64_t user_ns = clock_ns(USER_CLOCK), system_ns = clock_ns(TICKED_CLOCK) - user_ns;
-	tick.user_growth_ns = user_ns > timer->user_ns ? user_ns - timer->user_ns : 0;
-	tick.system_growth_ns =
-		(int64_t)(system_ns - timer->system_ns) > 0 ? system_ns - timer->system_ns : 0;
-	timer->user_ns = user_ns;
-	timer->system_ns = system_ns;
-	if (context && tick.system_growth_ns)
+	struct rusage usage = {0};
+	struct tick tick = {.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), .activity = LOG_IN_USER};
+	uint64_t user_ns = clock_ns(USER_CLOCK);
+	tick.system_ns = advance(&timer->system_ns, clock_ns(TICKED_CLOCK) - user_ns);
+	tick.user_ns = advance(&timer->user_ns, user_ns);
+	tick.ran_ns = advance(&timer->cpu_ns, tick.cpu_ns);
+	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
+	tick.sleeps = advance(&timer->sleeps, usage.ru_nvcsw);
+	tick.is_late = tick.user_ns > timer->expected_ns + 2 * cpu_tick_ns();
+	timer->expected_ns = timer->interval_ns;
+	if (context && tick.system_ns)
 		classify(&tick, context);
 	return tick;
 }

@@ -1,4 +1,7 @@
-/* A timer on the current thread's CPU clock, and what the thread was doing when it fired. */
+/*
+ * A timer on the ticks that find the current thread running, and what the thread was doing when it
+ * fired. Counting ticks, not CPU time, gives each the same chance, whatever came before it.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,12 +13,19 @@ struct cpu_timer {
 	bool exists;
 	int id;
 	uint64_t interval_ns;
-	uint64_t user_ns, system_ns; /* at the latest signal, as the kernel's ticks count them */
+	uint64_t expected_ns; /* the most that can pass until the next signal, unless it is blocked
+			       */
+	/* At the latest reading. The last two are as the kernel's ticks count them. */
+	uint64_t sleeps, cpu_ns, user_ns, system_ns;
 };
 
+/* The time since the previous reading. */
 struct tick {
-	uint64_t clock_ns;
-	uint64_t user_growth_ns, system_growth_ns;
+	uint64_t cpu_ns; /* the thread's CPU clock at its end */
+	uint64_t ran_ns;
+	uint64_t user_ns, system_ns; /* as the ticks count it */
+	uint64_t sleeps;
+	bool is_late; /* the signal was blocked, and the thread has moved on */
 	enum log_activity activity;
 	uint64_t cause; /* enum log_cause */
 };
@@ -25,6 +35,9 @@ bool cpu_timers_are_safe(void);
 
 /* The length of the kernel's tick. */
 uint64_t cpu_tick_ns(void);
+
+/* Counts the ticks, from no particular origin. */
+uint64_t cpu_tick_number(void);
 
 /* Creates the timer if need be. */
 bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t interval_ns);

@@ -1,10 +1,14 @@
 #include "engine/host/confinement.h"
 
+#include <fcntl.h>
+
 #include "base/sandbox.h"
 #include "base/sys.h"
+#include "base/text.h"
 #include "capture/writer/folder.h"
 #include "capture/writer/log_file.h"
 #include "engine/engine.h"
+#include "engine/host/signal_quota.h"
 #include "engine/recorder.h"
 #include "engine/window.h"
 #include "self/private_fds.h"
@@ -64,6 +68,52 @@ void confinement_settle(void)
 	recorder_call(settle, NULL);
 }
 
+static void obey_signal_limit(struct recorder_call *call)
+{
+	signal_quota_update();
+	threads_visit(call->thread, engines_after_signal_limit);
+}
+
+void confinement_obey_signal_limit(void)
+{
+	recorder_call(obey_signal_limit, NULL);
+}
+
+static bool read_text(const char *path, char *text, size_t size)
+{
+	long fd = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	long length = sys(SYS_read, fd, text, size - 1);
+	text[MAX(length, 0)] = 0;
+	sys(SYS_close, fd);
+	return true;
+}
+
+static long is_under_ltrace(void *unused)
+{
+	(void)unused;
+	char text[256], path[32];
+	const char *digits = NULL;
+	if (read_text("/proc/self/status", text, sizeof text))
+		for (const char *at = text; *at && !digits; at++)
+			digits = text_after(at, "\nTracerPid:\t");
+	uint64_t tracer = digits ? text_number(&digits, 10) : 0;
+	FORMAT(path, "/proc/%lu/comm", tracer);
+	return tracer && read_text(path, text, sizeof text) && text_after(text, "ltrace\n");
+}
+
+static void stop_under_ltrace(struct recorder_call *call)
+{
+	if (with_private_fds(is_under_ltrace, NULL) == true)
+		engines_stop_all(call->thread);
+}
+
+void confinement_before_first_thread(void)
+{
+	recorder_call(stop_under_ltrace, NULL);
+}
+
 static bool can_take_samples(void)
 {
 	return !sandbox_refusal(SYS_rt_sigreturn, (long[6]){0}) &&
@@ -76,7 +126,7 @@ static void stop_for_good(struct thread *own)
 	engines_stop_all(own);
 	if (!log_lock())
 		return;
-	log_header.flags |= LOG_FLAG_SANDBOXED;
+	log_add_flags(LOG_FLAG_SANDBOXED);
 	window_account(clock_ns(CLOCK_MONOTONIC));
 	log_trim();
 	log_unlock();

@@ -16,6 +16,12 @@ void confinement_prepare(uid_t user, bool for_good);
 /* Afterwards: gives the room back if the log turns out to be still within reach. */
 void confinement_settle(void);
 
+/* After the host has changed `ulimit -i`. */
+void confinement_obey_signal_limit(void);
+
+/* Stops for good under ltrace, which kills a threaded program that gets any signal. */
+void confinement_before_first_thread(void);
+
 /* Before the host installs a seccomp filter; NULL for strict mode. Returns a handle for below. */
 int confinement_add_filter(const struct sock_fprog *filter);
 void confinement_filter_done(int handle, bool was_installed);

@@ -1,10 +1,10 @@
 #include "engine/perf/perf_event.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "base/arch.h"
 #include "base/sandbox.h"
 #include "engine/host/signal_quota.h"
 #include "engine/sample_signal.h"
@@ -27,6 +27,8 @@ static long open_and_map(void *argument)
 	if (fd < 0)
 		return fd;
 	long result = request->signals ? direct_signal(fd, request->tid) : 0;
+	if (!result && request->most_signals)
+		result = sys(SYS_ioctl, fd, PERF_EVENT_IOC_REFRESH, request->most_signals);
 	if (!result) {
 		result = sys(SYS_mmap, 0, process.page_size + request->ring_size,
 			     PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -49,6 +51,9 @@ long perf_map(struct perf_request *request, struct perf_mapping *mapping)
 	/* A signal raised inside a system call would cut it short. */
 	request->attr.exclude_kernel = request->attr.exclude_hv = 1;
 	request->attr.size = sizeof request->attr;
+	/* Linux 6.16 and 6.17 can hang when a clock event reaches its limit. */
+	if (!request->signals || process_kernel_version() == 616 || process_kernel_version() == 617)
+		request->most_signals = 0;
 	if (request->signals)
 		signal_quota_guard_overflow();
 	long result = with_private_fds(open_and_map, request);
@@ -63,16 +68,6 @@ void perf_unmap(struct perf_mapping *mapping)
 	if (mapping->page)
 		sys(SYS_munmap, mapping->page, process.page_size + mapping->ring_size);
 	*mapping = (struct perf_mapping){0};
-}
-
-uint64_t perf_read_registers(const struct perf_mapping *mapping, uint64_t position,
-			     struct registers *registers)
-{
-	uint64_t values[MAX_REGISTERS + 1];
-	for (uint64_t mask = arch.perf_register_mask, *value = values; mask; mask &= mask - 1)
-		*value++ = perf_word(mapping, position += 8);
-	arch_registers_from_perf(registers, values);
-	return position;
 }
 
 long perf_is_refused(void)

@@ -10,7 +10,7 @@ long ring_event_open(struct ring_event *ring, const struct perf_event_attr *attr
 		     size_t pages)
 {
 	struct perf_request request = {*attr, tid, pages * process.page_size, .signals = true};
-	ring->head = 0;
+	ring->reader = (struct perf_reader){0};
 	return perf_map(&request, &ring->perf);
 }
 
@@ -33,35 +33,18 @@ bool ring_event_look(struct ring_event *ring)
 {
 	if (!ring->perf.page)
 		return false;
-	ring->head = __atomic_load_n(&ring->perf.page->data_head, __ATOMIC_ACQUIRE);
-	return ring->head != ring->perf.page->data_tail;
+	perf_reader_start(&ring->reader, ring->perf.page, ring->perf.ring_size);
+	return !ring_event_is_at_last(ring);
 }
 
-static struct perf_event_header header_at(const struct ring_event *ring, uint64_t position)
+bool ring_event_next(struct ring_event *ring, struct perf_record *record)
 {
-	union {
-		uint64_t word;
-		struct perf_event_header header;
-	} first = {perf_word(&ring->perf, position)};
-	first.header.size = MAX(first.header.size, 8);
-	return first.header;
-}
-
-bool ring_event_next(struct ring_event *ring, struct ring_record *record)
-{
-	struct perf_event_mmap_page *page = ring->perf.page;
-	if (!page)
+	if (!ring->perf.page || !ring->reader.page)
 		return false;
-	uint64_t tail = page->data_tail;
-	if (record->body) {
-		tail += header_at(ring, tail).size;
-		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
-	}
-	if (tail >= ring->head)
-		return false;
-	struct perf_event_header header = header_at(ring, tail);
-	*record = (struct ring_record){header.type, tail + 8, tail + header.size >= ring->head};
-	return true;
+	if (perf_reader_next(&ring->reader, record))
+		return true;
+	perf_reader_release(&ring->reader);
+	return false;
 }
 
 const char *ring_event_refusal(long error)

@@ -1,19 +1,14 @@
 /*
- * A perf event that both signals and writes a record at each overflow. Signals merge when they
- * meet, so the ring says what happened and the signal only says when to look.
+ * A perf event that both signals and writes a record at each overflow. All events share one signal,
+ * so the ring says what happened and the signal only says when to look.
  */
 #pragma once
+#include "capture/perf/ring.h"
 #include "engine/perf/perf_event.h"
 
 struct ring_event {
 	struct perf_mapping perf;
-	uint64_t head; /* where the ring ended at the latest look */
-};
-
-struct ring_record {
-	uint32_t type; /* PERF_RECORD_* */
-	uint64_t body; /* its position, for perf_word */
-	bool is_last;
+	struct perf_reader reader; /* up to where the ring ended at the latest look */
 };
 
 /* Returns 0, -errno or PERF_NO_LOCKED_MEMORY. */
@@ -31,8 +26,13 @@ void ring_event_close(struct ring_event *ring);
  */
 bool ring_event_look(struct ring_event *ring);
 
-/* Steps through the records up to that look. Start with a zeroed *record, and go on to the end. */
-bool ring_event_next(struct ring_event *ring, struct ring_record *record);
+/* Steps through the records up to that look. Go on to the end. */
+bool ring_event_next(struct ring_event *ring, struct perf_record *record);
+
+static inline bool ring_event_is_at_last(const struct ring_event *ring)
+{
+	return ring->reader.tail >= ring->reader.head;
+}
 
 /* Why an event did not open, for people. */
 const char *ring_event_refusal(long error);

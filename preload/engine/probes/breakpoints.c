@@ -1,7 +1,9 @@
 #include "engine/probes/breakpoints.h"
 
 #include <link.h>
+#include <linux/hw_breakpoint.h>
 
+#include "base/arch.h"
 #include "base/lock.h"
 #include "base/sys.h"
 #include "self/glibc.h"
@@ -89,4 +91,15 @@ bool breakpoints_are_in(const struct probe *probe, uint64_t object)
 void breakpoints_after_fork(void)
 {
 	lock_reset(&lock);
+}
+
+struct perf_event_attr probe_attr(uint64_t runtime_addr)
+{
+	return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
+					.bp_type = HW_BREAKPOINT_X,
+					.bp_addr = runtime_addr,
+					.bp_len = sizeof(long),
+					.sample_period = 1,
+					.sample_type = PERF_SAMPLE_REGS_USER,
+					.sample_regs_user = arch.perf_register_mask};
 }

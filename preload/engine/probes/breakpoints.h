@@ -1,5 +1,7 @@
 /* What the processor's breakpoints are set on. Every thread follows this table. */
 #pragma once
+#include <linux/perf_event.h>
+
 #include "abi/probes.h"
 
 struct probe;
@@ -41,3 +43,6 @@ size_t breakpoints_of(const struct probe *probe);
 bool breakpoints_are_in(const struct probe *probe, uint64_t object);
 
 void breakpoints_after_fork(void);
+
+/* The perf event for a breakpoint there. */
+struct perf_event_attr probe_attr(uint64_t runtime_addr);

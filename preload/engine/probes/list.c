@@ -5,7 +5,7 @@
 #include "base/arch.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "engine/probes/probes.h"
+#include "engine/perf/ring_event.h"
 #include "self/glibc.h"
 #include "self/process.h"
 #include "self/record.h"

@@ -1,10 +1,8 @@
-#include "engine/probes/probes.h"
-
-#include <linux/hw_breakpoint.h>
-
+/* The engine for probes: a hardware breakpoint in each thread, on a function's entry. */
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/engine.h"
+#include "engine/perf/ring_event.h"
 #include "engine/probes/list.h"
 #include "engine/probes/search.h"
 #include "engine/window.h"
@@ -13,16 +11,14 @@
 /* Records pile up only while libc or the host really blocks the signal. */
 enum { RING_PAGES = 2, LARGEST_RECORD = 512 };
 
-struct perf_event_attr probe_attr(uint64_t runtime_addr)
-{
-	return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
-					.bp_type = HW_BREAKPOINT_X,
-					.bp_addr = runtime_addr,
-					.bp_len = sizeof(long),
-					.sample_period = 1,
-					.sample_type = PERF_SAMPLE_REGS_USER,
-					.sample_regs_user = arch.perf_register_mask};
-}
+/* One breakpoint in one thread. */
+struct probe_trap {
+	struct ring_event ring;
+	uint64_t serial; /* of the breakpoint that it was last set to */
+	uint64_t runtime_addr;
+};
+
+ENGINE_STATE(struct probe_trap[MAX_BREAKPOINTS], traps_of)
 
 static void tell_of_failure(const struct breakpoint *breakpoint, long error)
 {
@@ -38,7 +34,7 @@ static void arm(struct thread *thread)
 {
 	struct breakpoint wanted;
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS && thread->sampling; slot++) {
-		struct probe_trap *trap = &thread->traps[slot];
+		struct probe_trap *trap = &(*traps_of(thread))[slot];
 		if (trap->serial == breakpoint_serial(slot))
 			continue;
 		ring_event_close(&trap->ring);
@@ -93,11 +89,11 @@ static void record_call(struct thread *thread, const struct breakpoint *breakpoi
 		record_lost(LOG_LOST_KERNEL, 1);
 }
 
-bool probes_break_at(const struct thread *thread, const ucontext_t *context)
+static bool breaks_at(struct thread *thread, const ucontext_t *context)
 {
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
-		if (thread->traps[slot].serial &&
-		    thread->traps[slot].runtime_addr == arch_context_position(context).pc)
+		if ((*traps_of(thread))[slot].serial &&
+		    (*traps_of(thread))[slot].runtime_addr == arch_context_position(context).pc)
 			return true;
 	return false;
 }
@@ -114,19 +110,19 @@ static bool drain(struct thread *thread, struct probe_trap *trap,
 {
 	bool was_hit = false;
 	bool records = breakpoint->role == BREAKPOINT_CALL && window_covers(now_ns);
-	for (struct ring_record record = {0}; ring_event_next(&trap->ring, &record);) {
-		struct registers registers;
-		if (record.type == PERF_RECORD_LOST && records)
-			record_lost(LOG_LOST_KERNEL, perf_word(&trap->ring.perf, record.body + 8));
-		if (record.type != PERF_RECORD_SAMPLE)
-			continue;
-		perf_read_registers(&trap->ring.perf, record.body, &registers);
-		if (thread_works_at(thread, registers.sp))
+	for (struct perf_record record; ring_event_next(&trap->ring, &record);) {
+		struct perf_sample hit;
+		if (record.header.type == PERF_RECORD_LOST && records)
+			record_lost(LOG_LOST_KERNEL, perf_decode_lost(&record));
+		if (record.header.type != PERF_RECORD_SAMPLE ||
+		    !perf_decode_sample(&record, PERF_SAMPLE_REGS_USER, &hit) ||
+		    thread_works_at(thread, hit.registers.sp))
 			continue;
 		was_hit = true;
-		bool is_live = context && record.is_last && stands_at(context, &registers);
+		bool is_live = context && ring_event_is_at_last(&trap->ring) &&
+			       stands_at(context, &hit.registers);
 		if (records)
-			record_call(thread, breakpoint, &registers, is_live ? context : NULL,
+			record_call(thread, breakpoint, &hit.registers, is_live ? context : NULL,
 				    now_ns);
 	}
 	return was_hit;
@@ -136,7 +132,7 @@ static bool drain(struct thread *thread, struct probe_trap *trap,
 static bool serve_trap(struct thread *thread, size_t slot, const ucontext_t *context,
 		       uint64_t now_ns)
 {
-	struct probe_trap *trap = &thread->traps[slot];
+	struct probe_trap *trap = &(*traps_of(thread))[slot];
 	struct breakpoint breakpoint;
 	if (!trap->ring.perf.page || !breakpoint_get(slot, &breakpoint) ||
 	    breakpoint.serial != trap->serial)
@@ -154,19 +150,19 @@ static bool serve_trap(struct thread *thread, size_t slot, const ucontext_t *con
 	return true;
 }
 
-static bool is_stale(const struct thread *thread)
+static bool is_stale(struct thread *thread)
 {
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
-		if (thread->traps[slot].serial != breakpoint_serial(slot))
+		if ((*traps_of(thread))[slot].serial != breakpoint_serial(slot))
 			return true;
 	return false;
 }
 
-static bool claims_signal(struct thread *thread)
+static bool look_at_rings(struct thread *thread)
 {
 	bool any = false;
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
-		any |= ring_event_look(&thread->traps[slot].ring);
+		any |= ring_event_look(&(*traps_of(thread))[slot].ring);
 	return any;
 }
 
@@ -174,14 +170,14 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		      uint64_t now_ns)
 {
 	(void)info;
-	bool changed = false;
-	for (size_t slot = 0; slot < MAX_BREAKPOINTS && thread->signal_is_claimed; slot++)
+	bool changed = false, has_records = look_at_rings(thread);
+	for (size_t slot = 0; slot < MAX_BREAKPOINTS && has_records; slot++)
 		changed |= serve_trap(thread, slot, context, now_ns);
 	/* Every thread must be ready before dlopen goes on to run the library's code. */
 	if (changed && is_stale(thread))
 		threads_visit(thread, arm);
 	arm(thread);
-	if (thread->signal_is_claimed)
+	if (has_records)
 		record_chores(now_ns);
 }
 
@@ -191,7 +187,7 @@ static void tell_if_full(const struct probe_trap *trap, size_t slot)
 	const struct perf_mapping *perf = &trap->ring.perf;
 	struct breakpoint breakpoint;
 	if (perf->page &&
-	    trap->ring.head - perf->page->data_tail > perf->ring_size - LARGEST_RECORD &&
+	    trap->ring.reader.head - trap->ring.reader.tail > perf->ring_size - LARGEST_RECORD &&
 	    breakpoint_get(slot, &breakpoint) && breakpoint.probe)
 		probe_degrade(
 			breakpoint.probe,
@@ -200,12 +196,12 @@ static void tell_if_full(const struct probe_trap *trap, size_t slot)
 
 static void thread_stop(struct thread *thread)
 {
-	claims_signal(thread);
+	look_at_rings(thread);
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++) {
-		tell_if_full(&thread->traps[slot], slot);
+		tell_if_full(&(*traps_of(thread))[slot], slot);
 		serve_trap(thread, slot, NULL, clock_ns(CLOCK_MONOTONIC));
-		ring_event_close(&thread->traps[slot].ring);
-		thread->traps[slot] = (struct probe_trap){0};
+		ring_event_close(&(*traps_of(thread))[slot].ring);
+		(*traps_of(thread))[slot] = (struct probe_trap){0};
 	}
 }
 
@@ -224,13 +220,14 @@ static void after_fork(struct thread *survivor)
 {
 	probe_search_after_fork();
 	for (size_t slot = 0; slot < MAX_BREAKPOINTS; slot++)
-		survivor->traps[slot] = (struct probe_trap){0};
+		(*traps_of(survivor))[slot] = (struct probe_trap){0};
 }
 
 static bool start(void)
 {
 	if (!probe_list_start())
 		return false;
+	traps_of_reserve();
 	probe_search(true);
 	return true;
 }
@@ -238,7 +235,7 @@ static bool start(void)
 const struct engine probes_engine = {
 	.start = start,
 	.thread_start = arm,
-	.claims_signal = claims_signal,
+	.breaks_at = breaks_at,
 	.on_signal = on_signal,
 	.thread_stop = thread_stop,
 	.after_unload = after_unload,

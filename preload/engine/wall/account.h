@@ -1,14 +1,16 @@
 /*
  * The account of one thread's wall time. Clocks give the totals: what is neither CPU time nor
- * waiting for a CPU was blocked. Sightings only decide which stack gets it.
+ * waiting for a CPU was blocked. Observations only decide which stack gets it.
  */
 #pragma once
 #include "engine/threads.h"
 
+struct sample;
+
 extern struct event wall_event;
 
 /* A thread at one moment. */
-struct sighting {
+struct observation {
 	uint64_t time_ns, cpu_ns;
 	uint64_t delay_ns;	   /* the scheduler's total; 0 if it was not read */
 	const struct stack *stack; /* NULL unless it was found blocked */
@@ -21,12 +23,12 @@ struct switches {
 	uint64_t off_cpu_ns; /* from no particular origin */
 };
 
-struct ledger {
+struct account {
 	struct lock lock; /* not the thread's: its handler must never find that one taken by us */
 	atomic_bool is_open;
 	struct thread *thread; /* never cleared: the watcher follows it without the lock */
 	int tid;
-	bool is_counted; /* in ledgers_open, which leaves strays out */
+	bool is_counted; /* in open_accounts, which leaves unhooked threads out */
 
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
@@ -37,11 +39,11 @@ struct ledger {
 	_Atomic uint64_t woken_ns;    /* likewise, to go with the next wait */
 
 	uint64_t start_ns;
-	uint64_t seen_ns, window_ns, cpu_ns; /* the clocks at the latest sighting */
+	uint64_t seen_ns, window_ns, cpu_ns; /* the clocks at the latest observation */
 	uint64_t first_delay_ns, delay_ns;
-	uint64_t calm_since_ns; /* it has hardly run or moved since */
+	uint64_t idle_since_ns; /* it has hardly run or moved since */
 	uint64_t next_name_ns;
-	int64_t unplaced_ns; /* blocked between sightings */
+	int64_t unplaced_ns; /* blocked between observations */
 
 	atomic_bool is_waiting;
 	uint64_t cause;
@@ -49,38 +51,37 @@ struct ledger {
 	struct stack stack; /* last, because most of it is never touched */
 };
 
-extern atomic_size_t ledger_count, ledgers_open;
+extern atomic_size_t account_count, open_accounts;
 
-/* By the thread's log id, which is below ledger_count. NULL unless it is open. */
-struct ledger *ledger_at(size_t id);
+/* By the thread's log id, which is below account_count. NULL unless it is open. */
+struct account *account_at(size_t id);
 
-static inline struct ledger *ledger_of(const struct thread *thread)
+static inline struct account *account_of(const struct thread *thread)
 {
-	return ledger_at(thread->log.id);
+	return account_at(thread->log.id);
 }
 
-bool ledger_open(struct thread *thread);
-void ledger_close(struct ledger *ledger);
-void ledgers_after_fork(void);
+bool account_open(struct thread *thread);
+void account_close(struct account *account);
+void accounts_after_fork(void);
 
 /* cpu_ns is 0 if the thread has gone. */
-struct sighting ledger_read_clocks(const struct ledger *ledger);
+struct observation account_read_clocks(const struct account *account);
 
 /* In the thread's engines, without the lock. */
-void ledger_write_running(struct ledger *ledger, uint64_t time_ns, uint64_t ran_ns,
-			  const struct tick *tick);
+void account_write_running(struct account *account, const struct sample *sample, uint64_t ran_ns);
 
-/* The rest need the lock. This one accounts for the time since the previous sighting. */
-void ledger_enter(struct ledger *ledger, const struct sighting *sighting);
+/* The rest need the lock. This one accounts for the time since the previous observation. */
+void account_observe(struct account *account, const struct observation *observation);
 
 /* Writes the wait in progress, as far as it has come. */
-void ledger_write_wait(struct ledger *ledger);
+void account_write_wait(struct account *account);
 
 /* Writes blocked time that has found no stack, apart from kept_ns. */
-void ledger_write_unplaced(struct ledger *ledger, int64_t kept_ns);
+void account_write_unplaced(struct account *account, int64_t kept_ns);
 
 /* Writes all that has not been written. */
-void ledger_write_all(struct ledger *ledger);
+void account_write_all(struct account *account);
 
 /* Why waits have no stack at present, for the event's note; NULL if they should have one. */
 extern const char *_Atomic wall_obstacle;

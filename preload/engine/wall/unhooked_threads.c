@@ -7,10 +7,10 @@
 #include "engine/wall/polling.h"
 #include "self/own_tasks.h"
 
-enum { MAX_STRAYS = 1024, TID_BITS = 1 << 18 };
+enum { MAX_UNHOOKED = 1024, TID_BITS = 1 << 18 };
 
-LARGE static struct thread *strays[MAX_STRAYS];
-static size_t stray_count;
+LARGE static struct thread *unhooked[MAX_UNHOOKED];
+static size_t unhooked_count;
 
 /* A thread whose id shares a bit with another's is overlooked. */
 LARGE static uint8_t known[TID_BITS / 8];
@@ -24,39 +24,50 @@ static bool mark_known(unsigned tid)
 	return was_known;
 }
 
-/* One that is not blocked may be on its way to our hook, or be a worker of the kernel's. */
+/* It may have been created since the known ones were marked, and block before it reaches our hook.
+ */
+static bool may_be_hooked(unsigned tid)
+{
+	struct thread *thread;
+	for (size_t index = 0; (thread = threads_next(&index));)
+		if (thread->log.tid == tid || (thread->routine && !thread->log.tid))
+			return true;
+	return false;
+}
+
+/* One that is not blocked may be a worker of the kernel's. */
 static void adopt(int tid)
 {
 	struct task_position position;
-	if (mark_known(tid) || stray_count == MAX_STRAYS ||
-	    task_read_position(tid, &position) != TASK_BLOCKED)
+	if (mark_known(tid) || unhooked_count == MAX_UNHOOKED ||
+	    task_read_position(tid, &position) != TASK_BLOCKED || may_be_hooked(tid))
 		return;
 	struct thread *thread = threads_take();
 	if (!thread)
 		return;
 	thread->log.tid = tid;
-	if (!ledger_open(thread)) {
+	if (!account_open(thread)) {
 		threads_give_back(thread);
 		return;
 	}
-	strays[stray_count++] = thread;
-	rounds_hasten(thread->log.id);
+	unhooked[unhooked_count++] = thread;
+	polling_hasten(thread->log.id);
 }
 
 static bool release(struct thread *thread)
 {
-	struct ledger *ledger = ledger_of(thread);
-	if (!lock_try(&ledger->lock))
+	struct account *account = account_of(thread);
+	if (!lock_try(&account->lock))
 		return false;
-	ledger_write_all(ledger);
-	lock_release(&ledger->lock);
-	ledger_close(ledger);
+	account_write_all(account);
+	lock_release(&account->lock);
+	account_close(account);
 	threads_give_back(thread);
 	return true;
 }
 
-/* Marks the threads that we know, and lets go of strays that have ended or become known. */
-static void take_stock(void)
+/* Marks the threads that we know, and lets go of unhooked ones that have ended or become known. */
+static void refresh_known(void)
 {
 	struct thread *thread;
 	memset(known, 0, sizeof known);
@@ -64,18 +75,18 @@ static void take_stock(void)
 	for (size_t index = 0; (thread = threads_next(&index));)
 		if (thread->started)
 			mark_known(thread->log.tid);
-	for (size_t i = stray_count; i--;)
-		if ((mark_known(strays[i]->log.tid) ||
-		     !ledger_read_clocks(ledger_of(strays[i])).cpu_ns) &&
-		    release(strays[i]))
-			strays[i] = strays[--stray_count];
+	for (size_t i = unhooked_count; i--;)
+		if ((mark_known(unhooked[i]->log.tid) ||
+		     !account_read_clocks(account_of(unhooked[i])).cpu_ns) &&
+		    release(unhooked[i]))
+			unhooked[i] = unhooked[--unhooked_count];
 }
 
-void strays_update(uint64_t thread_count, uint64_t now_ns)
+void unhooked_threads_update(uint64_t thread_count, uint64_t now_ns)
 {
 	static int64_t latest_surplus;
 	static uint64_t since_ns, next_ns;
-	int64_t surplus = thread_count - 1 - ledgers_open - stray_count;
+	int64_t surplus = thread_count - 1 - open_accounts - unhooked_count;
 	if (surplus != latest_surplus)
 		since_ns = next_ns = now_ns;
 	latest_surplus = surplus;
@@ -83,12 +94,12 @@ void strays_update(uint64_t thread_count, uint64_t now_ns)
 		return;
 	/* What the last search could not explain, the next is unlikely to. */
 	next_ns = now_ns + (now_ns - since_ns) / 2;
-	take_stock();
+	refresh_known();
 	if (surplus > 0)
 		task_visit_all(adopt);
 }
 
-void strays_after_fork(void)
+void unhooked_threads_after_fork(void)
 {
-	stray_count = 0;
+	unhooked_count = 0;
 }

@@ -5,7 +5,7 @@
 #pragma once
 #include <stdint.h>
 
-/* Opens ledgers for new ones and closes those of ended ones. thread_count is the kernel's. */
-void strays_update(uint64_t thread_count, uint64_t now_ns);
+/* Opens accounts for new ones and closes those of ended ones. thread_count is the kernel's. */
+void unhooked_threads_update(uint64_t thread_count, uint64_t now_ns);
 
-void strays_after_fork(void);
+void unhooked_threads_after_fork(void);

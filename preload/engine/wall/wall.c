@@ -1,5 +1,7 @@
-#include "engine/wall/wall.h"
-
+/*
+ * The engine for wall time. Running time is that of the CPU engine's samples. A thread of ours, the
+ * watcher, finds where the others are blocked, and each thread's account makes its time add up.
+ */
 #include <sys/resource.h>
 
 #include "base/sys.h"
@@ -11,44 +13,44 @@
 #include "self/process.h"
 #include "self/record.h"
 
-bool wall_is_wanted(void)
+static enum cpu_need needs_cpu(struct event *cpu_event)
 {
-	return process_wants_event(wall_event.name);
+	(void)cpu_event;
+	return process_wants_event(wall_event.name) ? NEEDS_CPU_SAMPLES : 0;
 }
 
-void wall_share_sample(struct thread *thread, uint64_t time_ns, uint64_t ran_ns,
-		       const struct tick *tick)
+static void on_cpu_sample(struct thread *thread, const struct sample *sample, uint64_t ran_ns)
 {
-	struct ledger *ledger = ledger_of(thread);
-	if (ledger)
-		ledger_write_running(ledger, time_ns, ran_ns, tick);
+	struct account *account = account_of(thread);
+	if (account)
+		account_write_running(account, sample, ran_ns);
 }
 
-bool wall_holds_wait(const struct thread *thread)
+static bool label_changes(struct thread *thread)
 {
-	const struct ledger *ledger = ledger_of(thread);
-	return ledger && ledger->is_waiting;
+	const struct account *account = account_of(thread);
+	return account && account->is_waiting;
 }
 
-/* Runs job on the ledger once that is up to date, as far as clocks alone can tell. */
-static void update(struct ledger *ledger, void (*job)(struct ledger *))
+/* Runs job on the account once that is up to date, as far as clocks alone can tell. */
+static void update(struct account *account, void (*job)(struct account *))
 {
-	struct sighting sighting = ledger_read_clocks(ledger);
-	sighting.is_unwatched = !watcher_is_running();
-	if (!lock_wait(&ledger->lock)) {
+	struct observation observation = account_read_clocks(account);
+	observation.is_unwatched = !watcher_is_running();
+	if (!lock_wait(&account->lock)) {
 		record_lost(LOG_LOST_BUSY, 1);
 		return;
 	}
-	ledger_enter(ledger, &sighting);
-	job(ledger);
-	lock_release(&ledger->lock);
+	account_observe(account, &observation);
+	job(account);
+	lock_release(&account->lock);
 }
 
 static void thread_start(struct thread *thread)
 {
-	if (!ledger_open(thread))
+	if (!account_open(thread))
 		return;
-	rounds_hasten(thread->log.id);
+	polling_hasten(thread->log.id);
 	watcher_start();
 }
 
@@ -56,19 +58,19 @@ static void thread_start(struct thread *thread)
  * Time off the CPU in which the thread never blocked was spent waiting for one. Unlike the
  * scheduler's figure this includes what a hypervisor takes, and needs no /proc.
  */
-static void count_switches(struct ledger *ledger, uint64_t now_ns)
+static void count_switches(struct account *account, uint64_t now_ns)
 {
 	struct rusage usage;
 	if (sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
 		return;
-	struct switches *last = &ledger->switches,
+	struct switches *last = &account->switches,
 			now = {usage.ru_nvcsw, usage.ru_nivcsw,
 			       now_ns - clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 	if (now.voluntary == last->voluntary)
-		ledger->preempted_ns += now.off_cpu_ns - last->off_cpu_ns;
+		account->preempted_ns += now.off_cpu_ns - last->off_cpu_ns;
 	/* One wake-up is the watcher's to see; more are too quick for it. */
 	long wakes = last->voluntary < 0 ? 0 : MAX(now.voluntary - last->voluntary - 1, 0);
-	ledger->woken_percent = wakes ? 100 * wakes / (wakes + now.forced - last->forced) : 0;
+	account->woken_percent = wakes ? 100 * wakes / (wakes + now.forced - last->forced) : 0;
 	*last = now;
 }
 
@@ -76,63 +78,66 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		      uint64_t now_ns)
 {
 	(void)context;
-	struct ledger *ledger = ledger_of(thread);
-	if (!ledger || info->si_code != SI_TIMER)
+	struct account *account = account_of(thread);
+	if (!account || info->si_code != SI_TIMER)
 		return;
-	count_switches(ledger, clock_ns(CLOCK_MONOTONIC));
+	count_switches(account, clock_ns(CLOCK_MONOTONIC));
 	if (!watcher_is_running())
-		update(ledger, ledger_write_wait);
-	if (watcher_start() && rounds_are_slow(thread->log.id, now_ns))
-		rounds_hasten(thread->log.id);
+		update(account, account_write_wait);
+	if (watcher_start() && polling_is_slow(thread->log.id, now_ns))
+		polling_hasten(thread->log.id);
 }
 
 static void thread_flush(struct thread *thread)
 {
-	struct ledger *ledger = ledger_of(thread);
-	if (ledger)
-		update(ledger, ledger_write_wait);
+	struct account *account = account_of(thread);
+	if (account)
+		update(account, account_write_wait);
 }
 
 static void thread_stop(struct thread *thread)
 {
-	struct ledger *ledger = ledger_of(thread);
-	if (!ledger)
+	struct account *account = account_of(thread);
+	if (!account)
 		return;
 	if (thread == current_thread) {
 		refresh_thread_name(thread, clock_ns(CLOCK_MONOTONIC));
-		count_switches(ledger, clock_ns(CLOCK_MONOTONIC));
+		count_switches(account, clock_ns(CLOCK_MONOTONIC));
 	}
-	update(ledger, ledger_write_all);
-	ledger_close(ledger);
-	if (!ledgers_open)
+	update(account, account_write_all);
+	account_close(account);
+	if (!open_accounts)
 		watcher_stop();
 }
 
 static void after_fork(struct thread *survivor)
 {
 	(void)survivor;
-	ledgers_after_fork();
-	strays_after_fork();
+	accounts_after_fork();
+	unhooked_threads_after_fork();
 	watcher_after_fork();
 }
 
 static void finish(void)
 {
 	watcher_stop();
-	for (size_t id = 0; id < ledger_count; id++)
-		if (ledger_at(id))
-			update(ledger_at(id), ledger_write_all);
+	for (size_t id = 0; id < account_count; id++)
+		if (account_at(id))
+			update(account_at(id), account_write_all);
 }
 
 static bool start(void)
 {
-	return wall_is_wanted() && definitions_add_event(&wall_event);
+	return process_wants_event(wall_event.name) && definitions_add_event(&wall_event);
 }
 
 const struct engine wall_engine = {
+	.needs_cpu = needs_cpu,
 	.start = start,
 	.thread_start = thread_start,
 	.on_signal = on_signal,
+	.on_cpu_sample = on_cpu_sample,
+	.label_changes = label_changes,
 	.thread_flush = thread_flush,
 	.thread_stop = thread_stop,
 	.after_fork = after_fork,

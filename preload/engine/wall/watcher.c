@@ -53,7 +53,7 @@ static bool close_copies(void)
 	return true;
 }
 
-static bool settle_in(void)
+static bool prepare_watcher(void)
 {
 	if (shares_table && sys(SYS_close_range, 0, ~0u, UNSHARE_AND_CLOSE) < 0)
 		return give_up(NO_THREAD);
@@ -75,7 +75,7 @@ static bool check_on_host(uint64_t *rights, uint64_t now_ns)
 		return give_up(NO_PROC);
 	if (status.has_ended && status.thread_count <= 2)
 		sys(SYS_exit, task_read_exit_code(process.pid));
-	strays_update(status.thread_count - status.has_ended, now_ns);
+	unhooked_threads_update(status.thread_count - status.has_ended, now_ns);
 	*rights = *rights ?: status.rights;
 	return status.rights == *rights;
 }
@@ -84,7 +84,7 @@ static void watch(void *unused)
 {
 	(void)unused;
 	uint64_t rights = 0, check_ns = 0;
-	if (!settle_in())
+	if (!prepare_watcher())
 		return;
 	while (!must_stop && !is_hopeless) {
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -93,9 +93,9 @@ static void watch(void *unused)
 				return;
 			check_ns = now_ns + CHECK_NS;
 		}
-		/* One more round writes what is left. */
+		/* One more pass writes what is left. */
 		is_hopeless = window_has_ended();
-		if (!rounds_do_next(&must_stop)) {
+		if (!polling_run_pass(&must_stop)) {
 			give_up(NO_THREAD);
 			return;
 		}
@@ -124,7 +124,7 @@ static void spawn(void)
 
 static bool is_needed(void)
 {
-	return !running && !pauses && !is_hopeless && ledgers_open &&
+	return !running && !pauses && !is_hopeless && open_accounts &&
 	       (!retry_ns || clock_ns(CLOCK_MONOTONIC) >= retry_ns);
 }
 
@@ -151,7 +151,7 @@ void watcher_stop(void)
 	struct timespec nap = ns_timespec(NS_PER_MS);
 	must_stop = true;
 	if (running)
-		rounds_interrupt();
+		polling_interrupt();
 	for (int i = 0; i < STOP_NAPS && running; i++)
 		sys(SYS_futex, &running, FUTEX_WAIT, latest_tid, &nap);
 	for (int i = 0; latest_tid && i < STOP_NAPS && !sys(SYS_tgkill, process.pid, latest_tid);
@@ -180,7 +180,7 @@ static void begin_pause(struct recorder_call *call)
 
 bool watcher_pause(void)
 {
-	return ledger_count && recorder_call(begin_pause, NULL);
+	return account_count && recorder_call(begin_pause, NULL);
 }
 
 /* What stood in the way may have gone with the change. */

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# Programs that sleep and wake by the clock get right numbers or none, never wrong ones.
+
+load ../support/common
+load ../support/scenario
+
+STEPS=(receive transform send_on)
+
+seconds_under() {
+	jq -n "$(stack_share ";$1(;|\$)") * $(report_field .seconds) / 100"
+}
+
+# assert_steps LOW HIGH: each step has that many percent of the CPU time that it really used.
+assert_steps() {
+	local i
+	for i in 0 1 2; do
+		assert_between "100 * $(seconds_under "${STEPS[i]}") / $(jq ".[$i]" steps.json)" "$1" "$2" ||
+			fail "for ${STEPS[i]} in: $(psym export --format folded)" || return
+	done
+}
+
+@test "work between two ticks is sampled, though no tick meets it" {
+	perf_allowed || skip "perf events are refused here"
+	record_scenario paced between_ticks
+	assert_steps 80 120
+}
+
+@test "a loop of about the sampling period does not resonate with it" {
+	perf_allowed || skip "perf events are refused here"
+	record_scenario PSAMP_FREQ=1000 paced every_millisecond
+	assert_steps 80 120
+}
+
+@test "the step that always meets the tick gets no more than its share" {
+	perf_allowed || skip "perf events are refused here"
+	record_scenario paced every_other_tick
+	assert_steps 80 120
+}
+
+@test "system time that no tick meets goes to no other stack" {
+	perf_allowed || skip "perf events are refused here"
+	record_scenario paced in_kernel_between_ticks
+	assert_near "$(seconds_under receive)" "$(jq '.[0]' steps.json)" 20
+	assert_near "$(seconds_under send_on)" "$(jq '.[2]' steps.json)" 20
+	assert_near "$(report_field .seconds)" 1.5 5
+}
+
+@test "without perf events, time in step with the tick has that cause and no stack" {
+	local scenario
+	for scenario in between_ticks every_other_tick; do
+		LAUNCHER=deny_perf record_scenario paced "$scenario"
+		assert_steps 0 130
+		assert_near "$(report_field .seconds)" 1.5 5
+		assert_share '^\[unattributed\];\[in step with the tick\]' \
+			"90 - $(stack_share ';run_rounds')" 100
+	done
+}
+
+@test "without perf events, a server that wakes at random keeps its stacks" {
+	LAUNCHER=deny_perf record_scenario paced at_random
+	assert_steps 65 135
+	assert_share ';run_rounds' 90 100
+}
+
+@test "a 50/30/20 split holds on a busy machine, with either engine" {
+	local engine
+	for _ in $(seq $(($(nproc) + 1))); do
+		background sh -c 'while :; do :; done'
+	done
+	for engine in auto timer; do
+		record_scenario "PSAMP_ENGINE=$engine" known_costs split
+		assert_share ';half' 47.5 52.5
+		assert_share ';three_tenths' 27.5 32.5
+		assert_share ';fifth' 17.5 22.5
+	done
+}

@@ -1,0 +1,94 @@
+/* The verdict on simulated threads, whose relation to the tick is known. */
+// build: preload/engine/cpu/lockstep.c
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdlib.h>
+
+#include "engine/cpu/lockstep.h"
+
+enum { HZ = 250, TICK_NS = 4000000, RUN_TICKS = 10 * HZ, SEEDS = 20 };
+
+/* It wakes every round_ns, or at random with that mean, and then runs for burst_ns. */
+struct rhythm {
+	uint64_t round_ns, burst_ns, phase_ns;
+	bool is_random;
+};
+
+static uint64_t next_wake_ns(const struct rhythm *rhythm, uint64_t wake_ns)
+{
+	uint64_t idle_ns = rhythm->round_ns - rhythm->burst_ns;
+	return wake_ns + rhythm->burst_ns +
+	       (rhythm->is_random ? random() % (2 * idle_ns) : idle_ns);
+}
+
+/* The percentage of the ticks that met the thread at which the verdict was this. */
+static unsigned percent_judged(struct rhythm rhythm, enum lockstep_verdict verdict)
+{
+	struct lockstep lockstep = {0};
+	struct tick_interval interval = {.met_ns = TICK_NS};
+	unsigned met = 0, judged = 0;
+	for (uint64_t wake_ns = rhythm.phase_ns; wake_ns < (uint64_t)RUN_TICKS * TICK_NS;
+	     wake_ns = next_wake_ns(&rhythm, wake_ns)) {
+		uint64_t at_ns = wake_ns, end_ns = wake_ns + rhythm.burst_ns;
+		interval.sleeps++;
+		for (uint64_t tick = wake_ns / TICK_NS + 1; tick * TICK_NS < end_ns; tick++) {
+			interval.tick = tick;
+			interval.ran_ns += tick * TICK_NS - at_ns;
+			at_ns = tick * TICK_NS;
+			lockstep_observe(&lockstep, interval, HZ);
+			interval.sleeps = interval.ran_ns = 0;
+			met++;
+			judged += lockstep_verdict(&lockstep) == verdict;
+		}
+		interval.ran_ns += end_ns - at_ns;
+	}
+	assert_true(met > 50);
+	return 100 * judged / met;
+}
+
+static void a_loop_that_the_tick_always_meets_at_one_point_is_in_step(void **state)
+{
+	(void)state;
+	const struct rhythm paced[] = {{1000000, 600000, 700000, false},
+				       {4000000, 3900000, 1000000, false},
+				       {10000000, 4000000, 500000, false},
+				       {20000000, 12000000, 100000, false}};
+	for (size_t i = 0; i < sizeof paced / sizeof *paced; i++)
+		assert_in_range(percent_judged(paced[i], LOCKSTEP_PRESENT), 90, 100);
+}
+
+static void a_loop_that_drifts_through_the_tick_is_not(void **state)
+{
+	(void)state;
+	assert_in_range(
+		percent_judged((struct rhythm){1037000, 600000, 0, false}, LOCKSTEP_PRESENT), 0, 2);
+	assert_in_range(
+		percent_judged((struct rhythm){4300000, 2000000, 0, false}, LOCKSTEP_PRESENT), 0,
+		2);
+}
+
+static void a_server_that_wakes_at_random_is_shown_not_to_be(void **state)
+{
+	(void)state;
+	for (unsigned seed = 1; seed <= SEEDS; seed++) {
+		srandom(seed);
+		uint64_t burst_ns = 20000 << seed % 8;
+		struct rhythm server = {burst_ns * (2 + seed % 5), burst_ns, seed, true};
+		assert_in_range(percent_judged(server, LOCKSTEP_PRESENT), 0, 1);
+		assert_in_range(percent_judged(server, LOCKSTEP_ABSENT), 90, 100);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_loop_that_the_tick_always_meets_at_one_point_is_in_step),
+		cmocka_unit_test(a_loop_that_drifts_through_the_tick_is_not),
+		cmocka_unit_test(a_server_that_wakes_at_random_is_shown_not_to_be),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
