@@ -12,6 +12,7 @@
 #include "base/intern.h"
 #include "base/memory.h"
 #include "profile/causes.h"
+#include "profile/clock_time.h"
 #include "profile/notice.h"
 #include "symbols/symbols.h"
 
@@ -226,10 +227,10 @@ struct profile_options {
 	const char *const *comms, *const *threads, *const *labels; /* names or shell patterns */
 	const char *const *focus;  /* keep stacks that pass through one of these functions */
 	const char *const *ignore; /* drop stacks that do */
-	const char *const
-		*fold; /* charge these functions, modules or source files to their callers */
-	uint64_t from_ns, to_ns; /* since the start; to_ns 0 means the end */
-	uint64_t last_ns;	 /* if not 0, only this much before the end */
+	const char *const *fold;   /* charge these to their callers */
+	uint64_t from_ns, to_ns;   /* since the start; to_ns 0 means the end */
+	struct clock_time from_clock, to_clock; /* instead of those */
+	uint64_t last_ns;			/* if not 0, only this much before the end */
 
 	bool with_arguments;	    /* they may hold passwords, so files to be sent on lack them */
 	enum profile_frames frames; /* the filters see all frames */
@@ -246,6 +247,12 @@ struct profile_options {
 static inline bool is_listed(const char *const *list)
 {
 	return list && *list;
+}
+
+static inline bool asks_for_window(const struct profile_options *options)
+{
+	return options->from_ns || options->to_ns || options->last_ns ||
+	       options->from_clock.is_set || options->to_clock.is_set;
 }
 
 /* Reads and merges the folders, logs and packs in paths, which ends in NULL. */

@@ -8,8 +8,8 @@
 #include "profile/load/ingest.h"
 #include "profile/load/naming.h"
 #include "profile/load/prune.h"
+#include "profile/load/window.h"
 #include "profile/quality/losses.h"
-#include "profile/units.h"
 
 static struct profile_process describe_process(struct profile *profile,
 					       const struct recorded_log *log)
@@ -91,11 +91,6 @@ static void set_filters(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	const struct profile_options *options = builder->options;
-	profile->from_ns = options->from_ns;
-	profile->to_ns = options->to_ns ? options->to_ns : UINT64_MAX;
-	uint64_t end_ns = MIN(profile->to_ns, profile->duration_ns);
-	if (options->last_ns && options->last_ns < end_ns)
-		profile->from_ns = MAX(profile->from_ns, end_ns - options->last_ns);
 	builder->filters_threads = filters_threads(options);
 	builder->filters_time = profile->from_ns || profile->to_ns <= profile->duration_ns;
 	profile->filtered =
@@ -107,10 +102,6 @@ static void set_filters(struct builder *builder)
 static struct error *check_filters(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	if (profile->from_ns > profile->duration_ns)
-		return error_with_remedy("--from counts from the start of the recording",
-					 "the recording ends after %s",
-					 amount(LOG_UNIT_NS, profile->duration_ns).text);
 	for (size_t i = 0; i < profile->threads.count; i++)
 		if (profile->threads.at[i].tid &&
 		    filter_passes_thread(builder->options, &profile->threads.at[i]))
@@ -122,6 +113,8 @@ static struct error *check_filters(struct builder *builder)
 static struct error *read_logs(struct builder *builder)
 {
 	struct error *error = choose_processes(builder);
+	if (!error)
+		error = window_choose(builder->profile, builder->options);
 	if (error)
 		return error;
 	warn_of_copies(builder->profile);
@@ -133,6 +126,8 @@ static struct error *read_logs(struct builder *builder)
 			error = ingest_log(builder, i);
 	if (!error && !builder->options->sieve)
 		error = events_check(builder);
+	if (!error)
+		error = window_check(builder->profile, builder->options);
 	return error ? error : check_filters(builder);
 }
 

@@ -3,13 +3,11 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "abi/quantity.h"
 #include "psym/ui/terminal.h"
 
-/* Tells --to 0 from no --to at all. */
-#define NOT_GIVEN UINT64_MAX
-
-static struct profile_options options = {
-	.to_ns = NOT_GIVEN, .progress = progress, .search.progress = progress};
+static const char *from, *to;
+static struct profile_options options = {.progress = progress, .search.progress = progress};
 
 static const char *frames;
 
@@ -31,9 +29,9 @@ static const struct flag filter_flags[] = {
 	{"ignore", 0, FLAG_LIST, &options.ignore, "FUNCTION", "no stacks through this function"},
 	{"fold", 0, FLAG_LIST, &options.fold, "PATTERN",
 	 "charge this function or library to its caller"},
-	{"from", 0, FLAG_DURATION, &options.from_ns, "TIME",
-	 "start this long into the recording (500ms, 30s, 5m)"},
-	{"to", 0, FLAG_DURATION, &options.to_ns, "TIME", "stop this long into the recording"},
+	{"from", 0, FLAG_STRING, &from, "TIME",
+	 "start this long into the recording (30s), or by the clock (10:28)"},
+	{"to", 0, FLAG_STRING, &to, "TIME", "stop then"},
 	{"last", 0, FLAG_DURATION, &options.last_ns, "TIME", "only this much before its end"},
 	{0},
 };
@@ -90,17 +88,41 @@ static struct error *choose_frames(enum profile_frames *choice)
 	return error_new("--frames takes language, native or all, not '%s'", frames);
 }
 
+static struct error *parse_time(const char *flag, const char *text, uint64_t *offset_ns,
+				struct clock_time *clock)
+{
+	if (!text)
+		return NULL;
+	const char *fault = NULL;
+	if (!looks_like_clock_time(text))
+		fault = quantity_parse_whole(QUANTITY_TIME, text, offset_ns);
+	else if (!clock_time_parse(text, clock))
+		fault = "it is no date or time of day";
+	return fault ? error_new(
+			       "%s takes a time such as 500ms, 30s, 10:28 or 2026-03-01T10:28:30Z, not '%s': %s",
+			       flag, text, fault)
+		     : NULL;
+}
+
+static struct error *parse_window(struct profile_options *result)
+{
+	struct error *error = parse_time("--from", from, &result->from_ns, &result->from_clock);
+	if (!error)
+		error = parse_time("--to", to, &result->to_ns, &result->to_clock);
+	if (!error && to && !result->to_clock.is_set && result->to_ns <= result->from_ns)
+		error = error_new("--to must be later than %s",
+				  result->from_ns ? "--from" : "the start");
+	return error;
+}
+
 struct error *shared_options(struct profile_options *result)
 {
-	if (options.to_ns <= options.from_ns)
-		return error_new("--to must be later than %s",
-				 options.from_ns ? "--from" : "the start");
 	if (options.run && options.all_runs)
 		return error_new("--run and --all-runs exclude each other");
 	*result = options;
-	if (result->to_ns == NOT_GIVEN)
-		result->to_ns = 0;
-	struct error *error = frames ? choose_frames(&result->frames) : NULL;
+	struct error *error = parse_window(result);
+	if (!error && frames)
+		error = choose_frames(&result->frames);
 	if (!error)
 		error = check_folders("--symfs", options.search.symfs);
 	return error ? error : check_folders("--debug-dir", options.search.debug_dirs);

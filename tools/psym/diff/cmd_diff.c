@@ -83,7 +83,7 @@ static void check_side(struct profile *profile, const char *path,
 		       const struct profile_options *options)
 {
 	print_notices(&profile->notices);
-	if (profile->run_count > 1 && (options->from_ns || options->to_ns || options->last_ns))
+	if (profile->run_count > 1 && asks_for_window(options))
 		fail(error_with_remedy("leave the warm-up out when recording, with PSAMP_DELAY",
 				       "a range of time would cut each of %u runs differently",
 				       profile->run_count));

@@ -49,6 +49,9 @@ static void json_times(struct json *json, const struct report *report)
 	uint64_t cpu_ns = 0;
 	for (size_t i = 0; i < profile->processes.count; i++)
 		cpu_ns += profile->processes.at[i].cpu_ns;
+	json_seconds(json, "start_unix_seconds", profile->start_realtime_ns);
+	json_seconds(json, "from_seconds", profile->from_ns);
+	json_seconds(json, "to_seconds", profile->to_ns);
 	json_seconds(json, "elapsed_seconds", profile->duration_ns);
 	json_seconds(json, "cpu_seconds", cpu_ns);
 	json_weight(json, profile, "", profile->total_weight);

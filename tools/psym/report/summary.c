@@ -69,6 +69,8 @@ static void print_command(const struct report *report)
 	if (running.count)
 		fprintf(report->out, " (%zu still running or killed)", running.count);
 	fprintf(report->out, ", %s sampled\n", counted(threads.count, "thread", "threads").text);
+	start_line(report, "Began");
+	fprintf(report->out, "%s\n", clock_text(profile->start_realtime_ns).text);
 	intmap_free(&processes);
 	intmap_free(&threads);
 	intmap_free(&running);
@@ -112,8 +114,10 @@ static void print_total(const struct report *report)
 	if (!profile->from_ns && profile->to_ns == profile->duration_ns)
 		return;
 	start_line(report, "Window");
-	fprintf(report->out, "from %s to %s\n", amount(LOG_UNIT_NS, profile->from_ns).text,
-		amount(LOG_UNIT_NS, profile->to_ns).text);
+	fprintf(report->out, "from %s to %s, beginning %s\n",
+		amount(LOG_UNIT_NS, profile->from_ns).text,
+		amount(LOG_UNIT_NS, profile->to_ns).text,
+		clock_text(profile->start_realtime_ns + profile->from_ns).text);
 }
 
 static const char *engines(const struct profile *profile)

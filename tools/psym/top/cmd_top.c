@@ -128,7 +128,7 @@ static int run_top(const struct arguments *arguments)
 	};
 	top.options.totals_only = top.options.with_arguments = true;
 	top.options.names = name_cache_new();
-	if (!top.options.last_ns && !top.options.from_ns && !top.options.to_ns)
+	if (!asks_for_window(&top.options))
 		top.options.last_ns = USUAL_WINDOW_NS;
 	if (screen_available() && !count) {
 		watch(&top);
