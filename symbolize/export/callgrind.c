@@ -54,8 +54,8 @@ static struct subtree *link_subtrees(const struct profile *profile)
 	struct subtree *trees = xcalloc(profile->nodes.count, sizeof *trees);
 	for (uint32_t i = (uint32_t)profile->nodes.count; i--;) {
 		const struct profile_node *node = &profile->nodes.at[i];
-		trees[i].weight += node->self_weight;
-		trees[i].count += node->self_count;
+		trees[i].weight += node_self(profile, i).weight;
+		trees[i].count += node_self(profile, i).count;
 		if (node->parent == PROFILE_NONE)
 			continue;
 		trees[node->parent].weight += trees[i].weight;
@@ -77,8 +77,9 @@ static void collect_tree(struct writer *writer, struct subtree *trees, uint32_t 
 		uint32_t function = frames[node->frame].function;
 		add_cost(writer, i == root ? PROFILE_NONE : nodes[node->parent].frame, function,
 			 active_calls[function]++ ? 0 : trees[i].weight, trees[i].count);
-		if (node->self_weight)
-			add_cost(writer, node->frame, PROFILE_NONE, node->self_weight, 0);
+		if (node_self(writer->profile, i).weight)
+			add_cost(writer, node->frame, PROFILE_NONE,
+				 node_self(writer->profile, i).weight, 0);
 		uint32_t next = trees[i].first_child;
 		for (; !next; i = nodes[i].parent) {
 			active_calls[frames[nodes[i].frame].function]--;

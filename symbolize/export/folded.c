@@ -49,7 +49,7 @@ static void fold(struct folding *folding, const struct profile *profile)
 		}
 		lines[i] = *index;
 		assert(folding->lines.at);
-		folding->lines.at[*index].weight += node->self_weight;
+		folding->lines.at[*index].weight += node_self(profile, i).weight;
 	}
 	intmap_free(&by_edge);
 }

@@ -93,7 +93,7 @@ void pprof_add(struct pprof *pprof, uint32_t node, uint32_t labels, uint64_t wei
 		pprof->label_bytes += pprof->label_sets.strings.at[labels].size;
 	}
 	/* Unattributed time has weight and no samples. */
-	pprof->entries.at[*index].count += pprof->tables.profile->nodes.at[node].self_count != 0;
+	pprof->entries.at[*index].count += node_self(pprof->tables.profile, node).count != 0;
 	pprof->entries.at[*index].weight += weight;
 }
 

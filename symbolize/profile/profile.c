@@ -21,7 +21,7 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->modules);
 	vector_free(&profile->functions);
 	vector_free(&profile->frames);
-	vector_free(&profile->nodes);
+	stack_tree_free(&profile->nodes);
 	vector_free(&profile->samples);
 	vector_free(&profile->blocks);
 	vector_free(&profile->value_names);

@@ -14,9 +14,8 @@
 #include "profile/causes.h"
 #include "profile/clock_time.h"
 #include "profile/notice.h"
+#include "profile/stack_tree.h"
 #include "symbols/symbols.h"
-
-#define PROFILE_NONE UINT32_MAX
 
 /* The events that a reader treats specially. The last two are derived from alloc. */
 #define EVENT_WALL "wall"
@@ -103,14 +102,6 @@ struct profile_frame {
 	bool inlined; /* into its parent node's frame, which has the same address */
 };
 
-/* A stack is a path in this tree. A parent has a lower index than its children. */
-struct profile_node {
-	uint32_t parent; /* PROFILE_NONE for an outermost frame */
-	uint32_t frame;
-	uint64_t self_weight; /* of the samples that end here */
-	uint64_t self_count;  /* their number; [unattributed] has weight and no samples */
-};
-
 /*
  * Ordered by time within each thread. A sample of wall time covers [time_ns - weight, time_ns).
  * What has no stack is here too, under [unattributed]: in its thread if that is known, and else in
@@ -176,7 +167,7 @@ struct profile {
 	VECTOR(struct profile_module) modules;
 	VECTOR(struct profile_function) functions;
 	VECTOR(struct profile_frame) frames;
-	VECTOR(struct profile_node) nodes;
+	struct stack_tree nodes;
 	VECTOR(struct profile_sample) samples; /* empty with profile_options.totals_only */
 
 	/* A probe's arguments: one row of value_names.count values for each of sample_count. */
@@ -274,6 +265,12 @@ static inline const struct profile_function *node_function(const struct profile 
 							   uint32_t node)
 {
 	return &profile->functions.at[node_frame(profile, node)->function];
+}
+
+/* The samples that end in it. */
+static inline struct node_tally node_self(const struct profile *profile, uint32_t node)
+{
+	return stack_tree_self(&profile->nodes, node);
 }
 
 static inline bool node_is_unattributed(const struct profile *profile, uint32_t node)

@@ -16,8 +16,8 @@ static void check_tree(const struct profile *profile)
 		assert(node->parent == PROFILE_NONE || node->parent < i);
 		assert(node->frame < profile->frames.count);
 		assert(profile->frames.at[node->frame].function < profile->functions.count);
-		weight += node->self_weight;
-		count += node->self_count;
+		weight += node_self(profile, i).weight;
+		count += node_self(profile, i).count;
 	}
 	assert(weight == profile->total_weight && count == profile->sample_count);
 }

@@ -4,7 +4,8 @@ BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,spin crowd libunwinders.so libfloo
 	libplugin.so)
 
 .PHONY: bench bench-programs
-bench-programs: all $(BENCH_PROGRAMS) $(BUILD)/tests/support/cpu_time
+bench-programs: all $(BENCH_PROGRAMS) $(BUILD)/tests/support/cpu_time \
+	$(BUILD)/tests/workloads/distinct_stacks
 
 # Only the table goes to standard output.
 bench:

@@ -89,8 +89,9 @@ static uint32_t *add_stacks(struct builder *builder, const struct profile *profi
 			node->parent == PROFILE_NONE ? PROFILE_NONE : node_of[node->parent];
 		uint32_t function = tree->frames.at[frame_of[node->frame]].function;
 		node_of[i] = add_node(builder, parent, frame_of[node->frame]);
-		tree->nodes.at[node_of[i]].self[side] += node->self_weight;
-		tree->groups.at[tree->functions.at[function].group].self += node->self_weight;
+		tree->nodes.at[node_of[i]].self[side] += node_self(profile, i).weight;
+		tree->groups.at[tree->functions.at[function].group].self +=
+			node_self(profile, i).weight;
 	}
 	return node_of;
 }

@@ -28,13 +28,8 @@ void profile_tally(struct profile *profile, const struct profile_sample *sample,
 
 void builder_tally(struct builder *builder, const struct profile_sample *sample, unsigned activity)
 {
-	struct site_node *node = &builder->site_nodes.at[sample->node];
-	if (node->tally == PROFILE_NONE) {
-		node->tally = (uint32_t)builder->tallies.count;
-		*vector_add(&builder->tallies) = (struct tally){0};
-	}
-	builder->tallies.at[node->tally].weight += sample->weight;
-	builder->tallies.at[node->tally].count += activity != NO_ACTIVITY;
+	stack_tree_add(&builder->site_nodes,
+		       (struct node_tally){sample->weight, activity != NO_ACTIVITY, sample->node});
 	profile_tally(builder->profile, sample, activity);
 }
 

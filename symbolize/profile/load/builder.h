@@ -12,7 +12,7 @@
 #include "profile/load/recording.h"
 
 /* Past these, profile_load refuses. */
-#define PROFILE_MAX_NODES (UINT32_C(1) << 26)
+#define PROFILE_MAX_NODES (UINT32_C(1) << 28)
 #define PROFILE_MAX_WEIGHT (UINT64_C(1) << 62)
 
 struct site {
@@ -21,18 +21,6 @@ struct site {
 	uint32_t function;    /* in that case; else PROFILE_NONE */
 	uint32_t first_frame; /* its frames follow each other, outermost first */
 	uint32_t frame_count;
-};
-
-/* Before naming, a stack is a path in a tree of these. */
-struct site_node {
-	uint32_t parent; /* PROFILE_NONE for an outermost site */
-	uint32_t site;
-	uint32_t tally; /* in builder.tallies; PROFILE_NONE if nothing ends here */
-};
-
-/* Of the samples that end in one site_node. */
-struct tally {
-	uint64_t weight, count;
 };
 
 /* A LOG_CLOCK, and what the records before it add up to. */
@@ -73,14 +61,11 @@ struct builder {
 
 	VECTOR(struct profile_module) modules; /* also those without a sample */
 	VECTOR(struct site) sites;
-	VECTOR(struct site_node) site_nodes;
-	VECTOR(struct tally) tallies;
+	struct stack_tree site_nodes;	       /* until naming, with sites in place of frames */
 	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
 	VECTOR(uint64_t) latest_ns;	       /* of each thread's samples */
-	uint32_t *node_table;		       /* site_nodes, hashed by parent and site */
-	size_t node_table_size;
 	struct string_pool module_keys, function_keys;
-	struct intmap site_by_key, function_by_code, event_by_name;
+	struct intmap branches, site_by_key, function_by_code, event_by_name;
 };
 
 static inline bool is_in_window(const struct profile *profile, uint64_t time_ns)
@@ -98,7 +83,7 @@ enum { NO_ACTIVITY = LOG_BLOCKED + 1 };
 /* Adds a sample's weight to its thread, process and profile. */
 void profile_tally(struct profile *profile, const struct profile_sample *sample, unsigned activity);
 
-/* The same, and to its site_node. */
+/* The same, and to its node. */
 void builder_tally(struct builder *builder, const struct profile_sample *sample, unsigned activity);
 
 /* Returns its index in profile->threads. */

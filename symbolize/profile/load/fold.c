@@ -82,8 +82,6 @@ static uint32_t *fold_nodes(struct profile *profile, const bool *folded)
 			node.parent = moved[node.parent];
 		if (folded[frame->function] && node.parent != PROFILE_NONE &&
 		    node_function(profile, node.parent)->kind != FUNCTION_PSEUDO) {
-			nodes[node.parent].self_weight += node.self_weight;
-			nodes[node.parent].self_count += node.self_count;
 			moved[i] = node.parent;
 			lost_host[i] = is_outermost;
 			continue;
@@ -94,6 +92,7 @@ static uint32_t *fold_nodes(struct profile *profile, const bool *folded)
 		moved[i] = count++;
 	}
 	profile->nodes.count = count;
+	stack_tree_move_tallies(&profile->nodes, moved);
 	intmap_free(&copies);
 	return moved;
 }

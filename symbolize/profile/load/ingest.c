@@ -32,7 +32,7 @@ struct ingest {
 	} untallied[TALLIES_PER_BATCH];
 };
 
-/* In batches, so that the nodes' cache misses overlap. */
+/* In batches, so that the tallies' cache misses overlap. */
 static void tally_batch(struct ingest *ingest)
 {
 	for (size_t i = 0; i < ingest->untallied_count; i++)
@@ -85,7 +85,6 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 	struct profile *profile = ingest->profile;
 	if (ingest->untallied_count == TALLIES_PER_BATCH)
 		tally_batch(ingest);
-	__builtin_prefetch(&ingest->builder->site_nodes.at[sample.node]);
 	ingest->untallied[ingest->untallied_count].sample = sample;
 	ingest->untallied[ingest->untallied_count++].activity = record->activity;
 	size_t first_shown = record->value_count - profile->value_names.count;

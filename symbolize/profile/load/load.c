@@ -170,11 +170,10 @@ static void builder_free(struct builder *builder)
 	free(builder->images);
 	vector_free(&builder->modules);
 	vector_free(&builder->sites);
-	vector_free(&builder->site_nodes);
-	vector_free(&builder->tallies);
+	stack_tree_free(&builder->site_nodes);
 	vector_free(&builder->samples);
 	vector_free(&builder->latest_ns);
-	free(builder->node_table);
+	intmap_free(&builder->branches);
 	string_pool_free(&builder->module_keys);
 	string_pool_free(&builder->function_keys);
 	intmap_free(&builder->site_by_key);

@@ -128,32 +128,33 @@ static void resolve_sites(struct builder *builder)
 	vector_free(&requests);
 }
 
-/* A site_node becomes one node for each frame of its site. */
+/* Each node of a site becomes one for each of its frames: in place, and so from the end. */
 static struct error *expand_nodes(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
+	struct stack_tree *tree = &profile->nodes;
+	*tree = builder->site_nodes;
+	builder->site_nodes = (struct stack_tree){0};
+	AUTO_FREE uint32_t *innermost = xcalloc(tree->count, sizeof *innermost);
 	size_t count = 0;
-	for (size_t i = 0; i < builder->site_nodes.count; i++)
-		count += builder->sites.at[builder->site_nodes.at[i].site].frame_count;
+	for (size_t i = 0; i < tree->count; i++) {
+		count += builder->sites.at[tree->at[i].frame].frame_count;
+		innermost[i] = (uint32_t)count - 1;
+	}
 	struct error *error = tree_check_size(count);
 	if (error)
 		return error;
-	AUTO_FREE uint32_t *innermost = xcalloc(builder->site_nodes.count, sizeof *innermost);
-	struct profile_node *nodes = profile->nodes.at = xcalloc(count, sizeof *nodes);
-	profile->nodes.count = profile->nodes.capacity = count;
-	for (uint32_t i = 0, next = 0; i < builder->site_nodes.count; i++) {
-		const struct site_node *from = &builder->site_nodes.at[i];
-		const struct site *site = &builder->sites.at[from->site];
-		uint32_t node =
-			from->parent == PROFILE_NONE ? PROFILE_NONE : innermost[from->parent];
-		for (uint32_t k = 0; k < site->frame_count; k++, node = next++)
-			nodes[next] = (struct profile_node){node, site->first_frame + k, 0, 0};
-		innermost[i] = node;
-		if (from->tally == PROFILE_NONE)
-			continue;
-		nodes[node].self_weight = builder->tallies.at[from->tally].weight;
-		nodes[node].self_count = builder->tallies.at[from->tally].count;
+	tree->at = xrealloc(tree->at, count, sizeof *tree->at);
+	for (size_t i = tree->count; i--;) {
+		const struct site *site = &builder->sites.at[tree->at[i].frame];
+		uint32_t parent = tree->at[i].parent, node = innermost[i] + 1 - site->frame_count;
+		parent = parent == PROFILE_NONE ? parent : innermost[parent];
+		for (uint32_t k = 0; k < site->frame_count; k++, parent = node++)
+			tree->at[node] =
+				(struct profile_node){parent, .frame = site->first_frame + k};
 	}
+	tree->count = tree->capacity = count;
+	stack_tree_move_tallies(tree, innermost);
 	profile->samples.at = builder->samples.at;
 	profile->samples.count = profile->samples.capacity = builder->samples.count;
 	builder->samples.at = NULL;
@@ -164,8 +165,7 @@ static struct error *expand_nodes(struct builder *builder)
 
 struct error *name_sites(struct builder *builder)
 {
-	free(builder->node_table);
-	builder->node_table = NULL;
+	intmap_free(&builder->branches);
 	intmap_free(&builder->site_by_key);
 	if (builder->options->progress)
 		builder->options->progress("naming functions", 0, 0);

@@ -45,8 +45,7 @@ static struct error *mark_nodes(struct builder *builder, uint8_t *marks)
 static void clear_tallies(struct profile *profile)
 {
 	profile->total_weight = profile->sample_count = 0;
-	for (size_t i = 0; i < profile->nodes.count; i++)
-		profile->nodes.at[i].self_weight = profile->nodes.at[i].self_count = 0;
+	stack_tree_clear_tallies(&profile->nodes);
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct profile_thread *thread = &profile->threads.at[i];
 		thread->weight = 0;
@@ -72,8 +71,8 @@ static void drop_samples(struct profile *profile)
 			memmove(&profile->values.at[profile->sample_count * row],
 				&profile->values.at[(rows_read - 1) * row],
 				row * sizeof *profile->values.at);
-		profile->nodes.at[sample.node].self_weight += sample.weight;
-		profile->nodes.at[sample.node].self_count += is_sample;
+		stack_tree_add(&profile->nodes,
+			       (struct node_tally){sample.weight, is_sample, sample.node});
 		profile_tally(profile, &sample,
 			      is_sample ? node_activity(profile, sample.node) : NO_ACTIVITY);
 		profile->samples.at[kept++] = sample;
@@ -107,7 +106,7 @@ void drop_unused(struct profile *profile)
 		nodes[profile->blocks.at[i].node] = 1;
 	for (size_t i = profile->nodes.count; i--;) {
 		const struct profile_node *node = &profile->nodes.at[i];
-		if (!nodes[i] && !node->self_weight && !node->self_count)
+		if (!nodes[i] && !node->has_tally)
 			continue;
 		nodes[i] = frames[node->frame] = 1;
 		functions[profile->frames.at[node->frame].function] = 1;
@@ -115,6 +114,7 @@ void drop_unused(struct profile *profile)
 			nodes[node->parent] = 1;
 	}
 	COMPACT(profile->nodes, nodes);
+	stack_tree_move_tallies(&profile->nodes, nodes);
 	COMPACT(profile->frames, frames);
 	COMPACT(profile->functions, functions);
 	for (size_t i = 0; i < profile->samples.count; i++)
@@ -162,10 +162,8 @@ void prune_frames(struct builder *builder)
 		profile->samples.at[i].node = view.node_of[profile->samples.at[i].node];
 	for (size_t i = 0; i < profile->blocks.count; i++)
 		profile->blocks.at[i].node = view.node_of[profile->blocks.at[i].node];
-	vector_free(&profile->nodes);
-	profile->nodes.at = view.nodes.at;
-	profile->nodes.count = view.nodes.count;
-	profile->nodes.capacity = view.nodes.capacity;
+	stack_tree_free(&profile->nodes);
+	profile->nodes = view.nodes;
 	free(view.node_of);
 	drop_unused(profile);
 }

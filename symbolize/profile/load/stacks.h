@@ -15,10 +15,10 @@ void stacks_add_module(struct stacks *stacks, const struct log_module *module);
 void stacks_add_function(struct stacks *stacks, const struct log_function *function);
 void stacks_start_segment(struct stacks *stacks);
 
-/* The site_node of a sample's stack with its pseudo-frames. */
+/* The node of a sample's stack with its pseudo-frames. */
 uint32_t stacks_node(struct stacks *stacks, const struct log_sample *sample);
 
-/* The site_node of system time that has no stack. */
+/* The node of system time that has no stack. */
 uint32_t stacks_stackless_node(struct stacks *stacks);
 
 void stacks_free(struct stacks *stacks);

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "abi/saved_names.h"
 
@@ -159,46 +158,9 @@ uint32_t tree_pseudo_site(struct builder *builder, const char *name)
 	return named_site(builder, tree_function(builder, &function, NULL), 0, 0);
 }
 
-/* The entry of that node, or the free one that would take it. */
-static uint32_t *table_entry(const struct builder *builder, uint32_t parent, uint32_t site)
-{
-	size_t mask = builder->node_table_size - 1;
-	for (size_t i = hash_mix(0, pair_key(parent, site)) & mask;; i = (i + 1) & mask) {
-		uint32_t *entry = &builder->node_table[i];
-		if (*entry == PROFILE_NONE)
-			return entry;
-		const struct site_node *node = &builder->site_nodes.at[*entry];
-		if (node->parent == parent && node->site == site)
-			return entry;
-	}
-}
-
-/* An intmap would hold each key a second time, and need three times the memory. */
-static void grow_table(struct builder *builder)
-{
-	free(builder->node_table);
-	size_t size = builder->node_table_size = MAX(2 * builder->node_table_size, 1024);
-	builder->node_table = xrealloc(NULL, size, sizeof *builder->node_table);
-	memset(builder->node_table, 0xff, size * sizeof *builder->node_table);
-	for (uint32_t i = 0; i < builder->site_nodes.count; i++) {
-		const struct site_node *node = &builder->site_nodes.at[i];
-		size_t at = hash_mix(0, pair_key(node->parent, node->site));
-		while (builder->node_table[at & (size - 1)] != PROFILE_NONE)
-			at++;
-		builder->node_table[at & (size - 1)] = i;
-	}
-}
-
 uint32_t tree_node(struct builder *builder, uint32_t parent, uint32_t site)
 {
-	if (2 * builder->site_nodes.count >= builder->node_table_size)
-		grow_table(builder);
-	uint32_t *entry = table_entry(builder, parent, site);
-	if (*entry == PROFILE_NONE) {
-		*entry = (uint32_t)builder->site_nodes.count;
-		*vector_add(&builder->site_nodes) = (struct site_node){parent, site, PROFILE_NONE};
-	}
-	return *entry;
+	return stack_tree_child(&builder->site_nodes, &builder->branches, parent, site);
 }
 
 struct error *tree_check_size(size_t node_count)
@@ -206,5 +168,5 @@ struct error *tree_check_size(size_t node_count)
 	if (node_count <= PROFILE_MAX_NODES)
 		return NULL;
 	return error_with_remedy("read less at once, with --pid, --from and --to",
-				 "the stacks are past the limit of 67,108,864 distinct frames");
+				 "the stacks are past the limit of 268,435,456 distinct frames");
 }

@@ -20,7 +20,7 @@ uint32_t tree_generated_site(struct builder *builder, const struct source_frame 
 
 uint32_t tree_pseudo_site(struct builder *builder, const char *name);
 
-/* A site_node. parent may be PROFILE_NONE. */
+/* One of builder.site_nodes. parent may be PROFILE_NONE. */
 uint32_t tree_node(struct builder *builder, uint32_t parent, uint32_t site);
 
 /* NULL, or an error once there are more than PROFILE_MAX_NODES. */

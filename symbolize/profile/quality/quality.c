@@ -80,7 +80,7 @@ static void measure_names(const struct profile *profile, const uint64_t *totals,
 			module == PROFILE_NONE ? &findings->generated : &by_module[module];
 		account->frames += (double)totals[i] / all;
 		account->leaves +=
-			percent(profile->nodes.at[i].self_weight, findings->quality.sampled) / 100;
+			percent(node_self(profile, i).weight, findings->quality.sampled) / 100;
 	}
 	findings->quality.named_frames = named / all;
 	for (uint32_t i = 0; i < profile->modules.count; i++) {

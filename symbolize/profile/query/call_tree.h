@@ -21,8 +21,11 @@ struct call_tree {
 /* The callers of function, up to depth levels. A stack counts once, at its outermost call. */
 struct call_tree call_tree_callers(const struct profile *profile, uint32_t function, size_t depth);
 
-/*
- * What function calls. A stack counts once, from its innermost call. For PROFILE_NONE, all stacks
- * from their start.
- */
+/* What function calls. A stack counts once, from its innermost call. */
 struct call_tree call_tree_callees(const struct profile *profile, uint32_t function);
+
+/*
+ * From the heaviest outermost function down through each one's heaviest callee, while that weighs
+ * least_weight and more than its caller's self. The calls follow each other, and have no links.
+ */
+struct call_tree hottest_path(const struct profile *profile, uint64_t least_weight);

@@ -23,7 +23,7 @@ struct folding {
 	const bool *kept;
 	const uint8_t *plumbing;
 	struct frame_view view;
-	struct intmap node_by_edge;
+	struct intmap branches;
 };
 
 bool profile_hides_frames(const struct profile *profile, enum profile_frames frames)
@@ -33,12 +33,7 @@ bool profile_hides_frames(const struct profile *profile, enum profile_frames fra
 
 static uint32_t child_in_view(struct folding *folding, uint32_t parent, uint32_t frame)
 {
-	uint32_t *index = intmap_slot(&folding->node_by_edge, pair_key(parent, frame));
-	if (*index == INTMAP_NONE) {
-		*index = (uint32_t)folding->view.nodes.count;
-		*vector_add(&folding->view.nodes) = (struct profile_node){parent, frame, 0, 0};
-	}
-	return *index;
+	return stack_tree_child(&folding->view.nodes, &folding->branches, parent, frame);
 }
 
 static bool is_hidden(const struct folding *folding, uint32_t node, const struct place *parent,
@@ -83,12 +78,12 @@ static void place_node(struct folding *folding, uint32_t index, struct place *pl
 		leaf == PROFILE_NONE ? child_in_view(folding, leaf, node->frame) : leaf;
 }
 
-static void move_weights(const struct profile *profile, const struct frame_view *view)
+static void move_weights(const struct profile *profile, struct frame_view *view)
 {
-	for (size_t i = 0; i < profile->nodes.count && view->nodes.at; i++) {
-		struct profile_node *leaf = &view->nodes.at[view->node_of[i]];
-		leaf->self_weight += profile->nodes.at[i].self_weight;
-		leaf->self_count += profile->nodes.at[i].self_count;
+	for (size_t i = 0; i < profile->nodes.tallies.count; i++) {
+		struct node_tally tally = profile->nodes.tallies.at[i];
+		tally.node = view->node_of[tally.node];
+		stack_tree_add(&view->nodes, tally);
 	}
 }
 
@@ -108,12 +103,12 @@ struct frame_view profile_frame_view(const struct profile *profile, enum profile
 	for (uint32_t i = 0; i < profile->nodes.count; i++)
 		place_node(&folding, i, places);
 	move_weights(profile, &folding.view);
-	intmap_free(&folding.node_by_edge);
+	intmap_free(&folding.branches);
 	return folding.view;
 }
 
 void frame_view_free(struct frame_view *view)
 {
-	vector_free(&view->nodes);
+	stack_tree_free(&view->nodes);
 	free(view->node_of);
 }

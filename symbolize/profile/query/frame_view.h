@@ -3,8 +3,8 @@
 #include "profile/profile.h"
 
 struct frame_view {
-	VECTOR(struct profile_node) nodes; /* some may have no weight in or below them */
-	uint32_t *node_of;		   /* by the profile's node: where its own samples end */
+	struct stack_tree nodes; /* some may have no weight in or below them */
+	uint32_t *node_of;	 /* by the profile's node: where its own samples end */
 };
 
 /* kept may be NULL, or says for each function that it is shown whatever the view. */

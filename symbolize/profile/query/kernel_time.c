@@ -60,7 +60,7 @@ static void add_node(struct gathering *gathering, const struct profile *profile,
 		     bool is_on_cpu, size_t depth)
 {
 	const struct profile_node *nodes = profile->nodes.at;
-	uint64_t weight = nodes[leaf].self_weight;
+	uint64_t weight = node_self(profile, leaf).weight;
 	leaf = node_above_kernel(profile, leaf);
 	gathering->key.count = 0;
 	*vector_add(&gathering->key) = node_frame(profile, leaf)->function;
@@ -98,7 +98,7 @@ struct kernel_time profile_kernel_time(const struct profile *profile, const bool
 	struct gathering gathering = {.is_own = is_own};
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
 		enum log_activity activity =
-			profile->nodes.at[i].self_weight ? node_activity(profile, i) : LOG_IN_USER;
+			node_self(profile, i).weight ? node_activity(profile, i) : LOG_IN_USER;
 		if (activity != LOG_IN_USER)
 			add_node(&gathering, profile, i, activity == LOG_IN_SYSTEM, depth);
 	}

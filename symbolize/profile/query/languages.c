@@ -111,13 +111,13 @@ struct native_part *profile_native_parts(const struct profile *profile)
 			*pair = (struct pair){function, PROFILE_NONE};
 		else if (is_better_name(profile, i, pair->native))
 			pair->native = function;
-		if (!node->self_weight || pair->owner == PROFILE_NONE ||
+		if (!node_self(profile, i).weight || pair->owner == PROFILE_NONE ||
 		    pair->native == PROFILE_NONE)
 			continue;
 		uint32_t *index = intmap_slot(&sum_by_pair, pair_key(pair->owner, pair->native));
 		if (*index == INTMAP_NONE)
 			*index = i;
-		sums[*index] += node->self_weight;
+		sums[*index] += node_self(profile, i).weight;
 		if (sums[*index] > parts[pair->owner].weight)
 			parts[pair->owner] = (struct native_part){pair->native, sums[*index]};
 	}

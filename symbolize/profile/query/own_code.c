@@ -95,7 +95,7 @@ struct own_caller *profile_own_callers(const struct profile *profile, const bool
 		uint32_t above =
 			node->parent == PROFILE_NONE ? PROFILE_NONE : nearest[node->parent];
 		nearest[i] = is_own[function] ? function : above;
-		if (!node->self_weight || nearest[i] == PROFILE_NONE)
+		if (!node_self(profile, i).weight || nearest[i] == PROFILE_NONE)
 			continue;
 		uint32_t callee = charged_function(profile, i);
 		if (is_own[callee])
@@ -105,7 +105,7 @@ struct own_caller *profile_own_callers(const struct profile *profile, const bool
 			*pair = (uint32_t)weights.count;
 			*vector_add(&weights) = 0;
 		}
-		uint64_t weight = weights.at[*pair] += node->self_weight;
+		uint64_t weight = weights.at[*pair] += node_self(profile, i).weight;
 		if (weight > callers[callee].weight)
 			callers[callee] = (struct own_caller){nearest[i], weight};
 	}

@@ -39,48 +39,11 @@ uint64_t *profile_node_totals(const struct profile *profile)
 	uint64_t *totals = xcalloc(profile->nodes.count, sizeof *totals);
 	for (size_t i = profile->nodes.count; i--;) {
 		const struct profile_node *node = &profile->nodes.at[i];
-		totals[i] += node->self_weight;
+		totals[i] += node_self(profile, (uint32_t)i).weight;
 		if (node->parent != PROFILE_NONE)
 			totals[node->parent] += totals[i];
 	}
 	return totals;
-}
-
-struct subtree {
-	uint64_t weight, count;
-	uint32_t size;	    /* in nodes */
-	uint32_t next_rank; /* where its next child goes in depth-first order */
-};
-
-static struct subtree *measure_subtrees(const struct profile *profile)
-{
-	struct subtree *subtrees = xcalloc(profile->nodes.count, sizeof *subtrees);
-	for (size_t i = profile->nodes.count; i--;) {
-		const struct profile_node *node = &profile->nodes.at[i];
-		subtrees[i].weight += node->self_weight;
-		subtrees[i].count += node->self_count;
-		subtrees[i].size++;
-		if (node->parent == PROFILE_NONE)
-			continue;
-		subtrees[node->parent].weight += subtrees[i].weight;
-		subtrees[node->parent].count += subtrees[i].count;
-		subtrees[node->parent].size += subtrees[i].size;
-	}
-	return subtrees;
-}
-
-static uint32_t *depth_first_order(const struct profile *profile, struct subtree *subtrees)
-{
-	uint32_t *order = xcalloc(profile->nodes.count, sizeof *order), next_root_rank = 0;
-	for (uint32_t i = 0; i < profile->nodes.count; i++) {
-		uint32_t parent = profile->nodes.at[i].parent;
-		uint32_t *rank =
-			parent == PROFILE_NONE ? &next_root_rank : &subtrees[parent].next_rank;
-		order[*rank] = i;
-		subtrees[i].next_rank = *rank + 1;
-		*rank += subtrees[i].size;
-	}
-	return order;
 }
 
 static void charge_caller(struct totals *caller, const struct profile_function *callee,
@@ -94,31 +57,69 @@ static void charge_caller(struct totals *caller, const struct profile_function *
 		caller->causes += weight;
 }
 
+/* A depth-first walk. What lies below a node is what has been met between entering and leaving. */
+struct walk {
+	const struct profile *profile;
+	const uint32_t *group_of_node;
+	struct totals *totals;
+	uint32_t *on_path; /* by group: how many of its nodes */
+	struct node_tally met;
+	VECTOR(struct node_tally) path; /* each node, with what had been met before it */
+};
+
+static void enter(struct walk *walk, uint32_t node)
+{
+	struct node_tally self = node_self(walk->profile, node);
+	*vector_add(&walk->path) = (struct node_tally){walk->met.weight, walk->met.count, node};
+	walk->met.weight += self.weight;
+	walk->met.count += self.count;
+	uint32_t group = walk->group_of_node[node];
+	if (group == PROFILE_NONE)
+		return;
+	walk->on_path[group]++;
+	walk->totals[group].self += self.weight;
+	walk->totals[group].self_count += self.count;
+}
+
+static void leave(struct walk *walk)
+{
+	struct node_tally before = walk->path.at[--walk->path.count];
+	uint64_t weight = walk->met.weight - before.weight;
+	uint32_t parent = walk->profile->nodes.at[before.node].parent;
+	const struct profile_function *function = node_function(walk->profile, before.node);
+	if (function->kind == FUNCTION_PSEUDO && parent != PROFILE_NONE &&
+	    walk->group_of_node[parent] != PROFILE_NONE)
+		charge_caller(&walk->totals[walk->group_of_node[parent]], function, weight);
+	uint32_t group = walk->group_of_node[before.node];
+	if (group == PROFILE_NONE || --walk->on_path[group])
+		return;
+	walk->totals[group].total += weight;
+	walk->totals[group].total_count += walk->met.count - before.count;
+}
+
 struct totals *profile_group_totals(const struct profile *profile, const uint32_t *group_of_node,
 				    size_t group_count)
 {
-	struct totals *totals = xcalloc(group_count, sizeof *totals);
-	AUTO_FREE struct subtree *subtrees = measure_subtrees(profile);
-	AUTO_FREE uint32_t *order = depth_first_order(profile, subtrees);
-	/* Nodes ranked below this lie under one of the same group, which has counted them. */
-	AUTO_FREE uint32_t *counted_until = xcalloc(group_count, sizeof *counted_until);
-	for (uint32_t rank = 0; rank < profile->nodes.count; rank++) {
-		uint32_t index = order[rank], group = group_of_node[index];
-		const struct profile_node *node = &profile->nodes.at[index];
-		if (node->parent != PROFILE_NONE && group_of_node[node->parent] != PROFILE_NONE)
-			charge_caller(&totals[group_of_node[node->parent]],
-				      node_function(profile, index), subtrees[index].weight);
-		if (group == PROFILE_NONE)
-			continue;
-		totals[group].self += node->self_weight;
-		totals[group].self_count += node->self_count;
-		if (rank < counted_until[group])
-			continue;
-		totals[group].total += subtrees[index].weight;
-		totals[group].total_count += subtrees[index].count;
-		counted_until[group] = rank + subtrees[index].size;
+	AUTO_FREE uint32_t *on_path = xcalloc(group_count, sizeof *on_path);
+	struct walk walk = {profile, group_of_node, xcalloc(group_count, sizeof *walk.totals),
+			    .on_path = on_path};
+	struct child_index children = child_index_new(&profile->nodes);
+	struct node_list waiting = {0};
+	append_children(&children, PROFILE_NONE, &waiting);
+	while (waiting.count) {
+		uint32_t node = waiting.at[--waiting.count];
+		while (walk.path.count &&
+		       walk.path.at[walk.path.count - 1].node != profile->nodes.at[node].parent)
+			leave(&walk);
+		enter(&walk, node);
+		append_children(&children, node, &waiting);
 	}
-	return totals;
+	while (walk.path.count)
+		leave(&walk);
+	child_index_free(&children);
+	vector_free(&waiting);
+	vector_free(&walk.path);
+	return walk.totals;
 }
 
 struct totals *profile_function_totals(const struct profile *profile)

@@ -26,6 +26,7 @@ ROWS: dict[str, Callable[[], Iterator[Line]]] = {
     "size-python": partial(reader_rows.beside_perf, "python3", workloads.python),
     "steady": reader_rows.steady,
     "scale": reader_rows.scale,
+    "deep": reader_rows.deep,
     "symbolize": reader_rows.symbolize,
 }
 

@@ -132,6 +132,22 @@ def scale() -> Iterator[Line]:
             yield Line(measure, f"{what} for 10 times as many", growth, "×", ("at most", 12))
 
 
+def deep() -> Iterator[Line]:
+    """Fills a rotating log of the default size with stacks of 1,000 frames, no two alike."""
+    program = PSYM.parent / "tests/workloads/distinct_stacks"
+    run([*p.PSAMP.prefix(10_000), "PSAMP_ROTATE=on", program, "1000", "45"])
+    measure = f"report, {log_bytes() >> 20} MB of deep, distinct stacks"
+    subjects = {
+        "whole": partial(timed, [PSYM, "report"]),
+        "last": partial(timed, [PSYM, "report", "--last", "1s"]),
+    }
+    whole, last = interleave(subjects, 3).values()
+    yield Line(measure, "memory", whole["MB"], "MB", ("under", 2048))
+    yield Line(measure, "time", whole["s"], "s")
+    faster = ratios(whole["cpu"], last["cpu"])
+    yield Line(measure, "whole / `--last 1s`", faster, "×", ("at least", 10))
+
+
 def code_addresses(file: str, count: int) -> str:
     sections = run(["readelf", "-SW", file]).stdout
     start, size = (int(x, 16) for x in re.findall(r" \.text +\w+ +(\w+) \w+ (\w+)", sections)[0])

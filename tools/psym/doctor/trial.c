@@ -28,7 +28,7 @@ static double whole_stack_percent(const struct profile *profile)
 		is_cut[i] = node->parent == PROFILE_NONE
 				    ? !strcmp(node_function(profile, i)->name, "[truncated]")
 				    : is_cut[node->parent];
-		whole += is_cut[i] ? 0 : node->self_count;
+		whole += is_cut[i] ? 0 : node_self(profile, i).count;
 	}
 	return percent(whole, profile->sample_count);
 }

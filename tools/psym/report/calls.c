@@ -24,38 +24,21 @@ static void add_call(struct table *table, const struct profile *profile, const s
 	table_cell(table, "%s", function_place(profile, call->function));
 }
 
-/* The heaviest child, unless the path is better ended here. */
-static uint32_t next_on_path(const struct report *report, const struct call_tree *tree, uint32_t at)
-{
-	const struct profile *profile = report->profile;
-	uint32_t next = tree->at[at].first_child;
-	if (!at && next != PROFILE_NONE &&
-	    is_pseudo(&profile->functions.at[tree->at[next].function], UNATTRIBUTED_FRAME))
-		next = tree->at[next].next_sibling;
-	if (next == PROFILE_NONE || !at)
-		return next;
-	uint64_t self = tree->at[at].weight;
-	for (uint32_t i = next; i != PROFILE_NONE; i = tree->at[i].next_sibling)
-		self -= tree->at[i].weight;
-	uint64_t weight = tree->at[next].weight;
-	return weight > self && percent(weight, report->quality.sampled) >= 1 ? next : PROFILE_NONE;
-}
-
 /* Of a long path: its end, the program's last frame, and those where most weight branches off. */
-static bool *choose_frames(const struct report *report, const struct call_tree *tree,
-			   const uint32_t *path, size_t length, size_t rows)
+static bool *choose_frames(const struct report *report, const struct call *path, size_t length,
+			   size_t rows)
 {
 	enum { LAST_FRAMES = 3 };
 	AUTO_FREE struct totals *scores = xcalloc(length, sizeof *scores);
 	bool has_own = false;
 	for (size_t i = length; i--;) {
-		uint32_t function = tree->at[path[i]].function;
+		uint32_t function = path[i].function;
 		bool is_own = report->is_own[function];
 		bool is_named = report->profile->functions.at[function].kind != FUNCTION_UNNAMED;
 		scores[i].total = pair_key(2 * is_named + is_own, (uint32_t)i);
 		scores[i].self = i + LAST_FRAMES >= length || (is_own && !has_own)
 					 ? UINT64_MAX
-					 : tree->at[path[i]].weight - tree->at[path[i + 1]].weight;
+					 : path[i].weight - path[i + 1].weight;
 		has_own |= is_own;
 	}
 	AUTO_FREE uint32_t *order = totals_order(scores, length, false);
@@ -67,12 +50,9 @@ static bool *choose_frames(const struct report *report, const struct call_tree *
 
 void print_hottest_path(const struct report *report)
 {
-	struct call_tree tree = call_tree_callees(report->profile, PROFILE_NONE);
-	VECTOR(uint32_t) path = {0};
-	for (uint32_t at = 0; (at = next_on_path(report, &tree, at)) != PROFILE_NONE;)
-		*vector_add(&path) = at;
+	struct call_tree path = hottest_path(report->profile, report->quality.sampled / 100);
 	AUTO_FREE bool *shown =
-		choose_frames(report, &tree, path.at, path.count, side_limit(report, PATH_ROWS));
+		choose_frames(report, path.at, path.count, side_limit(report, PATH_ROWS));
 	if (path.count)
 		print_heading(report, "Hottest path%s", report->scope ? report->scope : "");
 	struct table table = report_table(report);
@@ -88,11 +68,10 @@ void print_hottest_path(const struct report *report)
 			table_cell(&table, "%s", "");
 		}
 		hidden = 0;
-		add_call(&table, report->profile, &tree.at[path.at[i]], 0);
+		add_call(&table, report->profile, &path.at[i], 0);
 	}
 	table_print(&table);
 	vector_free(&path);
-	vector_free(&tree);
 }
 
 /* The functions that --focus names, or else the hottest. Ends in PROFILE_NONE. */

@@ -18,8 +18,7 @@ struct report *language_report_new(const struct report *whole)
 	struct language_report *own = xcalloc(1, sizeof *own);
 	*own = (struct language_report){*whole, *whole->profile,
 					profile_frame_view(whole->profile, FRAMES_LANGUAGE, NULL)};
-	own->profile.nodes.at = own->view.nodes.at;
-	own->profile.nodes.count = own->view.nodes.count;
+	own->profile.nodes = own->view.nodes;
 	own->report.profile = &own->profile;
 	report_prepare(&own->report);
 	return &own->report;
