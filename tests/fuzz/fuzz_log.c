@@ -58,7 +58,7 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	print_report_notices(&report);
 	print_events(&report);
 	print_live(&report);
-	print_functions(&report);
+	print_functions(&report, NULL);
 	print_modules(&report);
 	print_syscalls(&report, true);
 	print_hottest_path(&report);
