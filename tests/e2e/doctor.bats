@@ -59,9 +59,9 @@ finding() {
 	assert_contains "$output" "timer engine"
 }
 
-@test "doctor fails for a bad setting, a closed folder or a static program, and names each" {
+@test "doctor fails for a bad setting, a closed folder or a static program without perf events" {
 	gcc -static "$ROOT/tests/workloads/errand.c" -o static
-	run -1 as_user PSAMP_ENGIN=timer psym doctor --json ./static
+	run -1 as_user PSAMP_ENGIN=timer deny_perf psym doctor --json ./static
 	assert_contains "$(finding settings)" "did you mean PSAMP_ENGINE?"
 	assert_contains "$(finding program)" "failed: ./static is statically linked"
 	mkdir -m 555 closed

@@ -131,15 +131,15 @@ assert_refused() {
 	assert_share 'main;serve_customer;add_up_order' 80 100
 }
 
-@test "a static program runs, with a warning, also behind a #! line" {
+@test "without perf events a static program runs, with a warning, also behind a #! line" {
 	gcc -static "$ROOT/tests/workloads/errand.c" -o static
-	run -0 "$PSYM" record ./static 0
+	run -0 deny_perf "$PSYM" record ./static 0
 	assert_contains "$output" "./static is statically linked"
 	assert_contains "$output" $'done\n'
 	assert_contains "$output" "nothing was recorded"
 	printf '#!/usr/bin/env -S A=b static 0\n' >script
 	chmod +x script
-	PATH=$WORK:$PATH run -0 "$PSYM" record ./script
+	PATH=$WORK:$PATH run -0 deny_perf "$PSYM" record ./script
 	assert_contains "$output" "static, which runs ./script, is statically linked"
 }
 
@@ -154,9 +154,9 @@ assert_refused() {
 	assert_contains "$output" "built for AArch64, and the recorder for x86-64"
 }
 
-@test "a program that has a loader but no libc, like a Go PIE, is warned of" {
+@test "a program that has a loader but no libc, like a Go PIE, needs perf events" {
 	echo 'void _start(void) { __builtin_trap(); }' | gcc -nostdlib -pie -fPIE -x c -o bare -
-	run -1 "$PSYM" doctor ./bare
+	run -1 deny_perf "$PSYM" doctor ./bare
 	assert_contains "$output" "./bare uses no libc"
 }
 

@@ -123,8 +123,10 @@ struct error *prepare_run(const char *library, const struct settings *settings,
 			  char run_id[RUN_ID_SIZE])
 {
 	struct error *error = check_recording_folder(settings->dir);
-	if (error || (error = set_preload(library)))
+	if (error || (library && (error = set_preload(library))))
 		return error;
+	if (!library && getenv("LD_PRELOAD"))
+		drop_preloaded_recorders();
 	AUTO_FREE char *folder = absolute_path(settings->dir);
 	setenv("PSAMP_DIR", folder, true);
 

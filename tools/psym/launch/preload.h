@@ -13,7 +13,10 @@ struct error *find_recorder(char **library);
 /* Checks, as far as can be done beforehand, that the recorder could write to this folder. */
 struct error *check_recording_folder(const char *folder);
 
-/* Sets LD_PRELOAD, PSAMP_DIR and what else a new run needs in this process's environment. */
+/*
+ * Sets LD_PRELOAD, PSAMP_DIR and what else a new run needs in this process's environment. Without a
+ * library, nothing is preloaded.
+ */
 struct error *prepare_run(const char *library, const struct settings *settings,
 			  char run_id[RUN_ID_SIZE]);
 

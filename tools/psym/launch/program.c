@@ -10,6 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/arch.h"
 #include "base/memory.h"
 
 /* The kernel's own limits. */
@@ -192,6 +193,12 @@ struct error *program_obstacle(const struct program *program, const char *librar
 					 "%s %s, so it ignores LD_PRELOAD", name,
 					 program->privilege);
 	return NULL;
+}
+
+bool program_needs_outside(const struct program *program)
+{
+	return program->machine == arch.machine && !program->privilege &&
+	       (program->linking == PROGRAM_STATIC || program->linking == PROGRAM_NO_LIBC);
 }
 
 bool program_is(const struct program *program, const char *name)

@@ -31,6 +31,9 @@ struct error *program_inspect(const char *command, struct program *program);
 /* Why the recorder at `library` will not load into it, with the remedy; NULL if it will. */
 struct error *program_obstacle(const struct program *program, const char *library);
 
+/* Whether it is recorded from outside where perf events allow that. */
+bool program_needs_outside(const struct program *program);
+
 /* Whether the loaded file is called name, before or after following symbolic links. */
 bool program_is(const struct program *program, const char *name);
 

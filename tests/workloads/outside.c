@@ -1,0 +1,254 @@
+/*
+ * Programs to record from outside. Each scenario prints "ready", and then waits for a file named
+ * go.
+ *
+ *   outside split MS        two threads: one computes for MS, the other reads /dev/zero for MS
+ *   outside crowd N MS      N threads, which exist before "ready", compute for MS each
+ *   outside churn N US      N threads in turn compute for US microseconds each
+ *   outside family MS       an old child, a new child, and an exec by a second thread: MS each
+ *   outside deep KB MS      computes below KB of stack
+ *   outside paced US MS     in each US of CPU time, three quarters go to early and one to late
+ *   outside sleeper         fails if a signal or a stop cuts any sleep short, until a file named
+ * end outside plugins A B MS  computes in library A, unloads it, and computes in B
+ */
+#include <alloca.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+
+static char **arguments;
+static volatile uint64_t sink;
+static pthread_barrier_t barrier;
+
+static double argument(int index)
+{
+	return strtod(arguments[index], NULL);
+}
+
+static double milliseconds(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+FRAME static void compute(double ms)
+{
+	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + ms;
+	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+		for (int i = 0; i < 30000; i++)
+			sink += i;
+}
+
+static void await_go(void)
+{
+	puts("ready");
+	fflush(stdout);
+	while (access("go", F_OK))
+		usleep(5000);
+}
+
+static pthread_t start(void *(*function)(void *))
+{
+	pthread_t thread;
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 256 << 10);
+	if (pthread_create(&thread, &attributes, function, NULL))
+		abort();
+	return thread;
+}
+
+FRAME static void *computer(void *unused)
+{
+	prctl(PR_SET_NAME, "computer", 0, 0, 0);
+	pthread_barrier_wait(&barrier);
+	compute(argument(0));
+	return unused;
+}
+
+FRAME static void *reader(void *unused)
+{
+	static char buffer[1 << 20];
+	prctl(PR_SET_NAME, "reader", 0, 0, 0);
+	int fd = open("/dev/zero", O_RDONLY);
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < argument(0))
+		sink += read(fd, buffer, sizeof buffer);
+	return unused;
+}
+
+static void split(void)
+{
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_t old = start(computer);
+	await_go();
+	pthread_barrier_wait(&barrier);
+	pthread_join(start(reader), NULL);
+	pthread_join(old, NULL);
+}
+
+FRAME static void *member(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	compute(argument(1));
+	return unused;
+}
+
+static void crowd(void)
+{
+	unsigned count = (unsigned)argument(0);
+	pthread_t *threads = calloc(count, sizeof *threads);
+	pthread_barrier_init(&barrier, NULL, count + 1);
+	for (unsigned i = 0; i < count; i++)
+		threads[i] = start(member);
+	await_go();
+	pthread_barrier_wait(&barrier);
+	for (unsigned i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+	free(threads);
+}
+
+FRAME static void *brief(void *unused)
+{
+	compute(argument(1) / 1000);
+	return unused;
+}
+
+static void churn(void)
+{
+	await_go();
+	for (int i = 0; i < argument(0); i++)
+		pthread_join(start(brief), NULL);
+}
+
+FRAME static void old_child(void)
+{
+	await_go();
+	compute(argument(0));
+}
+
+FRAME static void new_child(void)
+{
+	compute(argument(0));
+}
+
+FRAME static void after_exec(void)
+{
+	compute(argument(0));
+}
+
+static void *execute(void *unused)
+{
+	execl(arguments[-2], arguments[-2], "after_exec", arguments[0], NULL);
+	return unused;
+}
+
+static void family(void)
+{
+	void (*children[])(void) = {old_child, new_child};
+	for (int i = 0; i < 2; i++) {
+		if (!fork()) {
+			children[i]();
+			exit(0);
+		}
+		wait(NULL);
+	}
+	pthread_join(start(execute), NULL);
+}
+
+FRAME static void deep(void)
+{
+	await_go();
+	size_t size = (size_t)argument(0) << 10;
+	sink += (uintptr_t)memset(alloca(size), 0, size);
+	compute(argument(1));
+}
+
+/* The monotonic clock needs no system call, and while the thread runs it keeps pace. */
+static void spin_for(double ms)
+{
+	double left = ms;
+	for (double before = milliseconds(CLOCK_MONOTONIC), now; left > 0; before = now) {
+		now = milliseconds(CLOCK_MONOTONIC);
+		left -= now - before < 0.2 ? now - before : 0;
+	}
+}
+
+FRAME static void early(double ms)
+{
+	spin_for(ms);
+}
+
+FRAME static void late(double ms)
+{
+	spin_for(ms);
+}
+
+static void paced(void)
+{
+	await_go();
+	double period = argument(0) / 1000, due = milliseconds(CLOCK_THREAD_CPUTIME_ID);
+	for (double end = due + argument(1); due < end;) {
+		early(0.75 * period);
+		late((due += period) - milliseconds(CLOCK_THREAD_CPUTIME_ID));
+	}
+}
+
+static void leave(int number)
+{
+	_exit(number);
+}
+
+static void sleeper(void)
+{
+	for (int number = 1; number < NSIG; number++)
+		signal(number, leave);
+	await_go();
+	while (access("end", F_OK)) {
+		compute(2);
+		if (usleep(500))
+			exit(1);
+	}
+}
+
+static void plugins(void)
+{
+	await_go();
+	for (int i = 0; i < 2; i++) {
+		void *library = dlopen(arguments[i], RTLD_NOW);
+		void (*work)(void) = (void (*)(void))dlsym(library, "work");
+		for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + argument(2);
+		     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+			work();
+		dlclose(library);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} scenarios[] = {{"split", split},     {"crowd", crowd},     {"churn", churn},
+			 {"family", family},   {"deep", deep},	     {"paced", paced},
+			 {"sleeper", sleeper}, {"plugins", plugins}, {"after_exec", after_exec}};
+	arguments = argv + 2;
+	for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
+		if (!strcmp(argv[1], scenarios[i].name)) {
+			scenarios[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}

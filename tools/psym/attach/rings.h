@@ -1,0 +1,50 @@
+/* Perf events that follow threads and all that they start, and write to one ring a processor. */
+#pragma once
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+struct ring {
+	int cpu, fd;
+	struct perf_event_mmap_page *page;
+	size_t size; /* of the data, which follow the first page */
+};
+
+struct ring_set {
+	VECTOR(struct ring) rings;
+	VECTOR(int) events;
+};
+
+/* In place of an errno: the locked-memory limit allows no ring. */
+enum { RING_NO_LOCKED_MEMORY = -2 };
+
+/* Returns the descriptor, or -1 and sets errno. Sets the attribute's size and clock. */
+int open_perf_event(struct perf_event_attr attr, pid_t tid, int cpu);
+
+/* Maps the event ring->fd. Returns 0, an errno or RING_NO_LOCKED_MEMORY. */
+int ring_map(struct ring *ring, size_t size);
+
+/* Closes the event too. */
+void ring_unmap(struct ring *ring);
+
+/*
+ * Maps the largest rings that the limits allow; sizes are powers of two. A ring wakes its reader at
+ * each record, or else when it is a quarter full. Returns as ring_map does.
+ */
+int ring_set_map(struct ring_set *set, size_t least, size_t most, bool wakes_at_each);
+
+/* Opens the event on each processor for a thread, 0 being our own. Returns 0 or an errno. */
+int ring_set_follow(struct ring_set *set, struct perf_event_attr attr, pid_t tid);
+
+/* Closes the events whose threads have ended, with all that they started. */
+void ring_set_prune(struct ring_set *set);
+
+/* Stops all events, and leaves what they wrote in the rings. */
+void ring_set_stop(struct ring_set *set);
+
+void ring_set_free(struct ring_set *set);
+
+size_t online_cpu_count(void);
