@@ -5,7 +5,7 @@
  */
 #include "capture/runtimes/cpython_reader.h"
 
-enum { CFRAME_CURRENT_IN_3_11 = 8, CFRAME_PREVIOUS = 16, OWNED_BY_C_STACK = 3 };
+enum { OWNED_BY_C_STACK = 3 };
 
 struct chain {
 	struct cpython_reader *reader;
@@ -82,20 +82,34 @@ static bool is_popped(struct cpython_reader *reader, uint64_t state, uint64_t fr
 	       (frame >= top_and_limit[0] && frame < top_and_limit[1]);
 }
 
-static bool follow_cframes(struct chain *chain, uint64_t state, uint64_t cframe)
+static bool follow_cframes(struct chain chain, uint64_t state, uint64_t cframe)
 {
-	struct runtime_memory *memory = chain->reader->memory;
-	uint64_t frame, outer, outer_frame;
-	if (!runtime_read_word(memory, cframe + CFRAME_CURRENT_IN_3_11, &frame) ||
-	    is_popped(chain->reader, state, frame))
+	struct runtime_memory *memory = chain.reader->memory;
+	uint64_t current = chain.reader->layout->cframe_current, frame, outer, outer_frame;
+	chain.stack->count = chain.stack->placed = chain.stack->is_cut = 0;
+	if (!runtime_read_word(memory, cframe + current, &frame) ||
+	    is_popped(chain.reader, state, frame))
 		return false;
-	for (; frame && !chain->stack->is_cut; cframe = outer, frame = outer_frame)
-		if (chain->markers == LOG_MAX_DEPTH ||
-		    !runtime_read_word(memory, cframe + CFRAME_PREVIOUS, &outer) ||
-		    !runtime_read_word(memory, outer + CFRAME_CURRENT_IN_3_11, &outer_frame) ||
-		    !follow(chain, frame, outer_frame) || !pass_marker(chain, cframe))
+	for (; frame && !chain.stack->is_cut; cframe = outer, frame = outer_frame)
+		if (chain.markers > 2 * (size_t)LOG_MAX_DEPTH ||
+		    !runtime_read_word(memory, cframe + current + 8, &outer) ||
+		    !runtime_read_word(memory, outer + current, &outer_frame) ||
+		    !follow(&chain, frame, outer_frame) ||
+		    (!chain.stack->is_cut && !pass_marker(&chain, cframe)))
 			return false;
-	return true;
+	return chain.markers || chain.stack->is_cut || !holds(chain.native, 0, cframe);
+}
+
+/*
+ * A call that has just begun publishes its _PyCFrame before it fills it in. That of the call before
+ * it lies at the same place in that one's native frame.
+ */
+static bool follow_outer_cframes(struct chain chain, uint64_t state, uint64_t cframe)
+{
+	const struct stack *native = chain.native;
+	size_t outer = cpython_next_eval(chain.reader->python, native, 1);
+	return holds(native, 0, cframe) && outer < native->depth &&
+	       follow_cframes(chain, state, native->sps[outer] + (cframe - native->sps[0]));
 }
 
 bool cpython_read_frames(struct cpython_reader *reader, uint64_t state, const struct stack *native,
@@ -108,10 +122,8 @@ bool cpython_read_frames(struct cpython_reader *reader, uint64_t state, const st
 		return false;
 	if (layout->minor < 11)
 		return follow(&chain, top, 0);
-	if (layout->minor == 11)
-		return follow_cframes(&chain, state, top);
-	if (layout->minor == 12 && !runtime_read_word(reader->memory, top, &top))
-		return false;
+	if (layout->minor < 13)
+		return follow_cframes(chain, state, top) || follow_outer_cframes(chain, state, top);
 	return !is_popped(reader, state, top) && follow(&chain, top, 0) &&
 	       (stack->is_cut || stack->placed == stack->count);
 }

@@ -45,6 +45,7 @@ static const struct cpython_layout layouts[] = {
 	 .thread_id = 152,
 	 .thread_frame = 56,
 	 .thread_datastack_top = 304,
+	 .cframe_current = 8,
 	 .frame_size = 72,
 	 .frame_code = 32,
 	 .frame_previous = 48,

@@ -18,12 +18,13 @@ enum {
 	PY_MOST_FRAME_HEAD = 112,
 };
 
-/* 0 stands for a field that the version lacks, except in frame_code. */
+/* 0 stands for a field that the version lacks, except in frame_code and cframe_current. */
 struct cpython_layout {
 	uint8_t minor;
 	uint16_t thread_id;
 	uint16_t thread_frame; /* frame, current_frame, or in 3.11 and 3.12 cframe */
 	uint16_t thread_datastack_top;
+	uint8_t cframe_current; /* the link to the previous _PyCFrame follows */
 
 	uint8_t frame_size; /* as far as we read it */
 	uint8_t frame_code, frame_previous, frame_instruction, frame_owner;

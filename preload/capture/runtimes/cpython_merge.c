@@ -5,40 +5,6 @@
 #include "capture/runtimes/cpython.h"
 #include "capture/runtimes/cpython_reader.h"
 
-enum { CALL_SITE_WAYS = 4 };
-
-static bool is_known_caller(struct cpython *python, uint64_t frame, bool may_add)
-{
-	for (size_t way = 0; way < CALL_SITE_WAYS; way++) {
-		_Atomic uint64_t *slot = &python->eval_callers[(frame + way) % PY_CALL_SITES];
-		if (!*slot && may_add)
-			*slot = frame;
-		if (*slot == frame)
-			return true;
-	}
-	return false;
-}
-
-/* The compiler moves the loop's rare paths out of its symbol; their callers give them away. */
-static bool is_eval(struct cpython *python, const struct stack *native, size_t index)
-{
-	if (frame_module_id(native->frames[index]) != python->module_id)
-		return false;
-	bool is_within = native->frames[index] - python->eval_start < python->eval_size;
-	bool has_caller = index + 1 < native->depth &&
-			  frame_module_id(native->frames[index + 1]) == python->module_id;
-	return (has_caller && is_known_caller(python, native->frames[index + 1], is_within)) ||
-	       is_within;
-}
-
-/* The first call of the interpreter from index on, or the depth. */
-static size_t next_eval(struct cpython *python, const struct stack *native, size_t index)
-{
-	while (index < native->depth && !is_eval(python, native, index))
-		index++;
-	return index;
-}
-
 /* A greenlet's stack starts in the middle of another's, which has changed since. */
 static void end_at_greenlet(uint32_t greenlet_module_id, size_t first_eval, struct stack *native)
 {
@@ -60,7 +26,7 @@ static void place_by_count(struct cpython *python, const struct stack *native, s
 	if (native->complete) {
 		size_t left = stack->count;
 		for (size_t i = native->depth; left && i-- > first_eval;)
-			if (is_eval(python, native, i))
+			if (cpython_is_eval(python, native, i))
 				stack->hosts[--left] = i;
 		while (left)
 			stack->hosts[--left] = MIN(first_eval, native->depth - 1);
@@ -68,15 +34,15 @@ static void place_by_count(struct cpython *python, const struct stack *native, s
 	}
 	for (size_t i = 0, host = first_eval; i < stack->count; i++) {
 		stack->hosts[i] = MIN(host, native->depth - 1);
-		host = next_eval(python, native, host + 1);
+		host = cpython_next_eval(python, native, host + 1);
 	}
 }
 
 /* The chain was cut before their marker. */
 static void place_rest(struct cpython *python, struct stack *native, struct cpython_stack *stack)
 {
-	size_t host =
-		next_eval(python, native, stack->placed ? stack->hosts[stack->placed - 1] + 1 : 0);
+	size_t host = cpython_next_eval(python, native,
+					stack->placed ? stack->hosts[stack->placed - 1] + 1 : 0);
 	while (stack->placed < stack->count)
 		stack->hosts[stack->placed++] = MIN(host, native->depth - 1);
 }
@@ -136,7 +102,7 @@ void cpython_merge(struct target *target, const struct runtime_thread *thread, s
 	bool is_inside = passes_through(native, python->module_id);
 	if (!is_inside && native->complete)
 		return;
-	size_t first_eval = next_eval(python, native, 0);
+	size_t first_eval = cpython_next_eval(python, native, 0);
 	if (runtimes->greenlet_module_id)
 		end_at_greenlet(runtimes->greenlet_module_id, first_eval, native);
 
@@ -147,7 +113,8 @@ void cpython_merge(struct target *target, const struct runtime_thread *thread, s
 	if (!was_read || !stack.count) {
 		/* The outermost call has no frame yet while it begins. */
 		if (first_eval == native->depth ||
-		    (was_read && next_eval(python, native, first_eval + 1) == native->depth &&
+		    (was_read &&
+		     cpython_next_eval(python, native, first_eval + 1) == native->depth &&
 		     first_eval == 0))
 			return;
 		stack.count = 1;

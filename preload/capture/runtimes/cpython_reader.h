@@ -101,6 +101,13 @@ bool cpython_name_frame(struct cpython_reader *reader, const struct cpython_fram
 /* The thread's PyThreadState; 0 if it has none. */
 uint64_t cpython_thread_state(struct cpython_reader *reader, uint64_t descriptor);
 
+/* cpython_eval.c */
+
+bool cpython_is_eval(struct cpython *python, const struct stack *native, size_t index);
+
+/* The first such frame from index on, or the depth. */
+size_t cpython_next_eval(struct cpython *python, const struct stack *native, size_t index);
+
 /* cpython_frames.c */
 
 /* Fails unless the frames form a whole chain. Before 3.11 it gives them no hosts. */

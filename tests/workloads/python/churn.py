@@ -25,7 +25,7 @@ def down{n}(depth):
 def fail{n}():
     raise ValueError
 def top{n}():
-    for depth in 1, 3, 10, 300:
+    for depth in [1, 3, 10] * 30 + [300]:
         Box{n}(depth).size{n}
         try:
             fail{n}()
@@ -45,7 +45,6 @@ def churn(first: int) -> None:
 
 
 def main() -> None:
-    sys.setswitchinterval(1e-4)
     first = 100_000
     while time.process_time() < float(sys.argv[1]):
         threads = [threading.Thread(target=churn, args=(first + 20 * i,)) for i in range(3)]
