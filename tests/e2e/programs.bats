@@ -74,7 +74,8 @@ while time.process_time() < 1.5:
     zlib.compress(json.dumps(json.loads(text), indent=1).encode())
     difflib.SequenceMatcher(None, text[:1500], re.sub("[1-4]", "x", text[:1500])).ratio()'
 	assert_sound_profile
-	assert_share 'Py_BytesMain;.*_PyEval_EvalFrameDefault' 90 100
+	assert_share 'Py_BytesMain;.*_PyEval_EvalFrameDefault' 90 100 --frames all
+	assert_share 'py::<module>;py::dumps;py::JSONEncoder.encode' 5 90
 }
 
 profile_make() {

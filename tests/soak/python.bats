@@ -5,6 +5,7 @@ load soak
 load ../support/python
 
 APPS=$CONDA/python-apps/bin
+mapfile -t PYTHONS < <(pythons 3.9 3.10 3.11 3.12 3.13 3.14)
 
 needs() {
 	[[ -x $1 ]] || skip "$1 is not installed"
@@ -17,10 +18,15 @@ assert_python_quality() {
 		"$(stack_share 'unread Python')% unread"
 }
 
-@test "known shares are within 3 points on CPython 3.10 to 3.13, with either engine" {
-	for python in $(pythons 3.10 3.11 3.12 3.13); do
-		assert_known_shares "$python"
-		is_short || assert_known_shares "$python" deny_perf
+@test "known shares are within 3 points on every version, with either engine" {
+	for_each_python assert_known_shares
+	is_short || for_each_python assert_known_shares deny_perf
+}
+
+@test "every version has lines, threads, forks, waits and allocations, and names that last" {
+	! is_short || does_not_apply "takes minutes"
+	for check in lines threads forks waits allocations names_last rotation; do
+		for_each_python "assert_python_$check"
 	done
 }
 
