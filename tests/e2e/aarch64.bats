@@ -58,6 +58,10 @@ whole() {
 	whole in_handler 'main;in_handler;interrupted_leaf;handler;work.*'
 }
 
+@test "a signal frame with the longest SVE vectors reaches the host's handler whole" {
+	whole long_vectors 'main;long_vectors;checks_frame;handler;work.*'
+}
+
 @test "threads have whole stacks" {
 	whole in_threads 'thread_body;leaves;with_locals;calls_leaf;leaf.*'
 }

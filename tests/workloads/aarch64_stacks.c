@@ -1,6 +1,7 @@
 /* Stacks that an AArch64 unwinder finds hard. Elsewhere only the portable ones are built. */
 #include "scenario.h"
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 enum { MS = 200 };
 
@@ -147,9 +148,47 @@ FRAME static void signs_addresses(void)
 	}
 	REQUIRE(changed);
 }
+
+enum { VECTOR_BYTES = 256 };
+static char altstack[64 << 10];
+
+/* sigreturn refuses a frame whose extra records do not start right after the context's last. */
+FRAME static void checks_frame(int number, siginfo_t *info, void *context)
+{
+	char *at = (char *)((ucontext_t *)context)->uc_mcontext.__reserved;
+	struct extra_context *extra;
+	for (; (extra = (void *)at)->head.magic != EXTRA_MAGIC; at += extra->head.size)
+		REQUIRE(extra->head.magic);
+	/* A terminator lies between: 16 bytes on Linux, 8 in qemu 7. */
+	size_t gap = extra->datap - (size_t)(extra + 1);
+	REQUIRE((gap == 16 || gap == 8) && extra->size > 32 * VECTOR_BYTES);
+	REQUIRE(at > altstack && at + extra->size < altstack + sizeof altstack);
+	REQUIRE(info->si_signo == number);
+	handler(number);
+}
+
+/* The longest vectors make a signal frame of some 10 KB. */
+FRAME static void long_vectors(void)
+{
+	char after[VECTOR_BYTES];
+	struct sigaction action = {.sa_sigaction = checks_frame,
+				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
+	REQUIRE(prctl(PR_SVE_SET_VL, VECTOR_BYTES) == VECTOR_BYTES);
+	REQUIRE(!sigaltstack(&(stack_t){.ss_sp = altstack, .ss_size = sizeof altstack}, NULL));
+	REQUIRE(!sigaction(SIGALRM, &action, NULL));
+	ualarm(5000, 5000);
+	__asm__ volatile(".arch_extension sve\nindex z7.b, 0, 1\n"
+			 "mov w9, 1\nstr w9, [%0]\n1: ldr w9, [%0]\ncbnz w9, 1b\n"
+			 "str z7, [%1]" ::"r"(&is_in_leaf),
+			 "r"(after)
+			 : "x9", "v7", "memory");
+	signal(SIGALRM, SIG_IGN);
+	for (int i = 0; i < VECTOR_BYTES; i++)
+		REQUIRE(after[i] == i);
+}
 #define OWN_SCENARIOS                                                                              \
 	SCENARIO(unusable_cfi), SCENARIO(moved_return), SCENARIO(generated_code),                  \
-		SCENARIO(signs_addresses),
+		SCENARIO(signs_addresses), SCENARIO(long_vectors),
 #else
 #define OWN_SCENARIOS
 #endif
