@@ -7,7 +7,7 @@
 #include "capture/writer/definitions.h"
 #include "self/own_target.h"
 
-enum { MAX_THREADS = 1 << 15, ENGINES_WITH_STATE = 3, MOST_STATE_BYTES = 640 };
+enum { MAX_THREADS = 1 << 15, ENGINES_WITH_STATE = 3, MOST_STATE_BYTES = 1536 };
 
 /* The signal stack's odd size tells it from any that the host installs. */
 enum { SIGNAL_STACK_BYTES = (256 << 10) - 192, WORK_STACK_BYTES = (95 << 10) + 192 };

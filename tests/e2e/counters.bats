@@ -134,6 +134,26 @@ weight_of() {
 	done
 }
 
+@test "on a hybrid processor, what runs on the E-cores is sampled and counted too" {
+	needs_root
+	needs_perf
+	mkdir -p devices/cpu_{core,atom}
+	echo 4 >devices/cpu_core/type
+	echo 10 >devices/cpu_atom/type
+	on_e_cores() {
+		MOCK_PMU=10 bwrap --dev-bind / / --bind devices /sys/bus/event_source/devices \
+			mock_pmu requests "$@" -e instructions,LLC-loads -- "$WORKLOADS/fixed_work" 200
+		for config in 0x{4,a}0000000{1,2}; do
+			assert_contains "$(<requests)" "config=$config "
+		done
+	}
+	on_e_cores psym record -q
+	assert_report '.samples > 20 and all(.events[]; .status == "ok")'
+	on_e_cores psym stat --json -o totals.json
+	assert_near "$(jq '.events[] | select(.name == "instructions").count / 1e9' totals.json)" \
+		"$(jq .seconds totals.json)" 25
+}
+
 @test "a period so short that the program would stall is raised, and that is said" {
 	needs_root
 	needs_perf

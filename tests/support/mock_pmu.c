@@ -5,13 +5,17 @@
  *
  * Every request for a hardware event is described by a line in FILE, and then turned into one for
  * the task clock. It takes root to reach into a process that is not dumpable.
+ *
+ * With MOCK_PMU=TYPE the processor is hybrid, and only events for the PMU of that type count.
  */
 #include <linux/filter.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -40,8 +44,9 @@ static void replace_event(const struct seccomp_notif *request, FILE *notes)
 		return;
 	fprintf(notes, "type=%u config=%#llx %s=%llu exclude_kernel=%d\n", attr.type, attr.config,
 		attr.freq ? "freq" : "period", attr.sample_period, (int)attr.exclude_kernel);
+	bool counts = attr.config >> 32 == strtoul(getenv("MOCK_PMU") ?: "0", NULL, 10);
 	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	attr.config = counts ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_DUMMY;
 	process_vm_writev((pid_t)request->pid, &here, 1, &there, 1, 0);
 }
 

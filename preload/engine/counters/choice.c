@@ -5,6 +5,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/perf/ring_event.h"
+#include "self/private_fds.h"
 #include "self/process.h"
 #include "self/record.h"
 
@@ -71,11 +72,21 @@ bool counters_need_clock(struct event *clock)
 	return clock_stands_in = true;
 }
 
-static void add_source(struct chosen_counter *chosen, uint64_t config)
+static void add_source(struct chosen_counter *chosen, struct perf_event_attr attr)
 {
 	counter_choice.sources[counter_choice.source_count++] = (struct counter_source){
-		chosen, attr_for(&chosen->counter, config),
+		chosen, attr,
 		.is_paced = chosen->counter.kind == COUNTER_FAULTS && !process.settings.period};
+}
+
+static long add_hardware_sources(void *argument)
+{
+	struct chosen_counter *chosen = argument;
+	struct perf_event_attr attr = attr_for(&chosen->counter, chosen->counter.config);
+	struct perf_event_attr copies[MAX_CORE_KINDS];
+	for (size_t i = 0, count = core_kinds_expand(&attr, copies); i < count; i++)
+		add_source(chosen, copies[i]);
+	return 0;
 }
 
 /*
@@ -87,11 +98,11 @@ static void add_sources(struct chosen_counter *chosen)
 {
 	const struct counter *counter = &chosen->counter;
 	if (counter->kind == COUNTER_HARDWARE)
-		add_source(chosen, counter->config);
+		with_private_fds(add_hardware_sources, chosen);
 	if (counter->kind == COUNTER_FAULTS && counter->config & FAULTS_MINOR)
-		add_source(chosen, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+		add_source(chosen, attr_for(counter, PERF_COUNT_SW_PAGE_FAULTS_MIN));
 	if (counter->kind == COUNTER_FAULTS && counter->config & FAULTS_MAJOR)
-		add_source(chosen, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+		add_source(chosen, attr_for(counter, PERF_COUNT_SW_PAGE_FAULTS_MAJ));
 }
 
 static void choose(const struct counter *counter)

@@ -3,10 +3,11 @@
 #include <linux/perf_event.h>
 
 #include "abi/counters.h"
+#include "capture/perf/core_kinds.h"
 #include "engine/event_status.h"
 
-/* page-faults takes two, for minor and for major faults. */
-enum { MAX_COUNTER_SOURCES = MAX_COUNTERS + 1 };
+/* A hardware event takes one for each kind of core; page-faults takes two, for minor and major. */
+enum { MAX_COUNTER_SOURCES = MAX_COUNTERS * MAX_CORE_KINDS };
 
 struct chosen_counter {
 	struct counter counter;

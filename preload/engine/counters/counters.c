@@ -164,7 +164,9 @@ static void thread_start(struct thread *thread)
 		long error = open_source(thread, i, 0);
 		if (!error)
 			continue;
-		FORMAT(text, "some threads were not sampled: %s", ring_event_refusal(error));
+		FORMAT(text, "some %s were not sampled: %s",
+		       error == -ENOENT || error == -EINVAL ? "kinds of core" : "threads",
+		       ring_event_refusal(error));
 		degrade(counter_choice.sources[i].chosen, text);
 	}
 }
@@ -177,16 +179,28 @@ static void thread_flush(struct thread *thread)
 		drain(thread, i, NULL, clock_ns(CLOCK_MONOTONIC));
 }
 
-static void thread_stop(struct thread *thread)
+/* Each of a counter's events runs only on its own kind of core. */
+static bool was_often_without_counter(struct thread *thread, const struct chosen_counter *chosen)
 {
+	uint64_t enabled_ns = 0, running_ns = 0;
 	for (size_t i = 0; i < counter_choice.source_count; i++) {
 		const struct perf_event_mmap_page *page = (*samplers_of(thread))[i].ring.perf.page;
-		uint64_t waited_ns = page ? page->time_enabled - page->time_running : 0;
-		if (waited_ns > LEAST_SHARED_NS && waited_ns > page->time_enabled / 20)
-			degrade(counter_choice.sources[i].chosen,
-				"a counter was free for it only part of the time, so its total is too low; ask for fewer events, and on a hybrid processor keep to one kind of core");
-		ring_event_close(&(*samplers_of(thread))[i].ring);
+		if (!page || counter_choice.sources[i].chosen != chosen)
+			continue;
+		enabled_ns = MAX(enabled_ns, page->time_enabled);
+		running_ns += page->time_running;
 	}
+	return enabled_ns > running_ns + MAX(LEAST_SHARED_NS, enabled_ns / 20);
+}
+
+static void thread_stop(struct thread *thread)
+{
+	for (size_t i = 0; i < counter_choice.counter_count; i++)
+		if (was_often_without_counter(thread, &counter_choice.counters[i]))
+			degrade(&counter_choice.counters[i],
+				"a counter was free for it only part of the time, so its total is too low; ask for fewer events, and on a hybrid processor keep to the P-cores");
+	for (size_t i = 0; i < counter_choice.source_count; i++)
+		ring_event_close(&(*samplers_of(thread))[i].ring);
 }
 
 static enum cpu_need needs_cpu(struct event *cpu_event)

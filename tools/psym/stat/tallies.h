@@ -2,13 +2,15 @@
 #pragma once
 #include "abi/counters.h"
 #include "base/memory.h"
+#include "capture/perf/core_kinds.h"
 
 struct tally {
 	struct counter counter;
 	const char *obstacle; /* NULL if there is a count */
 	uint64_t count;
 	double running_share; /* below 1 if it took turns with others: count is then an estimate */
-	int fd;
+	int fds[MAX_CORE_KINDS];
+	size_t fd_count;
 };
 
 typedef VECTOR(struct tally) tallies;
