@@ -21,7 +21,7 @@ test:
 	@tools/dev/test $(T)
 
 soak:
-	@tools/dev/setup build test soak
+	@tools/dev/setup build test soak $(if $(filter short,$(SOAK)),,long-soak)
 	@$(MAKE) -s test-programs
 	@TEST_TIMEOUT=1800 tests/support/run tests/soak/*$(T)*.bats
 
