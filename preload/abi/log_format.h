@@ -76,7 +76,15 @@ enum log_loss {
 	LOG_LOST_KERNEL,    /* the kernel's ring was full */
 	LOG_LOST_BUSY,	    /* another thread held the log for too long */
 	LOG_LOST_THROTTLED, /* the kernel held samples back, for their rate */
+	LOG_LOST_MAX_TOTAL, /* running processes had filled PSAMP_MAX_TOTAL */
 	LOG_LOSS_CAUSES = 8,
+};
+
+/* All that PSAMP_MAX_TOTAL has removed from a folder so far. Times are CLOCK_REALTIME. */
+struct log_removals {
+	uint64_t first_ns; /* of the first removal. Of tallies that share it, the largest holds */
+	uint64_t until_ns; /* the latest end of a removed log */
+	uint64_t logs, cpu_ns;
 };
 
 /*
@@ -121,9 +129,17 @@ struct log_header {
 
 	uint64_t lost[LOG_LOSS_CAUSES]; /* samples */
 	char comm[16];			/* may fill the array without a terminator */
+
+	struct log_removals removals; /* as this process last learnt */
+	uint8_t is_locked;	      /* its writer holds a flock on it for as long as it lives */
+	uint8_t met_max_total;	      /* it has rotated early, in a full folder */
+	uint8_t unused[6];
+	uint8_t saved_names[248]; /* a Bloom filter of those that it needs: see saved_bits */
 };
 
-_Static_assert(sizeof(struct log_header) == 224, "the header is part of the format");
+_Static_assert(sizeof(struct log_header) == 512, "the header is part of the format");
+
+enum { LOG_FIRST_HEADER_SIZE = 224 }; /* in version 1 */
 
 struct log_segment {
 	uint64_t sequence; /* from 1; 0 while the segment is unused or being cleared */

@@ -53,3 +53,19 @@ static inline void saved_key(char key[SAVED_KEY_SIZE], const uint8_t *build_id,
 	*key++ = '-';
 	*saved_put_hex(key, file_size, 10) = 0;
 }
+
+enum { SAVED_NAMES_BITS = 8 * sizeof(struct log_header){0}.saved_names };
+
+/* The bits of log_header.saved_names that a log sets if it needs the files of KEY. */
+struct saved_bits {
+	uint32_t first, second;
+};
+
+static inline struct saved_bits saved_bits(const char *key, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+	while (length--)
+		hash = (hash ^ (uint8_t)*key++) * 0x100000001b3;
+	return (struct saved_bits){(uint32_t)hash % SAVED_NAMES_BITS,
+				   (uint32_t)(hash >> 32) % SAVED_NAMES_BITS};
+}

@@ -7,6 +7,7 @@
 #include "abi/typed_text.h"
 
 #define SWITCH_WORDS "off,on,0,1,no,yes,n,y,false,true,disable,enable,disabled,enabled"
+#define NO_CAP_WORDS "off,0,no,false,none,unlimited"
 
 static const char *check_events(const char *list)
 {
@@ -100,6 +101,7 @@ static enum quantity_kind kind_of(const struct setting *setting, const struct se
 	case SETTING_DURATION:
 		return QUANTITY_TIME;
 	case SETTING_SIZE:
+	case SETTING_CAP:
 		return QUANTITY_SIZE;
 	case SETTING_PERIOD:
 		return event_list_find(settings->events, "alloc", strlen("alloc")) < 0
@@ -121,6 +123,11 @@ const char *setting_parse(const struct setting *setting, const char *value,
 		return parse_word(setting, value, field);
 	if (setting_is_text(setting))
 		return parse_text(setting, value, context, field);
+	if (setting->type == SETTING_CAP &&
+	    typed_find(NO_CAP_WORDS, typed_uncommented(value)) >= 0) {
+		*(uint64_t *)field = CAP_OFF;
+		return NULL;
+	}
 	uint64_t number;
 	const char *mistake = quantity_parse_whole(kind_of(setting, settings), value, &number);
 	if (mistake)

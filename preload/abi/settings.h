@@ -28,13 +28,24 @@ struct settings {
 	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0: to the end */
 	uint64_t max_size;
-	uint64_t engine;   /* enum engine_choice */
-	uint64_t unwind;   /* enum unwind_choice */
-	uint64_t delivery; /* enum delivery_choice */
+	uint64_t max_total; /* as given: use settings_max_total */
+	uint64_t engine;    /* enum engine_choice */
+	uint64_t unwind;    /* enum unwind_choice */
+	uint64_t delivery;  /* enum delivery_choice */
 	uint64_t rotate;
 	uint64_t save_names;
 	uint64_t paused;
 };
+
+#define CAP_OFF UINT64_MAX
+
+/* The cap on the folder, or 0 if it has none. */
+static inline uint64_t settings_max_total(const struct settings *settings)
+{
+	if (settings->max_total || !settings->rotate)
+		return settings->max_total == CAP_OFF ? 0 : settings->max_total;
+	return 4 * settings->max_size > 1 << 30 ? 4 * settings->max_size : 1 << 30;
+}
 
 enum setting_type {
 	SETTING_TEXT,
@@ -45,6 +56,7 @@ enum setting_type {
 	SETTING_PERIOD, /* a size for alloc, else a count */
 	SETTING_DURATION,
 	SETTING_SIZE,
+	SETTING_CAP, /* a size, or CAP_OFF */
 	SETTING_CHOICE,
 	SETTING_SWITCH,
 };

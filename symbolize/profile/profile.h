@@ -187,6 +187,7 @@ struct profile {
 	uint64_t from_ns, to_ns; /* the window of time that was kept */
 	bool filtered;		 /* by more than the choice of processes */
 	struct coverage coverage;
+	struct log_removals removals; /* from its folders, of any run */
 	uint64_t
 		unattributed_system_ns; /* the part of all of it that the kernel counts as system */
 

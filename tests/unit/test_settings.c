@@ -95,6 +95,20 @@ static void a_period_is_a_size_only_for_alloc(void **state)
 	assert_int_equal(settings.period, 512 << 10);
 }
 
+static void the_folder_has_a_cap_by_default_only_with_rotation(void **state)
+{
+	(void)state;
+	assert_true(set("PSAMP_ROTATE=off") && !settings_max_total(&settings));
+	assert_true(set("PSAMP_MAX_TOTAL='2 Gi'\r") && settings_max_total(&settings) == 2ull << 30);
+	read_two("PSAMP_ROTATE=on", "PSAMP_MAX_SIZE=64M");
+	assert_int_equal(settings_max_total(&settings), 1 << 30);
+	read_two("PSAMP_ROTATE=on", "PSAMP_MAX_SIZE=2G");
+	assert_int_equal(settings_max_total(&settings), 8ull << 30);
+	assert_null(read_two("PSAMP_ROTATE=on", "PSAMP_MAX_TOTAL=\"Off\"").setting);
+	assert_int_equal(settings_max_total(&settings), 0);
+	assert_refused("PSAMP_MAX_TOTAL=500", "too small");
+}
+
 static void a_folder_is_read_as_a_shell_would(void **state)
 {
 	(void)state;
@@ -141,6 +155,7 @@ int main(void)
 		cmocka_unit_test(what_is_ambiguous_or_wrong_is_refused_with_its_cause),
 		cmocka_unit_test(words_are_found_in_any_case),
 		cmocka_unit_test(a_period_is_a_size_only_for_alloc),
+		cmocka_unit_test(the_folder_has_a_cap_by_default_only_with_rotation),
 		cmocka_unit_test(a_folder_is_read_as_a_shell_would),
 		cmocka_unit_test(an_empty_value_counts_as_unset),
 		cmocka_unit_test(every_default_is_valid),

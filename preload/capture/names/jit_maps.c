@@ -7,6 +7,7 @@
 #include "abi/saved_names.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "capture/cap/cap.h"
 #include "capture/modules/remapped_code.h"
 #include "capture/writer/folder.h"
 
@@ -55,7 +56,8 @@ static void note_map_time(struct log_writer *writer, bool is_first)
 				      clock_ns(CLOCK_MONOTONIC), writer->jit.map.size};
 	if (is_first)
 		times->size = 0;
-	if (times->size + sizeof time > file_size_limit())
+	if (times->size + sizeof time > file_size_limit() ||
+	    !cap_claim_file(writer, times->size, times->size + sizeof time))
 		return;
 	int to = open_copy(writer, times, SAVED_MAP_TIMES_SUFFIX);
 	if (to < 0)
@@ -106,7 +108,8 @@ static long copy_tail(void *argument)
 			*copy = (struct jit_copy){.inode = status.st_ino};
 		uint64_t limit = MIN(file_size_limit(), MOST_BYTES),
 			 end = MIN(status.st_size - copy->stale_size, limit);
-		int to = end > copy->size ? open_copy(writer, copy, original->suffix) : -1;
+		bool grows = end > copy->size && cap_claim_file(writer, copy->size, end);
+		int to = grows ? open_copy(writer, copy, original->suffix) : -1;
 		if (to >= 0 && copy_range(to, copy->size, from, copy->stale_size + copy->size,
 					  end - copy->size)) {
 			bool is_first = !copy->size;

@@ -1,12 +1,15 @@
 #include "capture/names/save_names.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #include "abi/saved_names.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "capture/cap/cap.h"
 #include "capture/names/cut_elf.h"
 #include "capture/writer/folder.h"
+#include "capture/writer/header.h"
 
 enum { MOST_PER_FILE = 128 << 20, MOST_PER_PROCESS = 512 << 20, NAME_SIZE = SAVED_KEY_SIZE + 40 };
 
@@ -27,7 +30,7 @@ static bool draft_start(struct draft *draft, const struct saver *saver, const ch
 {
 	struct log_writer *writer = saver->writer;
 	if (size > MOST_PER_FILE || writer->names.bytes + size > MOST_PER_PROCESS ||
-	    size > file_size_limit())
+	    size > file_size_limit() || !cap_claim_file(writer, 0, size))
 		return false;
 	writer->names.bytes += size;
 	draft->folder = saver->folder;
@@ -64,15 +67,36 @@ static void save_vdso(const struct saver *saver, const char *name, const struct 
 		draft_end(&draft, name, sys(SYS_write, draft.fd, header, size) == size);
 }
 
+/* This keeps the files of that key in a capped folder for as long as the log is there. */
+static void note_need(struct log_writer *writer, const char *key)
+{
+	struct saved_bits bits = saved_bits(key, strlen(key));
+	if (!lock_wait(&writer->lock))
+		return;
+	writer->header.saved_names[bits.first / 8] |= 1 << bits.first % 8;
+	writer->header.saved_names[bits.second / 8] |= 1 << bits.second % 8;
+	header_publish(writer);
+	lock_release(&writer->lock);
+}
+
+/* A sweep that is under way has not seen our need, but leaves a file that has been touched. */
+static bool is_saved(const struct saver *saver, const char *name)
+{
+	struct stat status;
+	if (settings_max_total(saver->writer->settings))
+		sys(SYS_utimensat, saver->folder, name, NULL, AT_SYMLINK_NOFOLLOW);
+	return stat_at(saver->folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static void save_module(const struct saver *saver, const struct module *module)
 {
 	const struct target *target = saver->writer->target;
 	char key[SAVED_KEY_SIZE], name[NAME_SIZE], path[NAME_SIZE + 64];
-	struct stat status;
 	saved_key(key, module->build_id, module->build_id_size, module->path, module->file_size,
 		  module->mtime_ns);
 	FORMAT(name, "%s" SAVED_ELF_SUFFIX, key);
-	if (stat_at(saver->folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+	note_need(saver->writer, key);
+	if (is_saved(saver, name))
 		return;
 	if (module->flags & LOG_MODULE_VDSO) {
 		save_vdso(saver, name, module);
@@ -97,8 +121,8 @@ static long save_wanted(void *argument)
 		return saver.folder;
 	saver.cut = map_memory(sizeof *saver.cut);
 	for (size_t i = 0; saver.cut && (module = modules_at(writer->target, i)); i++)
-		if (module->wants_names && !module->is_ours &&
-		    !atomic_exchange(&module->has_saved_names, true))
+		if (module->wants_names && !atomic_exchange(&module->has_saved_names, true) &&
+		    !module->is_ours)
 			save_module(&saver, module);
 	unmap_memory(saver.cut, sizeof *saver.cut);
 	return sys(SYS_close, saver.folder);
@@ -115,11 +139,22 @@ bool save_wanted_names(struct log_writer *writer)
 	return true;
 }
 
+void save_names_after_fork(struct log_writer *writer)
+{
+	struct module *module;
+	if (!settings_max_total(writer->settings))
+		return;
+	for (size_t i = 0; (module = modules_at(writer->target, i)); i++)
+		module->has_saved_names = false;
+}
+
 void save_all_names(struct log_writer *writer)
 {
 	struct module *module;
-	for (size_t i = 0; (module = modules_at(writer->target, i)); i++)
-		if (!atomic_exchange(&module->wants_names, true))
+	for (size_t i = 0; (module = modules_at(writer->target, i)); i++) {
+		module->wants_names = true;
+		if (!module->has_saved_names)
 			writer->names.is_wanted = true;
+	}
 	save_wanted_names(writer);
 }

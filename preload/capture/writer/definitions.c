@@ -113,7 +113,8 @@ bool define_module(struct log_writer *writer, struct module *module)
 	if (!writer_append(writer, LOG_MODULE, &record))
 		return false;
 	module->log_epoch = writer->epoch;
-	if (!atomic_exchange(&module->wants_names, true))
+	module->wants_names = true;
+	if (!module->has_saved_names)
 		writer->names.is_wanted = true;
 	return true;
 }

@@ -4,12 +4,25 @@
 
 #include "base/sys.h"
 
-enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10 };
+enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10, SEGMENTS_PER_FOLDER = 32 };
+
+/* Logs that share a full folder each close their ring early, which takes finer segments. */
+static void divide_into_segments(struct log_header *header, const struct settings *settings)
+{
+	uint64_t total = settings_max_total(settings) ?: UINT64_MAX;
+	uint64_t room = MIN(settings->max_size, total) - sizeof *header;
+	header->segment_count = MAX(MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS),
+				    room / (total / SEGMENTS_PER_FOLDER));
+	header->segment_size = room / header->segment_count & -8;
+}
 
 void header_reset(struct log_writer *writer, uint16_t flags)
 {
 	const struct identity *identity = &writer->target->identity;
 	struct log_header *header = &writer->header;
+	/* A forked child has its parent's modules, and may be unable to save their names again. */
+	uint8_t saved_names[sizeof header->saved_names];
+	memcpy(saved_names, header->saved_names, sizeof saved_names);
 	*header = (struct log_header){
 		.version = LOG_VERSION,
 		.header_size = sizeof *header,
@@ -32,11 +45,9 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 	};
 	memcpy(header->magic, LOG_MAGIC, sizeof header->magic);
 	memcpy(header->comm, identity->name, sizeof header->comm);
-	if (writer->settings->rotate) {
-		uint64_t room = writer->settings->max_size - sizeof *header;
-		header->segment_count = MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS);
-		header->segment_size = room / header->segment_count & -8;
-	}
+	memcpy(header->saved_names, saved_names, sizeof saved_names);
+	if (writer->settings->rotate)
+		divide_into_segments(header, writer->settings);
 }
 
 void header_publish(struct log_writer *writer)

@@ -1,16 +1,17 @@
 #include "capture/writer/log.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "abi/varint.h"
 #include "base/sys.h"
-#include "base/text.h"
+#include "capture/cap/cap.h"
+#include "capture/cap/liveness.h"
 #include "capture/writer/log_file.h"
 
 enum {
 	RESERVE_BYTES = 64 << 20,
 	RESIDENT_BYTES = 256 << 10,
+	LEAST_SEGMENT_BYTES = 16 << 10, /* under PSAMP_MAX_TOTAL */
 	RETRY_NS = 100 * NS_PER_MS,
 };
 
@@ -47,12 +48,23 @@ static bool fail_for_disk(struct log_writer *writer, long error)
 	return false;
 }
 
+static bool claim(struct log_writer *writer, uint64_t end)
+{
+	if (end <= writer->cap.log_size || cap_claim_log(writer, end))
+		return true;
+	writer->segment.failure = LOG_LOST_MAX_TOTAL;
+	return false;
+}
+
 /* The file has holes, and others can cut it short: never store to it unchecked. */
 static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 {
 	if (must_wait(writer))
 		return fail_for_disk(writer, 0);
-	long error = log_file_reach(writer, end, writer->settings->max_size);
+	if (!claim(writer, end))
+		return false;
+	long error =
+		log_file_reach(writer, end, MIN(writer->settings->max_size, writer->cap.log_size));
 	if (error)
 		return fail_for_disk(writer, error);
 	if ((start / SMALL_PAGE != (end - 1) / SMALL_PAGE &&
@@ -63,16 +75,17 @@ static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 	return true;
 }
 
-static bool begin_segment(struct log_writer *writer, uint64_t start_ns, uint64_t cpu_ns)
+static bool begin_segment(struct log_writer *writer, uint32_t index, uint64_t start_ns,
+			  uint64_t cpu_ns)
 {
-	uint64_t index = writer->segment.sequence % writer->header.segment_count;
 	uint64_t start = sizeof writer->header + index * writer->header.segment_size;
 	uint64_t end = writer->header.segment_size ? start + writer->header.segment_size
 						   : writer->settings->max_size;
-	if (!prepare(writer, start, start + sizeof(struct log_segment)))
+	if ((index && !claim(writer, MIN(end, start + LEAST_SEGMENT_BYTES))) ||
+	    !prepare(writer, start, start + sizeof(struct log_segment)))
 		return false;
 	struct log_segment *head = (struct log_segment *)(writer->file.bytes + start);
-	if (writer->segment.sequence >= writer->header.segment_count) {
+	if (index < writer->segment.ever_used) {
 		__atomic_store_n(&head->sequence, 0, __ATOMIC_SEQ_CST);
 		if (!log_file_clear(writer, start + sizeof *head, end))
 			return fail_for_disk(writer, -ENOSPC);
@@ -81,21 +94,13 @@ static bool begin_segment(struct log_writer *writer, uint64_t start_ns, uint64_t
 	head->cpu_ns = cpu_ns;
 	__atomic_store_n(&head->sequence, ++writer->segment.sequence, __ATOMIC_RELEASE);
 	log_file_release(writer, writer->segment.resident_from, writer->segment.next);
+	writer->segment.index = index;
+	writer->segment.ever_used = MAX(writer->segment.ever_used, index + 1);
 	writer->segment.start = writer->segment.resident_from = start;
 	writer->segment.next = start + sizeof *head;
 	writer->segment.end = end;
 	writer->epoch++;
 	return true;
-}
-
-/* The link names the inode, and is cheaper to read than to follow. */
-static uint64_t pid_namespace(struct log_writer *writer)
-{
-	char path[48], link[32] = {0};
-	FORMAT(path, "%s/ns/pid", writer->target->proc);
-	sys(SYS_readlinkat, AT_FDCWD, path, link, sizeof link - 1);
-	const char *digits = text_after(link, "pid:[") ?: "";
-	return text_number(&digits, 10);
 }
 
 long writer_open(struct log_writer *writer)
@@ -104,12 +109,13 @@ long writer_open(struct log_writer *writer)
 		return 0;
 	if (!writer->file.bytes && !must_wait(writer)) {
 		writer->header.pid_namespace =
-			writer->header.pid_namespace ?: pid_namespace(writer);
+			writer->header.pid_namespace ?: pid_namespace_of(writer->target->proc);
+		cap_claim_new_log(writer);
 		long error = log_file_create(writer);
 		if (error)
 			fail_for_disk(writer, error);
 	}
-	return writer->file.bytes && begin_segment(writer, writer->header.start_ns, 0)
+	return writer->file.bytes && begin_segment(writer, 0, writer->header.start_ns, 0)
 		       ? 0
 		       : -(long)writer->header.disk_errno;
 }
@@ -139,13 +145,25 @@ bool writer_append(struct log_writer *writer, enum log_kind kind, const struct r
 
 bool writer_rotate(struct log_writer *writer)
 {
+	const struct segment_cursor *segment = &writer->segment;
+	if (!writer->header.segment_size || !writer_is_open(writer))
+		return false;
 	/* A sample too large for any segment must not wipe them all. */
-	bool well_used = writer->segment.next - writer->segment.start >
-			 MIN(writer->header.segment_size / 2, LOG_MAX_NODES);
-	return writer->header.segment_size && writer->segment.failure == LOG_LOST_MAX_SIZE &&
-	       well_used &&
-	       begin_segment(writer, clock_ns(CLOCK_MONOTONIC),
-			     clock_ns(writer->target->cpu_clock));
+	uint64_t used = segment->next - segment->start;
+	if (used <= MIN(writer->header.segment_size / 2, segment->failure == LOG_LOST_MAX_TOTAL
+								 ? LEAST_SEGMENT_BYTES / 2
+								 : LOG_MAX_NODES))
+		return false;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_ns = clock_ns(writer->target->cpu_clock);
+	if (segment->failure == LOG_LOST_MAX_SIZE &&
+	    begin_segment(writer, (segment->index + 1) % writer->header.segment_count, now_ns,
+			  cpu_ns))
+		return true;
+	/* In a full folder the ring closes early. */
+	if (segment->failure != LOG_LOST_MAX_TOTAL)
+		return false;
+	writer->header.met_max_total = true;
+	return begin_segment(writer, 0, now_ns, cpu_ns);
 }
 
 void writer_reserve(struct log_writer *writer)
@@ -158,6 +176,6 @@ void writer_reserve(struct log_writer *writer)
 
 void writer_trim(struct log_writer *writer)
 {
-	if (writer_is_open(writer) && writer->segment.sequence <= writer->header.segment_count)
+	if (writer_is_open(writer) && writer->segment.index + 1 == writer->segment.ever_used)
 		log_file_trim(writer, writer->segment.next);
 }

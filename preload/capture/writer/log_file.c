@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/writer/folder.h"
+#include "capture/writer/header.h"
 
 enum { FIRST_SIZE = SMALL_PAGE, LEAST_GROWTH = 16 << 10, MAPPED_AHEAD = 8 << 20 };
 
@@ -64,6 +66,17 @@ static void set_lost_mark(int folder, struct log_writer *writer, bool is_lost)
 	writer->file.is_marked_lost = fd >= 0;
 }
 
+/* A mapping keeps the lock of a closed descriptor, except on some stacked file systems. */
+static bool is_still_locked(int folder, const char *name)
+{
+	long fd = sys(SYS_openat, folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	bool is_locked = sys(SYS_flock, fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
+	sys(SYS_close, fd);
+	return is_locked;
+}
+
 static long create_in(int folder, struct log_writer *writer)
 {
 	char name[sizeof writer->file.name + sizeof LOG_SUFFIX];
@@ -72,8 +85,15 @@ static long create_in(int folder, struct log_writer *writer)
 	int fd = folder_create_file(folder, name);
 	if (fd < 0)
 		return fd;
+	/* That tells those who make room, in any container, that the log is in use. */
+	bool locks =
+		settings_max_total(writer->settings) && sys(SYS_flock, fd, LOCK_EX | LOCK_NB) == 0;
 	long result = fill_and_map(fd, writer);
 	sys(SYS_close, fd);
+	if (result == 0 && locks && is_still_locked(folder, name)) {
+		writer->header.is_locked = true;
+		header_publish(writer);
+	}
 	if (result < 0)
 		sys(SYS_unlinkat, folder, name, 0);
 	set_lost_mark(folder, writer, result == -ENOSPC || result == -EDQUOT);

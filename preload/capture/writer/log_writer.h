@@ -16,6 +16,7 @@ struct mapped_log {
 
 struct segment_cursor {
 	uint64_t sequence;
+	uint32_t index, ever_used; /* of this segment; how many of them hold something */
 	uint64_t start, next, end; /* offsets of the segment and of its next record */
 	uint64_t resident_from;
 	uint64_t retry_ns; /* after the disk has failed us, when to try again */
@@ -33,6 +34,14 @@ struct saved_names {
 	struct lock lock;
 	atomic_bool is_wanted; /* by some module */
 	uint64_t bytes;
+};
+
+/* Its part in keeping the folder under PSAMP_MAX_TOTAL. */
+struct cap_state {
+	uint64_t log_size;	   /* for which room has been claimed */
+	uint64_t retry_ns;	   /* after a refusal */
+	_Atomic uint64_t unbooked; /* bytes taken while the ledger was busy */
+	atomic_bool wants_room;
 };
 
 /* The copies of the files in which runtimes name their generated code. */
@@ -61,6 +70,7 @@ struct log_writer {
 	struct mapped_log file;
 	struct segment_cursor segment;
 	struct stack_table stacks;
+	struct cap_state cap;
 	struct saved_names names;
 	struct jit_copies jit;
 	uint32_t process_epoch, events_epoch, event_count;

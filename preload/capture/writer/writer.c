@@ -3,6 +3,7 @@
 #include "abi/varint.h"
 #include "base/libunwind_copy.h"
 #include "base/sys.h"
+#include "capture/cap/cap.h"
 #include "capture/names/jit_maps.h"
 #include "capture/names/save_names.h"
 #include "capture/writer/log_file.h"
@@ -22,9 +23,11 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 	writer->lost_while_busy = 0;
 	writer->file = (struct mapped_log){0};
 	writer->segment = (struct segment_cursor){0};
+	writer->cap = (struct cap_state){0};
 	writer->jit = (struct jit_copies){.is_wanted = writer->jit.is_wanted};
 	header_reset(writer, flags);
 	jit_maps_start(writer);
+	save_names_after_fork(writer);
 }
 
 static void count_lost(struct log_writer *writer, enum log_loss cause, uint64_t count)
@@ -147,13 +150,15 @@ void writer_lost(struct log_writer *writer, enum log_loss cause, uint64_t count)
 bool writer_save_files(struct log_writer *writer, uint64_t now_ns)
 {
 	bool saved = save_wanted_names(writer);
-	return jit_maps_poll(writer, now_ns) || saved;
+	saved |= jit_maps_poll(writer, now_ns);
+	return cap_make_room(writer) || saved;
 }
 
 void writer_flush_files(struct log_writer *writer)
 {
 	save_wanted_names(writer);
 	jit_maps_flush(writer);
+	cap_make_room(writer);
 }
 
 void writer_close(struct log_writer *writer)

@@ -2,10 +2,13 @@
 
 #include <sys/param.h>
 
+#include "profile/load/removals.h"
 #include "profile/load/unattributed.h"
 
 /* The kernel's slowest tick, twice. */
 enum { SHORT_PROCESS_NS = 20000000 };
+
+enum { SLOWEST_EXEC_NS = 2000000000 };
 
 static uint64_t excess(uint64_t value, uint64_t other)
 {
@@ -19,11 +22,21 @@ static const struct log_header *previous_image(const struct builder *builder, ui
 	return previous == PROFILE_NONE ? &none : &builder->recording.logs.at[previous].file.header;
 }
 
+/* Whether the log of an earlier image or of a descendant may have been removed. */
+static bool may_lack_relatives(const struct builder *builder, const struct log_header *header)
+{
+	const struct log_removals *removals = &builder->profile->removals;
+	return removals->logs && removals->until_ns + SLOWEST_EXEC_NS >= header->start_realtime_ns;
+}
+
 /* The process's CPU clock where the part of it that this log accounts for begins. */
 static uint64_t begin_cpu_ns(const struct builder *builder, uint32_t log)
 {
 	const struct log_header *header = &builder->recording.logs.at[log].file.header;
 	uint64_t begin_ns = MAX(header->cpu_begin_ns, previous_image(builder, log)->cpu_end_ns);
+	if (builder->recording.logs.at[log].previous == PROFILE_NONE &&
+	    !(header->flags & LOG_FLAG_FORKED) && may_lack_relatives(builder, header))
+		begin_ns = MAX(begin_ns, header->cpu_at_start_ns);
 	return MAX(begin_ns, builder->images[log].rotated_cpu_ns);
 }
 
@@ -47,8 +60,9 @@ static uint64_t image_cpu_ns(const struct builder *builder, uint32_t log)
 
 static bool is_whole(const struct builder *builder, uint32_t log)
 {
-	return !(builder->recording.logs.at[log].file.header.flags & LOG_FLAG_WINDOWED) &&
-	       !builder->images[log].rotated_cpu_ns;
+	const struct log_header *header = &builder->recording.logs.at[log].file.header;
+	return !(header->flags & LOG_FLAG_WINDOWED) && !builder->images[log].rotated_cpu_ns &&
+	       !may_lack_relatives(builder, header);
 }
 
 struct run_account {
@@ -197,6 +211,7 @@ static void measure_process(struct builder *builder, uint32_t log, struct profil
 
 struct error *account_for_rest(struct builder *builder)
 {
+	builder->profile->removals = recording_removals(&builder->recording);
 	AUTO_FREE uint64_t *unlogged_ns = unlogged_times(builder);
 	bool is_cpu_time = profile_is_cpu_time(builder->profile);
 	for (uint32_t log = 0; log < builder->recording.logs.count; log++) {

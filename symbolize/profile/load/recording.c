@@ -66,7 +66,11 @@ static void try_log(struct finder *finder, struct log_input file)
 {
 	bool is_blank;
 	struct error *error = add_log(finder, file, &is_blank);
-	skip_bad_file(finder, error, is_blank);
+	/* PSAMP_MAX_TOTAL may have removed it since the folder was listed. */
+	if (error && !file.data && lstat(file.path, &(struct stat){0}) && errno == ENOENT)
+		error_free(error);
+	else
+		skip_bad_file(finder, error, is_blank);
 }
 
 static void add_saved_dir(struct recording *recording, const char *path)

@@ -94,12 +94,37 @@ static void note_losses(struct profile *profile)
 			 "choose a faster disk with PSAMP_DIR, or lighten the machine's load"},
 		[LOG_LOST_THROTTLED] = {"the kernel throttled them",
 					"keep PSAMP_FREQ below kernel.perf_event_max_sample_rate"},
+		[LOG_LOST_MAX_TOTAL] = {"running processes had filled PSAMP_MAX_TOTAL",
+					"raise PSAMP_MAX_TOTAL, lower PSAMP_FREQ, or let their "
+					"logs rotate with PSAMP_ROTATE"},
 	};
 	for (unsigned i = 0; i < LOG_LOSS_CAUSES; i++)
 		if (i == LOG_LOST_DISK)
 			note_disk_losses(profile);
 		else
 			note_loss(profile, losses[i], profile_lost(profile, i));
+}
+
+static void note_removals(struct profile *profile)
+{
+	const struct log_removals *removals = &profile->removals;
+	if (!removals->logs)
+		return;
+	AUTO_FREE char *when =
+		removals->until_ns <= profile->start_realtime_ns
+			? xstrdup("before this recording")
+			: xformat("in the recording's first %s",
+				  amount(LOG_UNIT_NS,
+					 removals->until_ns - profile->start_realtime_ns)
+					  .text);
+	notices_inform(
+		&profile->notices, "removed",
+		error_with_remedy("a larger PSAMP_MAX_TOTAL keeps more",
+				  "the folder's cap removed %s log%s with %s of CPU time, of "
+				  "processes that ended %s",
+				  amount(LOG_UNIT_COUNT, removals->logs).text,
+				  removals->logs == 1 ? "" : "s",
+				  amount(LOG_UNIT_NS, removals->cpu_ns).text, when));
 }
 
 static void note_gaps(struct profile *profile)
@@ -110,7 +135,9 @@ static void note_gaps(struct profile *profile)
 			notices_inform(
 				&profile->notices, "rotated",
 				error_with_remedy(
-					"a larger PSAMP_MAX_SIZE keeps more",
+					process->header.met_max_total
+						? "a larger PSAMP_MAX_TOTAL keeps more"
+						: "a larger PSAMP_MAX_SIZE keeps more",
 					"the first %s of %s (pid %u) rotated out, with %s of CPU time",
 					amount(LOG_UNIT_NS, process->rotated_ns).text,
 					process->comm, process->pid,
@@ -145,6 +172,7 @@ static void note_modules(struct profile *profile)
 void note_what_is_missing(struct profile *profile)
 {
 	note_losses(profile);
+	note_removals(profile);
 	note_gaps(profile);
 	note_modules(profile);
 }

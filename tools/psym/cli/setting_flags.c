@@ -37,6 +37,7 @@ static struct spelling spelling_of(const struct setting *setting)
 		[SETTING_TEXT] = "TEXT", [SETTING_FOLDER] = "DIR",   [SETTING_RATE] = "HZ",
 		[SETTING_PERIOD] = "N",	 [SETTING_COUNT] = "N",	     [SETTING_DURATION] = "TIME",
 		[SETTING_SIZE] = "SIZE", [SETTING_CHOICE] = "WHICH", [SETTING_SWITCH] = NULL,
+		[SETTING_CAP] = "SIZE",
 	};
 	return (struct spelling){.argument = arguments[setting->type]};
 }

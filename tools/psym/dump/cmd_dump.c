@@ -45,7 +45,12 @@ static void dump_header(struct dump_line *line, const struct log_input *file)
 	FIELD(engine_errno);
 	FIELD(disk_errno);
 	FIELD(unwinder);
+	FIELD(is_locked);
+	FIELD(met_max_total);
 #undef FIELD
+	dump_number(line, "removed_logs", header->removals.logs);
+	dump_number(line, "removed_cpu_ns", header->removals.cpu_ns);
+	dump_number(line, "removed_until_ns", header->removals.until_ns);
 	dump_begin_list(line, "lost");
 	for (size_t i = 0; i < LOG_LOSS_CAUSES; i++)
 		dump_number(line, NULL, header->lost[i]);

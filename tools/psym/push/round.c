@@ -170,7 +170,8 @@ static uint64_t recording_end_ns(const struct profile *profile, uint64_t now_ns)
 	return end_ns;
 }
 
-static void tell_of_load(struct pusher *pusher, const struct unsent *unsent)
+static void tell_of_load(struct pusher *pusher, const struct event_state *event,
+			 const struct unsent *unsent)
 {
 	const struct profile *profile = unsent->profile;
 	for (size_t i = 0; i < profile->notices.count; i++) {
@@ -182,9 +183,17 @@ static void tell_of_load(struct pusher *pusher, const struct unsent *unsent)
 	for (size_t i = 0; i < unsent->logs.count; i++)
 		if (unsent->logs.at[i].has_rotated_past)
 			warn_once(pusher,
-				  error_with_remedy("push more often, or raise PSAMP_MAX_SIZE",
-						    "a part of %s rotated out before it was sent",
-						    profile->processes.at[i].log_path));
+				  error_with_remedy(
+					  profile->processes.at[i].header.met_max_total
+						  ? "push more often, or raise PSAMP_MAX_TOTAL"
+						  : "push more often, or raise PSAMP_MAX_SIZE",
+					  "a part of %s rotated out before it was sent",
+					  profile->processes.at[i].log_path));
+	if (event->until_ns && profile->removals.until_ns > event->until_ns)
+		warn_once(pusher,
+			  error_with_remedy("push more often, or raise PSAMP_MAX_TOTAL",
+					    "logs were removed from %s before they were sent",
+					    pusher->options->recording));
 }
 
 static void tell_of_sending(const struct sending *sending, bool is_last)
@@ -258,7 +267,7 @@ static struct error *push_event(struct pusher *pusher, struct event_state *event
 		if (!*load_error)
 			*load_error = note_events(pusher, event, unsent.profile);
 		if (!*load_error) {
-			tell_of_load(pusher, &unsent);
+			tell_of_load(pusher, event, &unsent);
 			error = send_load(pusher, event, &unsent, now_ns, is_last, &has_more);
 		}
 		unsent_free(&unsent);

@@ -229,6 +229,8 @@ void print_json(const struct report *report)
 	json_uint(json, "samples", profile->sample_count);
 	json_uint(json, "lost", profile_lost(profile, LOG_LOSS_CAUSES));
 	json_uint(json, "lost_logs", profile->lost_logs);
+	json_uint(json, "removed_logs", profile->removals.logs);
+	json_seconds(json, "removed_cpu_seconds", profile->removals.cpu_ns);
 	json_times(json, report);
 	json_double(json, "complete_stacks", report->quality.complete_stacks);
 	json_double(json, "named_frames", report->quality.named_frames);
