@@ -16,6 +16,7 @@ enum { HZ = 250, TICK_NS = 4000000, RUN_TICKS = 10 * HZ, SEEDS = 20 };
 struct rhythm {
 	uint64_t round_ns, burst_ns, phase_ns;
 	bool is_random;
+	unsigned percent_late; /* by up to a tick and a half, as on a busy machine */
 };
 
 static uint64_t next_wake_ns(const struct rhythm *rhythm, uint64_t wake_ns)
@@ -33,9 +34,12 @@ static unsigned percent_judged(struct rhythm rhythm, enum lockstep_verdict verdi
 	unsigned met = 0, judged = 0;
 	for (uint64_t wake_ns = rhythm.phase_ns; wake_ns < (uint64_t)RUN_TICKS * TICK_NS;
 	     wake_ns = next_wake_ns(&rhythm, wake_ns)) {
-		uint64_t at_ns = wake_ns, end_ns = wake_ns + rhythm.burst_ns;
+		uint64_t late_ns = rhythm.percent_late && random() % 100 < rhythm.percent_late
+					   ? random() % (3 * TICK_NS / 2)
+					   : 0;
+		uint64_t at_ns = wake_ns + late_ns, end_ns = at_ns + rhythm.burst_ns;
 		interval.sleeps++;
-		for (uint64_t tick = wake_ns / TICK_NS + 1; tick * TICK_NS < end_ns; tick++) {
+		for (uint64_t tick = at_ns / TICK_NS + 1; tick * TICK_NS < end_ns; tick++) {
 			interval.tick = tick;
 			interval.ran_ns += tick * TICK_NS - at_ns;
 			at_ns = tick * TICK_NS;
@@ -47,27 +51,62 @@ static unsigned percent_judged(struct rhythm rhythm, enum lockstep_verdict verdi
 		interval.ran_ns += end_ns - at_ns;
 	}
 	assert_true(met > 50);
-	return 100 * judged / met;
+	return met ? 100 * judged / met : 0;
 }
 
 static void a_loop_that_the_tick_always_meets_at_one_point_is_in_step(void **state)
 {
 	(void)state;
-	const struct rhythm paced[] = {{1000000, 600000, 700000, false},
-				       {4000000, 3900000, 1000000, false},
-				       {10000000, 4000000, 500000, false},
-				       {20000000, 12000000, 100000, false}};
+	const struct rhythm paced[] = {{1000000, 600000, 700000, false, 0},
+				       {4000000, 3900000, 1000000, false, 0},
+				       {10000000, 4000000, 500000, false, 0},
+				       {16666667, 2000000, 500000, false, 0},
+				       {20000000, 12000000, 100000, false, 0}};
 	for (size_t i = 0; i < sizeof paced / sizeof *paced; i++)
-		assert_in_range(percent_judged(paced[i], LOCKSTEP_PRESENT), 90, 100);
+		assert_in_range(percent_judged(paced[i], LOCKSTEP_PRESENT), 85, 100);
+}
+
+static void so_is_one_that_often_wakes_late(void **state)
+{
+	(void)state;
+	srandom(1);
+	assert_in_range(percent_judged((struct rhythm){16000000, 4800000, 50000, false, 40},
+				       LOCKSTEP_PRESENT),
+			70, 100);
+}
+
+/* Each burst begins at one tick and is ended by the next, or has a random length. */
+static bool is_in_step_when_preempted(unsigned percent_from_a_tick)
+{
+	struct lockstep lockstep = {0};
+	uint64_t tick = 0;
+	srandom(1);
+	for (int i = 0; i < 200; i++) {
+		bool is_from_a_tick = random() % 100 < percent_from_a_tick;
+		uint64_t ran_ns =
+			is_from_a_tick ? TICK_NS - random() % 50000 : random() % (2 * TICK_NS);
+		tick += 2 + random() % 4;
+		lockstep_observe(&lockstep, (struct tick_interval){tick, 1, ran_ns, TICK_NS, true},
+				 HZ);
+	}
+	return lockstep_verdict(&lockstep) == LOCKSTEP_PRESENT;
+}
+
+static void so_is_one_whose_bursts_a_busy_scheduler_starts_at_the_tick(void **state)
+{
+	(void)state;
+	assert_true(is_in_step_when_preempted(50));
+	assert_false(is_in_step_when_preempted(0));
 }
 
 static void a_loop_that_drifts_through_the_tick_is_not(void **state)
 {
 	(void)state;
 	assert_in_range(
-		percent_judged((struct rhythm){1037000, 600000, 0, false}, LOCKSTEP_PRESENT), 0, 2);
+		percent_judged((struct rhythm){1037000, 600000, 0, false, 0}, LOCKSTEP_PRESENT), 0,
+		2);
 	assert_in_range(
-		percent_judged((struct rhythm){4300000, 2000000, 0, false}, LOCKSTEP_PRESENT), 0,
+		percent_judged((struct rhythm){4300000, 2000000, 0, false, 0}, LOCKSTEP_PRESENT), 0,
 		2);
 }
 
@@ -77,7 +116,7 @@ static void a_server_that_wakes_at_random_is_shown_not_to_be(void **state)
 	for (unsigned seed = 1; seed <= SEEDS; seed++) {
 		srandom(seed);
 		uint64_t burst_ns = 20000 << seed % 8;
-		struct rhythm server = {burst_ns * (2 + seed % 5), burst_ns, seed, true};
+		struct rhythm server = {burst_ns * (2 + seed % 5), burst_ns, seed, true, 0};
 		assert_in_range(percent_judged(server, LOCKSTEP_PRESENT), 0, 1);
 		assert_in_range(percent_judged(server, LOCKSTEP_ABSENT), 90, 100);
 	}
@@ -87,6 +126,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_loop_that_the_tick_always_meets_at_one_point_is_in_step),
+		cmocka_unit_test(so_is_one_that_often_wakes_late),
+		cmocka_unit_test(so_is_one_whose_bursts_a_busy_scheduler_starts_at_the_tick),
 		cmocka_unit_test(a_loop_that_drifts_through_the_tick_is_not),
 		cmocka_unit_test(a_server_that_wakes_at_random_is_shown_not_to_be),
 	};

@@ -29,7 +29,7 @@ static void observe_tick(struct cpu_sampler *cpu, const struct tick *tick)
 	if (met_ns && !tick->is_late)
 		lockstep_observe(&cpu->lockstep,
 				 (struct tick_interval){cpu_tick_number(), tick->sleeps,
-							tick->ran_ns, met_ns},
+							tick->ran_ns, met_ns, tick->preemptions},
 				 NS_PER_S / tick_ns);
 }
 

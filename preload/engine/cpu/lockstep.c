@@ -10,6 +10,10 @@ enum {
 	LEAST_BEATS = 16,
 	SUSPICIOUS_BEATS = 8,
 	MOST_MISSED_BEATS = 2, /* in a row: a late wake-up is made up for by the next */
+	LEAST_PEAK = 12,
+	MOST_PEAKS = 5, /* in a cycle: more of them are a fair sample */
+	SUSPECT_TICKS = 64,
+	LEAST_REPEATS = 7, /* among the recent intervals, within 2% */
 	LOOK_EVERY = 256,
 	LOOK_FOR = 24,
 };
@@ -51,12 +55,49 @@ static void follow_rhythm(struct lockstep *lockstep, struct tick_interval interv
 		lockstep->paced_until = interval.tick + MIN(2 * length, 4 * ticks_per_second);
 }
 
+/* A loop of a round number of milliseconds or hertz repeats in a multiple of one of these. */
+static const unsigned CYCLE_TICKS[] = {2, 3, 5, 25};
+
+static void find_peaks(struct tick_cycles *cycles, uint64_t tick, unsigned ticks_per_second)
+{
+	if (!cycles->total)
+		cycles->began = tick;
+	if (cycles->total++ == UINT8_MAX - 1) {
+		cycles->total /= 2;
+		for (size_t i = 0; i < sizeof cycles->counts; i++)
+			cycles->counts[i] /= 2;
+	}
+	uint8_t *counts = cycles->counts;
+	bool is_peak = false;
+	for (size_t i = 0; i < COUNT_OF(CYCLE_TICKS); counts += CYCLE_TICKS[i++]) {
+		unsigned length = CYCLE_TICKS[i], here = ++counts[tick % length];
+		unsigned beside =
+			MAX(counts[(tick + 1) % length], counts[(tick + length - 1) % length]);
+		is_peak |= here >= 3 * beside + LEAST_PEAK && here * MOST_PEAKS >= cycles->total;
+	}
+	cycles->is_on_peak = is_peak && tick - cycles->began >= ticks_per_second / 2;
+	if (is_peak)
+		cycles->peak_tick = tick;
+}
+
+static void find_repeats(struct lockstep *lockstep, uint64_t ran_ns)
+{
+	unsigned us = MIN(ran_ns / 1000, UINT16_MAX), repeats = 0;
+	for (size_t i = 0; i < RECENT_INTERVALS; i++)
+		repeats += lockstep->recent_us[i] > us - us / 50 &&
+			   lockstep->recent_us[i] < us + us / 50;
+	lockstep->recent_us[lockstep->recents++ % RECENT_INTERVALS] = us;
+	if (repeats >= LEAST_REPEATS)
+		lockstep->repeating = 2 * RECENT_INTERVALS;
+}
+
 void lockstep_observe(struct lockstep *lockstep, struct tick_interval interval,
 		      unsigned ticks_per_second)
 {
+	uint64_t met_ticks = (interval.met_ns * ticks_per_second + NS_PER_S / 2) / NS_PER_S;
+	uint64_t ticks = interval.tick - lockstep->latest_tick - lockstep->awake_ticks;
 	if (!interval.sleeps) {
-		lockstep->awake_ticks +=
-			(interval.met_ns * ticks_per_second + NS_PER_S / 2) / NS_PER_S;
+		lockstep->awake_ticks += met_ticks;
 		if (lockstep->awake_ticks >= LONG_BURST_TICKS)
 			*lockstep = (struct lockstep){.intervals = lockstep->intervals};
 		return;
@@ -64,6 +105,15 @@ void lockstep_observe(struct lockstep *lockstep, struct tick_interval interval,
 	lockstep->awake_ticks = 0;
 	count_ticks(lockstep, interval);
 	follow_rhythm(lockstep, interval, ticks_per_second);
+	/* While every tick meets the thread, its timer's interval alone says which ones are seen.
+	 */
+	if (ticks <= met_ticks || interval.tick - lockstep->cycles.peak_tick > ticks_per_second * 4)
+		lockstep->cycles.is_on_peak = false;
+	if (ticks > met_ticks && !interval.was_preempted)
+		find_peaks(&lockstep->cycles, interval.tick, ticks_per_second);
+	lockstep->repeating -= lockstep->repeating > 0;
+	if (interval.was_preempted && interval.sleeps == 1)
+		find_repeats(lockstep, interval.ran_ns);
 	lockstep->latest_tick = interval.tick;
 	lockstep->intervals++;
 }
@@ -79,7 +129,8 @@ static bool differs_by(const struct lockstep *lockstep, double deviations)
 enum lockstep_verdict lockstep_verdict(const struct lockstep *lockstep)
 {
 	uint64_t ran = lockstep->ran_ns, met = lockstep->met_ns;
-	if (lockstep->latest_tick < lockstep->paced_until)
+	if (lockstep->latest_tick < lockstep->paced_until || lockstep->cycles.is_on_peak ||
+	    lockstep->repeating)
 		return LOCKSTEP_PRESENT;
 	if (!met)
 		return LOCKSTEP_UNKNOWN;
@@ -87,9 +138,11 @@ enum lockstep_verdict lockstep_verdict(const struct lockstep *lockstep)
 	if ((2 * met > 3 * ran || ran > 3 * met) && lockstep->weight > 1 && differs_by(lockstep, 4))
 		return LOCKSTEP_PRESENT;
 	bool is_even = (4 * met < 5 * ran && 4 * ran < 5 * met) || !differs_by(lockstep, 3);
-	return is_even && lockstep->weight >= LEAST_WEIGHT && lockstep->beats < SUSPICIOUS_BEATS
-		       ? LOCKSTEP_ABSENT
-		       : LOCKSTEP_UNKNOWN;
+	bool had_peak = lockstep->cycles.peak_tick &&
+			lockstep->latest_tick - lockstep->cycles.peak_tick < SUSPECT_TICKS;
+	bool is_suspect = had_peak || lockstep->beats >= SUSPICIOUS_BEATS;
+	return is_even && lockstep->weight >= LEAST_WEIGHT && !is_suspect ? LOCKSTEP_ABSENT
+									  : LOCKSTEP_UNKNOWN;
 }
 
 bool lockstep_wants_every_tick(const struct lockstep *lockstep)

@@ -117,6 +117,7 @@ struct tick cpu_timer_read(struct cpu_timer *timer, const ucontext_t *context)
 	tick.ran_ns = advance(&timer->cpu_ns, tick.cpu_ns);
 	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
 	tick.sleeps = advance(&timer->sleeps, usage.ru_nvcsw);
+	tick.preemptions = advance(&timer->preemptions, usage.ru_nivcsw);
 	tick.is_late = tick.user_ns > timer->expected_ns + 2 * cpu_tick_ns();
 	timer->expected_ns = timer->interval_ns;
 	if (context && tick.system_ns)

@@ -16,7 +16,7 @@ struct cpu_timer {
 	uint64_t expected_ns; /* the most that can pass until the next signal, unless it is blocked
 			       */
 	/* At the latest reading. The last two are as the kernel's ticks count them. */
-	uint64_t sleeps, cpu_ns, user_ns, system_ns;
+	uint64_t sleeps, preemptions, cpu_ns, user_ns, system_ns;
 };
 
 /* The time since the previous reading. */
@@ -24,7 +24,7 @@ struct tick {
 	uint64_t cpu_ns; /* the thread's CPU clock at its end */
 	uint64_t ran_ns;
 	uint64_t user_ns, system_ns; /* as the ticks count it */
-	uint64_t sleeps;
+	uint64_t sleeps, preemptions;
 	bool is_late; /* the signal was blocked, and the thread has moved on */
 	enum log_activity activity;
 	uint64_t cause; /* enum log_cause */
