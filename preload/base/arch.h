@@ -31,14 +31,11 @@ struct arch {
 	unsigned sp_column, fp_column, return_column; /* in CFI */
 	unsigned relative_relocation;		      /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
-	bool locals_lie_above_fp; /* so that a frame pointer does not give the caller's sp */
-	bool libc_keeps_fp;	  /* and so ends each thread's chain of them with 0 */
-	/*
-	 * Where no CFI describes the return from a signal handler: its code, and how far above the
-	 * sp the interrupted registers lie, in the order of perf_register_mask. Else 0.
-	 */
-	uint64_t signal_return_code;
-	unsigned signal_registers_offset;
+	bool locals_lie_above_fp;	/* so that a frame pointer does not give the caller's sp */
+	bool libc_keeps_fp;		/* and so ends each thread's chain of them with 0 */
+	bool libc_returns_from_signals; /* else the kernel has the code for that */
+	unsigned
+		signal_registers_offset; /* from the sp at that code to the interrupted registers */
 };
 
 extern const struct arch arch;
@@ -59,6 +56,9 @@ struct position arch_context_position(const ucontext_t *context);
 /* values holds the registers of perf_register_mask, in the kernel's order. */
 void arch_registers_from_perf(struct registers *registers, const uint64_t *values);
 
+/* values holds the register_count + 1 words at signal_registers_offset. */
+void arch_registers_from_signal(struct registers *registers, const uint64_t *values);
+
 /* The named field that libunwind's register number stands for; NULL if it is among the others. */
 uint64_t *arch_named_register(struct registers *registers, int number);
 
@@ -69,6 +69,9 @@ uint64_t arch_strip_address(uint64_t address);
 uint64_t arch_context_root(void);
 
 enum { ARCH_CODE_BYTES = 8 };
+
+/* Whether this is the code to which a signal's handler returns. */
+bool arch_is_signal_return(const uint8_t code[ARCH_CODE_BYTES]);
 
 /*
  * For code without CFI, given the instructions at its pc: if they show that fp does not point at

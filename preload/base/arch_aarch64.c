@@ -29,7 +29,6 @@ const struct arch arch = {
 	.symbol_relocations = {R_AARCH64_ABS64, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
 	.locals_lie_above_fp = true,
 	.libc_keeps_fp = true,
-	.signal_return_code = (uint64_t)SVC_0 << 32 | 0xd2801168, /* mov x8, 139; svc 0 */
 	.signal_registers_offset = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs),
 };
 
@@ -101,6 +100,11 @@ void arch_registers_from_context(struct registers *registers, const ucontext_t *
 	arch_registers_from_perf(registers, (const uint64_t *)first);
 }
 
+void arch_registers_from_signal(struct registers *registers, const uint64_t *values)
+{
+	arch_registers_from_perf(registers, values);
+}
+
 uint64_t *arch_named_register(struct registers *registers, int number)
 {
 	return number == PC   ? &registers->pc
@@ -150,6 +154,12 @@ bool arch_is_frameless_leaf(const uint8_t call[ARCH_CALL_BYTES], uint64_t return
 			return false;
 	}
 	return true;
+}
+
+bool arch_is_signal_return(const uint8_t code[ARCH_CODE_BYTES])
+{
+	static const uint32_t instructions[] = {0xd2801168 /* mov x8, 139 */, SVC_0};
+	return !memcmp(code, instructions, sizeof instructions);
 }
 
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)

@@ -24,6 +24,8 @@ const struct arch arch = {
 	.return_column = RIP,
 	.relative_relocation = R_X86_64_RELATIVE,
 	.symbol_relocations = {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT},
+	.libc_returns_from_signals = true,
+	.signal_registers_offset = offsetof(ucontext_t, uc_mcontext.gregs),
 };
 
 #define FUNCTION(name, body)                                                                       \
@@ -83,14 +85,19 @@ static void name_registers(struct registers *registers, uint64_t pc)
 	registers->known = (1 << RIP) - 1;
 }
 
-void arch_registers_from_context(struct registers *registers, const ucontext_t *context)
+void arch_registers_from_signal(struct registers *registers, const uint64_t *values)
 {
 	static const uint8_t slots[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
 					REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
 					REG_R12, REG_R13, REG_R14, REG_R15};
 	for (int i = 0; i < RIP; i++)
-		registers->other[i] = context->uc_mcontext.gregs[slots[i]];
-	name_registers(registers, context->uc_mcontext.gregs[REG_RIP]);
+		registers->other[i] = values[slots[i]];
+	name_registers(registers, values[REG_RIP]);
+}
+
+void arch_registers_from_context(struct registers *registers, const ucontext_t *context)
+{
+	arch_registers_from_signal(registers, (const uint64_t *)context->uc_mcontext.gregs);
 }
 
 __attribute__((hot)) struct position arch_context_position(const ucontext_t *context)
@@ -127,6 +134,13 @@ uint64_t arch_context_root(void)
 	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
 	makecontext(&context, (void (*)(void))arch_context_root, 0);
 	return *(uint64_t *)context.uc_mcontext.gregs[REG_RSP];
+}
+
+bool arch_is_signal_return(const uint8_t code[ARCH_CODE_BYTES])
+{
+	/* mov $15, %rax or %eax; syscall */
+	return !memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f", 8) ||
+	       !memcmp(code, "\xb8\x0f\0\0\0\x0f\x05", 7);
 }
 
 int arch_frameless_words(const uint8_t code[ARCH_CODE_BYTES], bool interrupted)

@@ -69,7 +69,7 @@ assert_times_are_right() {
 	assert_between "$(seconds_in rest_before)" 0.08 "$(jq '.rest_before * 2' times.json)"
 }
 
-@test "frame pointers, alloca and arrays of variable size give whole stacks or cut ones, never wrong ones" {
+@test "frame pointers, alloca and arrays of variable size give whole stacks or gaps, never wrong ones" {
 	[[ $(uname -m) == x86_64 ]] || does_not_apply "only x86-64 code is read"
 	local compiler
 	for compiler in 'gcc -O0' 'gcc -O2' 'gcc -O2 -fstack-clash-protection -fno-plt' 'clang -O2'; do
@@ -77,9 +77,10 @@ assert_times_are_right() {
 		rm -rf psamp.data
 		"${WALL[@]}" ./frames
 		assert_equal "$(sleeping_stacks | sed 's/;forward;/;/' | LC_ALL=C sort)" \
-			"[truncated];by_pointer
-[truncated];with_array
+			"main;[gap];with_array
 main;by_pointer
+main;dispatch;[gap];by_pointer
+main;dispatch_twice;[gap];by_pointer
 main;recursive;recursive;recursive
 main;scene_aligned;calls_aligned;aligned
 main;scene_fixed;calls_fixed;fixed

@@ -143,6 +143,22 @@ KEEP static void dispatch(void)
 		handlers[i](1);
 }
 
+KEEP static void earlier_by_pointer(int unused)
+{
+	char gap[600];
+	USE(gap);
+	by_pointer(0);
+	USE(unused);
+}
+
+/* The buffer holds every frame of a direct call, made from the same call through a pointer. */
+KEEP static void dispatch_twice(void)
+{
+	static void (*volatile handlers[])(int) = {earlier_by_pointer, by_pointer};
+	for (volatile int i = 0; i < 2; i++)
+		handlers[i](1);
+}
+
 int main(void)
 {
 	static void (*volatile pointers[])(int) = {by_pointer};
@@ -156,6 +172,7 @@ int main(void)
 	scene_in_library();
 	recursive(2);
 	dispatch();
+	dispatch_twice();
 	/* Nothing tells these two apart. */
 	for (int i = 0; i < 2; i++)
 		lookalikes[i]();

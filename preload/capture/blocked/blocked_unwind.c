@@ -2,9 +2,9 @@
 
 #include "base/util.h"
 #include "capture/unwind/rules.h"
+#include "capture/unwind/walk.h"
 
 enum {
-	UNKNOWN_FP = 1, /* nothing can be read through it */
 	MOST_ARGUMENT_BYTES = 64,
 	LARGEST_BARE_FRAME = 4 << 10, /* of a function without CFI */
 	LONGEST_BARE_FUNCTION = 32 << 10,
@@ -83,6 +83,7 @@ static bool pass_stuck_frame(struct frame_search *search, struct shape_cache *sh
 		return true;
 	search->stack->depth = search->depth;
 	search->stack->complete = false;
+	search->trail->count = search->count;
 	return false;
 }
 
@@ -103,6 +104,13 @@ static void end_at_go_scheduler(struct blocked_walker *walker, struct stack *sta
 			stack->complete = true;
 		}
 	}
+}
+
+static bool is_in_go(const struct target *target, const struct stack *stack)
+{
+	uint64_t last = stack->depth ? stack->frames[stack->depth - 1] : 0;
+	const struct module *module = modules_by_id(target, frame_module_id(last));
+	return module && module->is_go;
 }
 
 void unwind_blocked(struct blocked_walker *walker, struct target *target,
@@ -128,6 +136,9 @@ void unwind_blocked(struct blocked_walker *walker, struct target *target,
 			break;
 	modules_close_view(&search.view);
 	end_at_go_scheduler(walker, stack);
+	if (!stack->complete && walker->trail.count && !is_in_go(target, stack))
+		unwind_beyond_gap(&search.memory, walker->trail.steps[walker->trail.count - 1].sp,
+				  stack);
 	if (!stack->depth)
 		stack_push(stack, 0, position->sp);
 }

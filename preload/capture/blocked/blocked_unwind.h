@@ -1,7 +1,7 @@
 /*
  * Walks the stack of another thread, of which only the pc and sp are known. Where a frame needs the
  * frame pointer before any has restored it, the function's code has to tell where the frame ends.
- * What stays in doubt is left truncated.
+ * What stays in doubt is left out, as a gap.
  */
 #pragma once
 #include "capture/blocked/frame_search.h"

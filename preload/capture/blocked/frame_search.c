@@ -59,7 +59,7 @@ enum fit { MISFIT, DOUBTFUL, FITS };
  * What alloca gives holds the frames of earlier calls, whose walk may well be complete. They show
  * where they join the live ones: there the call is to another function, or may be to the stuck one.
  */
-static enum fit check_calls(struct frame_search *search, enum reach first_call)
+static enum fit check_calls(struct frame_search *search)
 {
 	enum fit fit = FITS;
 	for (size_t i = search->count; i + 1 < search->trail->count; i++) {
@@ -73,7 +73,7 @@ static enum fit check_calls(struct frame_search *search, enum reach first_call)
 		/* A signal or a new context leaves no call behind. */
 		if (as_stuck == CERTAIN || (call.target && as_walked == IMPOSSIBLE))
 			return MISFIT;
-		if (as_stuck >= first_call && !is_at_start(search, i))
+		if (as_stuck == POSSIBLE && !is_at_start(search, i))
 			fit = DOUBTFUL;
 	}
 	return fit;
@@ -122,7 +122,7 @@ uint64_t search_only_fitting_slot(struct frame_search *search, uint64_t from)
 		if (++trials > MOST_TRIALS)
 			return 0;
 		search_walk_from(search, slot, search_word_at(search, slot - 8));
-		enum fit fit = search->stack->complete ? check_calls(search, verdict) : MISFIT;
+		enum fit fit = search->stack->complete ? check_calls(search) : MISFIT;
 		if (fit == MISFIT)
 			continue;
 		/* The function may have made these calls itself, before it grew its frame. */

@@ -60,6 +60,8 @@ struct frame_shape function_shape(struct module_view *view, struct shape_cache *
 	const struct module *module = modules_find(view, function.start, false);
 	if (!module)
 		return (struct frame_shape){0};
+	if (!cache)
+		return measure(view, module, function);
 	uint64_t frame = frame_in(module, function.start);
 	size_t slot = hash_mix(0, frame) % COUNT_OF(cache->entries);
 	if (cache->entries[slot].frame != frame) {
@@ -114,6 +116,11 @@ static enum reach jumps_reach(struct module_view *view, struct function from,
 			verdict = POSSIBLE;
 	}
 	return verdict;
+}
+
+bool function_may_tail_call(struct module_view *view, struct function function)
+{
+	return jumps_reach(view, function, (struct function){0}) != IMPOSSIBLE;
 }
 
 enum reach call_reaches(struct module_view *view, struct branch call, struct function callee)

@@ -1,6 +1,7 @@
 /* What the code of loaded modules says about frames and their callers. */
 #pragma once
 #include "capture/modules/view.h"
+#include "capture/unwind/code_flow.h"
 #include "capture/unwind/machine_code.h"
 
 /* As runtime_addr. */
@@ -25,13 +26,15 @@ struct shape_cache {
 	} entries[256];
 };
 
+/* cache may be NULL. */
 struct frame_shape function_shape(struct module_view *view, struct shape_cache *cache,
 				  struct function function);
 
 /* The call that would return to an address, with PLT stubs followed; all zero if there is none. */
 struct branch call_returning_to(struct module_view *view, uint64_t return_addr);
 
-enum reach { IMPOSSIBLE, POSSIBLE, CERTAIN };
+/* Whether it may leave by a jump. May err towards yes. */
+bool function_may_tail_call(struct module_view *view, struct function function);
 
 /* Whether the call leads to the function, at once or by a tail call. */
 enum reach call_reaches(struct module_view *view, struct branch call, struct function callee);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/sys.h"
+#include "base/text.h"
 
 /* Guesses leave a place in a granule for a row that a sample asks for. */
 enum { MOST_LONG_GUESSES = RULE_WAYS - 1 };
@@ -68,4 +69,35 @@ void rule_cache_add_row(struct rule_buckets *buckets, uint64_t first, uint64_t l
 void rule_cache_add_frame(struct rule_buckets *buckets, uint64_t frame, union rule rule)
 {
 	insert(rule_bucket_of_frame(buckets, frame), frame, frame, rule);
+}
+
+static struct inferred_entry *inferred_bucket(struct rule_buckets *buckets, uint64_t frame)
+{
+	return buckets->inferred[rule_scatter(frame) >> (64 - INFERRED_BUCKET_BITS)];
+}
+
+static uint64_t inferred_check(uint64_t frame, const uint64_t words[2])
+{
+	return hash_mix(hash_mix(frame, words[0]), words[1]);
+}
+
+bool rule_cache_peek_inferred(struct rule_buckets *buckets, uint64_t frame, uint64_t words[2])
+{
+	const struct inferred_entry *bucket = inferred_bucket(buckets, frame);
+	for (const struct inferred_entry *entry = bucket; entry < bucket + INFERRED_WAYS; entry++) {
+		for (int i = 0; i < 2; i++)
+			words[i] = __atomic_load_n(&entry->words[i], __ATOMIC_RELAXED);
+		if (__atomic_load_n(&entry->check, __ATOMIC_RELAXED) ==
+		    inferred_check(frame, words))
+			return true;
+	}
+	return false;
+}
+
+void rule_cache_add_inferred(struct rule_buckets *buckets, uint64_t frame, const uint64_t words[2])
+{
+	struct inferred_entry *bucket = inferred_bucket(buckets, frame);
+	for (int way = INFERRED_WAYS - 1; way; way--)
+		bucket[way] = bucket[way - 1];
+	bucket[0] = (struct inferred_entry){inferred_check(frame, words), {words[0], words[1]}};
 }

@@ -18,9 +18,18 @@ struct rule_entry {
 	uint64_t check, bits;
 };
 
+enum { INFERRED_BUCKET_BITS = 12, INFERRED_WAYS = 2, REACH_CACHE_BITS = 13 };
+
+/* What machine code has shown of a frame that has no CFI. check guards it in the same way. */
+struct inferred_entry {
+	uint64_t check, words[2];
+};
+
 struct rule_buckets {
 	struct rule_entry of_granules[1 << RULE_BUCKET_BITS][RULE_WAYS];
 	struct rule_entry of_frames[1 << RULE_FRAME_BUCKET_BITS][RULE_WAYS];
+	struct inferred_entry inferred[1 << INFERRED_BUCKET_BITS][INFERRED_WAYS];
+	_Atomic uint64_t reaches[1 << REACH_CACHE_BITS]; /* whether a call leads to such a frame */
 };
 
 /* Of one process, since a frame holds the id that a module has there. Empty when zeroed. */
@@ -80,3 +89,6 @@ void rule_cache_add_row(struct rule_buckets *buckets, uint64_t first, uint64_t l
 			union rule rule, bool is_guess);
 
 void rule_cache_add_frame(struct rule_buckets *buckets, uint64_t frame, union rule rule);
+
+bool rule_cache_peek_inferred(struct rule_buckets *buckets, uint64_t frame, uint64_t words[2]);
+void rule_cache_add_inferred(struct rule_buckets *buckets, uint64_t frame, const uint64_t words[2]);

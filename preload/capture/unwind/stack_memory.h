@@ -62,5 +62,13 @@ static inline bool stack_memory_read(struct stack_memory *memory, uint64_t addre
 	       stack_memory_read_slowly(memory, address, value);
 }
 
+/* For a search, which may run off the end of a copy without having missed anything. */
+static inline bool stack_memory_scan(struct stack_memory *memory, uint64_t address, uint64_t *value)
+{
+	bool missed = memory->missed, is_read = stack_memory_read(memory, address, value);
+	memory->missed = missed;
+	return is_read;
+}
+
 /* Whether the process can read there now. Remembers the latest page. */
 bool stack_memory_can_read(struct stack_memory *memory, uint64_t address);

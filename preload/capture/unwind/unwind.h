@@ -1,4 +1,5 @@
-/* Walks a stack: by cached rules where there is CFI, by frame pointers elsewhere. */
+/* Walks a stack: by cached rules where there is CFI, by machine code or frame pointers elsewhere.
+ */
 #pragma once
 #include "capture/unwind/stack_memory.h"
 
@@ -16,6 +17,9 @@ struct trail {
  */
 void unwind_onward(const struct registers *registers, struct stack_memory *memory,
 		   struct trail *trail, struct stack *stack);
+
+/* Completes a stack by [gap] and the callers that are certain, if any. sp is its last frame's. */
+void unwind_beyond_gap(struct stack_memory *memory, uint64_t sp, struct stack *stack);
 
 /* time_ns is when the copy in memory was taken; 0 if the stack is live. */
 void unwind_stack(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,

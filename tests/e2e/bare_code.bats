@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Code without searchable CFI has whole stacks or a gap, and never a caller that has returned.
+
+load ../support/common
+load ../support/scenario
+
+setup() {
+	common_setup
+	needs_x86
+}
+
+@test "assembly has its callers, whatever it does to the sp" {
+	local mode function
+	for mode in PSAMP_ENGINE=timer PSAMP_DELIVERY=signal PSAMP_DELIVERY=auto; do
+		record_scenario "$mode" PSAMP_FREQ=5000 bare_code assembly
+		assert_share '^_start;.*;main;assembly' 90 100
+		assert_share 'decoy;(fixed|aligned|by_|calls_)|\[gap\]' 0 0
+	done
+	for function in fixed_frame aligned_frame by_switch 'calls_back;work'; do
+		assert_share ";main;assembly;$function" 5 60
+	done
+}
+
+@test "assembly that never returns has its callers" {
+	unharmed bare_code endless ';main;endless;never_returns;work_and_exit;work' 70
+}
+
+@test "a handler that returns through code without CFI has what it interrupted" {
+	unharmed bare_code bare_signal_return ';main;bare_signal_return;.*;handler;work' 70
+}
+
+@test "generated code without a frame pointer has its callers" {
+	unharmed bare_code generated_returns ';main;generated_returns;run_generated;calls_generated;[^;]*' 70
+}
+
+@test "generated code that leaves the frame pointer alone does not hide its caller" {
+	unharmed bare_code generated_keeps_fp ';run_generated;calls_with_fp;[^;]*' 70
+	assert_share ';run_generated;\[' 0 0
+}
+
+@test "beyond code that cannot be followed come a gap and the callers that are certain" {
+	record_scenario PSAMP_FREQ=5000 bare_code generated_jumps
+	assert_share ';start_thread;reaches_by_name;calls_generated;\[gap\];[^;]*$' 35 60
+	assert_share ';start_thread;reaches_by_name;dispatch;\[gap\];[^;]*$' 35 60
+	assert_share '(decoy|stale_callee).*;\[(gap|unknown)' 0 0
+}
+
+@test "a fiber's first frame is the start of its stack" {
+	record_scenario bare_code planted_fiber
+	assert_share '^fiber_end;work_and_exit;work' 70 100
+	record_scenario bare_code called_fiber
+	assert_share '^call_and_trap;work_and_exit;work' 70 100
+}
+
+@test "GMP, OpenBLAS, PCRE2's generated code and Boost's fibers give whole stacks and true totals" {
+	local library
+	for library in gmp openblas pcre boost_fiber; do
+		record_scenario PSAMP_FREQ=2000 OPENBLAS_NUM_THREADS=1 bare_libraries "$library"
+		assert_report '.complete_stacks >= 0.99' || fail "with $library"
+		assert_between "$(stack_share ';run;heavy') * $(report_field .seconds) / 100" 0.57 0.63
+		assert_between "$(stack_share ';run;light') * $(report_field .seconds) / 100" 0.285 0.315
+	done
+}
