@@ -41,12 +41,11 @@ SPIN='function spinInScript() { let sum = 0; for (let i = 0; i < 3e7; i++) sum ^
 	"$PSYM" record ./node
 }
 
-@test "Java gets its flags silently, or from the environment if a script starts it" {
-	run -0 "$PSYM" record -q java -XX:+PrintCommandLineFlags --version
-	assert_contains "$output" "+PreserveFramePointer"
-	assert_lacks "$output" "Picked up"
-	run -0 "$PSYM" record sh -c 'java -XX:+PrintCommandLineFlags --version 2>/dev/null'
-	assert_contains "$output" "+DumpPerfMapAtExit"
+@test "Java gets no flags, on its command line or in the environment" {
+	assert_equal "$("$PSYM" record -q java -XX:+PrintCommandLineFlags -version 2>&1)" \
+		"$(java -XX:+PrintCommandLineFlags -version 2>&1)"
+	run -1 "$PSYM" record -q java -XX:+Mistyped -version
+	run -1 env -u JAVA_TOOL_OPTIONS "$PSYM" record -q printenv JAVA_TOOL_OPTIONS
 }
 
 @test "the user's own runtime options come last, so they win" {
@@ -55,7 +54,6 @@ SPIN='function spinInScript() { let sum = 0; for (let i = 0; i < 3e7; i++) sum ^
 }
 
 @test "--no-jit-flags adds none" {
-	run -1 env -u NODE_OPTIONS -u JAVA_TOOL_OPTIONS "$PSYM" record -q --no-jit-flags \
-		printenv NODE_OPTIONS JAVA_TOOL_OPTIONS
+	run -1 env -u NODE_OPTIONS "$PSYM" record -q --no-jit-flags printenv NODE_OPTIONS
 	assert_equal "$output" ""
 }

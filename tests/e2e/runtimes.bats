@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Node and Java show their own functions, between native frames.
+# Node shows its own functions, between native frames.
 load ../support/common
 load ../support/names
 
@@ -68,14 +68,4 @@ assert_quality() {
 	record preloaded node --perf-basic-prof "$NAMES/app.js"
 	assert_quality
 	assert_share ';fibonacci;fibonacci' 15 100
-}
-
-@test "Java's methods stand between native frames, with either engine" {
-	javac -d . "$NAMES/App.java"
-	for launcher in env deny_perf; do
-		record as_user "$launcher" psym record -- "$(type -P java)" App
-		assert_quality
-		assert_share 'JavaCalls::call_helper.*;App.fibonacci\(int\);App.fibonacci' 10 100 --frames all
-		assert_share 'Java_java_util_zip_Deflater_deflate' 0.5 80
-	done
 }

@@ -2,10 +2,12 @@
 
 #include "base/sys.h"
 #include "capture/runtimes/cpython.h"
+#include "capture/runtimes/hotspot/hotspot.h"
 
 void runtimes_meet(struct target *target, const struct module *module)
 {
 	cpython_meet(target, module);
+	hotspot_meet(target, module);
 }
 
 void runtimes_merge(struct target *target, const struct runtime_thread *thread, struct stack *stack)
@@ -22,6 +24,7 @@ void runtimes_free(struct target *target)
 	if (!runtimes)
 		return;
 	cpython_free(runtimes->cpython);
+	hotspot_free(runtimes->hotspot);
 	unmap_memory(runtimes, sizeof *runtimes);
 	target->runtimes = NULL;
 }

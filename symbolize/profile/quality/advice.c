@@ -101,7 +101,7 @@ static const char *stack_remedy(const struct profile *profile, const struct find
 	if (used_unwinder(profile, LOG_UNWIND_FP))
 		return "record without PSAMP_UNWIND=fp, or compile with -fno-omit-frame-pointer";
 	if (last && last->module == PROFILE_NONE && has_module(profile, "libjvm.so"))
-		return "run java with -XX:+PreserveFramePointer, which psym record adds";
+		return "run java with -XX:+PreserveFramePointer";
 	if (last && last->module == PROFILE_NONE && used_unwinder(profile, LOG_UNWIND_DWARF))
 		return "record without PSAMP_UNWIND=dwarf: generated code has no unwind tables";
 	return "unless they exceed 2,048 frames, build that code with -fasynchronous-unwind-tables";
@@ -139,11 +139,9 @@ static bool has_generated_names(const struct profile *profile)
 static const char *runtime_remedy(const struct profile *profile)
 {
 	bool has_map = has_generated_names(profile);
-	if (has_module(profile, "libjvm.so") && has_map)
-		return "give java -XX:SweeperThreshold=100, so that it keeps old code until it exits";
 	if (has_module(profile, "libjvm.so"))
-		return "use psym record, or give java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-		       "-XX:+PreserveFramePointer -XX:SweeperThreshold=100 and let it exit";
+		return "use a JDK from 11 to 25; a later one can write a map, with "
+		       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
 	    has_module(profile, "libnode.so*"))
 		return has_map ? "give node --perf-prof, which also says when code was replaced"

@@ -1,9 +1,6 @@
-/* Asking Node and Java to write down the names of the code that they generate. */
+/* Asking Node to write down the names of the code that it generates. */
 #pragma once
 #include "psym/launch/program.h"
 
-/*
- * Adds their flags to this process's environment, ahead of the user's own so that those win.
- * Returns the arguments to run instead of argv; the array is to be freed, its strings are not.
- */
-char **add_runtime_flags(const struct program *program, char *const *argv);
+/* Adds its flags to this process's environment, ahead of the user's own so that those win. */
+void add_runtime_flags(const struct program *program, char *const *argv);

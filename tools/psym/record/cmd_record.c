@@ -21,7 +21,7 @@ static const struct flag own_flags[] = {
 	{"kernel", 0, FLAG_SWITCH, &wants_kernel, NULL,
 	 "add the kernel's frames; needs root, and records from outside"},
 	{"no-jit-flags", 0, FLAG_SWITCH, &leaves_runtimes_alone, NULL,
-	 "do not ask Node and Java for the names of generated code"},
+	 "do not ask Node for the names of generated code"},
 	{"quiet", 'q', FLAG_SWITCH, &is_quiet, NULL, "print no closing line"},
 	{0},
 };
@@ -136,7 +136,7 @@ _Noreturn static void record_preloaded(const struct settings *settings,
 	/* The recorder is what keeps Node's flags harmless. */
 	bool adds_flags = !leaves_runtimes_alone && !obstacle;
 	if (adds_flags)
-		command = add_runtime_flags(program, command);
+		add_runtime_flags(program, command);
 	warning(obstacle);
 
 	char run_id[RUN_ID_SIZE];
@@ -185,7 +185,7 @@ const struct command record_command = {
 		"Signals sent to psym are passed on, and psym ends as the command ended. If the\n"
 		"command was not run, the status is 2 (a bad setting), 125 (recording is\n"
 		"impossible), 126 (not executable) or 127 (not found).\n"
-		"Node and Java are asked to name their generated code.\n"
+		"Node is asked to name its generated code.\n"
 		"Static programs and running processes are recorded from outside, with perf\n"
 		"events. With -p there is no CMD, and Ctrl-C or --duration ends the recording.\n",
 	.examples = "psym record -- ./app --its-flags\n"

@@ -1,0 +1,105 @@
+#include "capture/runtimes/hotspot/hotspot.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "capture/runtimes/hotspot/code_cache.h"
+#include "capture/runtimes/hotspot/walk.h"
+#include "capture/runtimes/state.h"
+
+enum { MOST_FLAGS = 10000, FLAG_ORIGIN_MASK = 15 };
+
+/*
+ * By default the compilers describe only the places where a thread can stop. A hot loop's time
+ * would land on one line, and its inlined callees would vanish. This flag changes no code.
+ */
+static void ask_for_all_lines(struct jvm_reader *reader)
+{
+	static const char wanted[] = "DebugNonSafepoints";
+	const struct vm_structs *vm = reader->vm;
+	uint64_t flag = jvm_word(reader, vm->flags_at), count = jvm_word(reader, vm->flag_count_at);
+	for (size_t i = 0; i < MIN(count, MOST_FLAGS); i++, flag += vm->flag_bytes) {
+		char name[sizeof wanted];
+		jvm_read(reader, jvm_word(reader, flag + vm->flag_name), name, sizeof name);
+		if (memcmp(name, wanted, sizeof name) != 0)
+			continue;
+		bool *value = (bool *)jvm_word(reader, flag + vm->flag_address);
+		bool is_default = !(jvm_int(reader, flag + vm->flag_origin) & FLAG_ORIGIN_MASK);
+		if (is_default && target_can_read(reader->target, (uint64_t)value) &&
+		    page_is_writable(value))
+			*value = true;
+		return;
+	}
+}
+
+/* Fails while the JVM is still starting. */
+static bool find_code(struct jvm_reader *reader)
+{
+	struct hotspot *jvm = reader->jvm;
+	uint64_t queue = jvm_word(reader, jvm->vm.interpreter_at);
+	jvm->interpreter = jvm_word(reader, queue + jvm->vm.queue_start);
+	jvm->interpreter_size_at = queue + jvm->vm.queue_size;
+	jvm->call_stub_return = jvm_word(reader, jvm->vm.call_stub_return_at);
+	return jvm->interpreter && jvm->call_stub_return && code_cache_find_heaps(reader);
+}
+
+static enum jvm_state get_to_know(struct jvm_reader *reader)
+{
+	struct hotspot *jvm = reader->jvm;
+	enum log_runtime_status status =
+		vm_structs_read(reader->target, &jvm->tables, &jvm->vm, &jvm->version);
+	if (status == LOG_RUNTIME_OK && !find_code(reader))
+		return JVM_UNREAD;
+	if (status == LOG_RUNTIME_OK && reader->target->is_own)
+		ask_for_all_lines(reader);
+	char name[32] = "HotSpot 8 or older";
+	if (jvm->version)
+		FORMAT(name, "HotSpot %d", (int)jvm->version);
+	runtimes_report(reader->target, LOG_LANGUAGE_JAVA, status, name);
+	return status == LOG_RUNTIME_OK ? JVM_KNOWN : JVM_UNKNOWN;
+}
+
+static enum step_result step(struct target *target, struct registers *registers,
+			     struct stack_memory *memory, bool interrupted, struct stack *stack)
+{
+	struct runtimes *runtimes = target->runtimes;
+	struct hotspot *jvm = runtimes->hotspot;
+	struct jvm_reader reader = {
+		.target = target,
+		.jvm = jvm,
+		.vm = &jvm->vm,
+		.functions = &runtimes->functions,
+		.stack = memory,
+		.reads_directly = target->is_own && !memory->fetch,
+	};
+	enum jvm_state state = jvm->state;
+	if (state == JVM_UNREAD &&
+	    atomic_compare_exchange_strong(&jvm->state, &state, JVM_BEING_READ))
+		jvm->state = state = get_to_know(&reader);
+	if (state == JVM_BEING_READ)
+		return STEP_FAILED;
+	if (state != JVM_KNOWN || !code_heap_at(jvm, registers->pc))
+		return STEP_DECLINED;
+	reader.interpreter_size = jvm_int(&reader, jvm->interpreter_size_at);
+	return hotspot_walk(&reader, registers, interrupted, stack);
+}
+
+void hotspot_meet(struct target *target, const struct module *module)
+{
+	struct vm_tables tables;
+	if (!vm_tables_find(target, module, &tables))
+		return;
+	struct runtimes *runtimes = runtimes_of(target);
+	struct hotspot *jvm = runtimes && !runtimes->hotspot ? map_memory(sizeof *jvm) : NULL;
+	if (!jvm)
+		return;
+	jvm->tables = tables;
+	runtimes->hotspot = jvm;
+	atomic_thread_fence(memory_order_release);
+	target->step_generated = step;
+}
+
+void hotspot_free(struct hotspot *jvm)
+{
+	unmap_memory(jvm, sizeof *jvm);
+}

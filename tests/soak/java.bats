@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Java's frames on every version that conda-forge has, and with every garbage collector.
+
+load soak
+load ../support/java
+
+if is_short; then
+	mapfile -t JAVAS < <(javas 21)
+else
+	mapfile -t JAVAS < <(javas 11 17 20 21 22 23 24 25)
+fi
+
+setup_file() {
+	compile_java_workloads
+}
+
+version_of() {
+	"$1" --version | head -n 1
+}
+
+@test "known shares are within 3 points on every version" {
+	for java in "${JAVAS[@]}"; do
+		assert_java_shares "$java" 2 >worst
+		tally "$(version_of "$java"): off by $(<worst) points at most"
+	done
+}
+
+@test "every version survives class unloading at 10,000 Hz, with no wrong name" {
+	for java in "${JAVAS[@]}"; do
+		assert_survives_unloading "$java" "$(is_short && echo 1 || echo 10)"
+	done
+}
+
+@test "98% of javac's stacks are complete on every version" {
+	for java in "${JAVAS[@]}"; do
+		assert_javac_is_whole "$java" "$(is_short && echo 0 || echo 10)"
+		tally "$(version_of "$java"): $(<whole)% complete"
+	done
+}
+
+@test "ten minutes of javac at 10,000 Hz end as they do bare" {
+	! is_short || does_not_apply "it takes ten minutes"
+	assert_javac_is_whole "${JAVAS[-1]}" 600
+	tally "$(report_field .samples --names-only) samples, $(<whole)% complete"
+}
