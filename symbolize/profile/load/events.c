@@ -44,6 +44,8 @@ void events_choose(struct builder *builder)
 	else if (!strcmp(name, EVENT_ALLOC_PEAK))
 		builder->heap_view = HEAP_PEAK;
 	profile->is_heap = builder->heap_view != HEAP_ALLOCATED || !strcmp(name, EVENT_ALLOC);
+	if (profile->is_heap) /* even if no log is read far enough to say so */
+		profile->unit = LOG_UNIT_BYTES;
 	builder->logged_event = intern(&profile->strings, profile->is_heap ? EVENT_ALLOC : name);
 }
 
