@@ -103,6 +103,16 @@ has_accepted() {
 	assert_equal "$(delivered alloc_space) $(delivered page_faults) $(delivered cpu)" "3072 9 0"
 }
 
+@test "time that was sent without a record is not sent again when its thread ends" {
+	local lines=('sample stack=main;parse count=900')
+	printf '%s\n' 'log cpu_ms=1000 state=0' "${lines[@]}" | write_logs psamp.data
+	psym push --to out --service shop
+	printf '%s\n' 'log cpu_ms=1030' "${lines[@]}" 'unplaced cause=5 ms=130' | write_logs psamp.data
+	psym push --to out --service shop
+	read_profiles out/*
+	assert_near "$(delivered)" 1.03 0.001
+}
+
 @test "what exceeds Pyroscope's limits is split, and no two parts share a millisecond" {
 	start_store --now "$LOGS_BEGIN"
 	synth_logs psamp.data samples=60000 stacks=60000 functions=30000 threads=4 depth=12

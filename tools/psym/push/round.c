@@ -263,7 +263,7 @@ static struct error *push_event(struct pusher *pusher, struct event_state *event
 	for (bool has_more = true; has_more && !*load_error;) {
 		uint64_t now_ns = clock_ns(CLOCK_REALTIME);
 		struct unsent unsent;
-		*load_error = unsent_load(&unsent, pusher->options, event);
+		*load_error = unsent_load(&unsent, pusher->options, event, is_last);
 		if (!*load_error)
 			*load_error = note_events(pusher, event, unsent.profile);
 		if (!*load_error) {

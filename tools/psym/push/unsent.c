@@ -3,7 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "profile/sieve.h"
+
+#define YOUNG_NS (300 * SECOND_NS)
 
 enum { MOST_SAMPLES = 1 << 20 };
 
@@ -14,6 +17,7 @@ struct loading {
 	struct intmap mark_by_log;
 	VECTOR(uint32_t) marks; /* by process, as indexes: the vector of marks may move meanwhile */
 	struct intmap met_logs;
+	bool is_last;
 	/* The log being read: */
 	const struct log_input *file;
 	uint64_t from, segment_position, segment_offset, record_end;
@@ -136,6 +140,17 @@ static enum sieve_verdict judge(struct sieve *sieve, const struct log_record *re
 	return SIEVE_READ;
 }
 
+/*
+ * A running thread's samples lag its clock by up to 0.1 s. Sent as [unattributed], that time would
+ * arrive twice, which adds up in workers that are recycled. A killed process never says that it ended.
+ */
+static bool must_settle(const struct loading *loading)
+{
+	const struct log_header *header = &loading->file->header;
+	return !loading->is_last && header->state == LOG_RUNNING &&
+	       clock_ns(CLOCK_REALTIME) < header->start_realtime_ns + YOUNG_NS;
+}
+
 static void end_log(struct sieve *sieve, size_t sample_count)
 {
 	struct loading *loading = (struct loading *)sieve;
@@ -143,7 +158,7 @@ static void end_log(struct sieve *sieve, size_t sample_count)
 	struct unsent_log *log = current_log(loading);
 	log->end_sample = sample_count;
 	log->end_position = loading->record_end;
-	log->header_hash = loading->was_stopped ? 0 : hash_of(&loading->file->header);
+	log->header_hash = loading->was_stopped || must_settle(loading) ? 0 : hash_of(&loading->file->header);
 }
 
 static bool has_notice(const struct profile *profile, const char *code)
@@ -170,6 +185,13 @@ static void link_marks(struct loading *loading)
 		loading->unsent->logs.at[i].mark = &event->marks.at[moved_to[loading->marks.at[i]]];
 }
 
+static void discount(struct profile_sample *sample, uint64_t *sent)
+{
+	uint64_t part = MIN(*sent, sample->weight);
+	sample->weight -= part;
+	*sent -= part;
+}
+
 /* The loader took for [unattributed] all that it did not read, including what was sent before. */
 static void discount_sent(struct unsent *unsent)
 {
@@ -188,19 +210,25 @@ static void discount_sent(struct unsent *unsent)
 	}
 	for (size_t i = unsent->positions.count; i < profile->samples.count; i++) {
 		struct profile_sample *sample = &profile->samples.at[i];
-		uint64_t *left = &sent[profile->threads.at[sample->thread].process];
-		uint64_t discount = MIN(*left, sample->weight);
-		sample->weight -= discount;
-		*left -= discount;
+		discount(sample, &sent[profile->threads.at[sample->thread].process]);
+	}
+	/* At its end, a thread writes a record for time that has been sent without one. */
+	for (size_t i = 0; i < unsent->logs.count; i++) {
+		const struct unsent_log *log = &unsent->logs.at[i];
+		if (!log->header_hash || profile->processes.at[i].header.state == LOG_RUNNING)
+			continue;
+		for (size_t k = log->end_sample; sent[i] && k-- > log->first_sample;)
+			if (node_is_unattributed(profile, profile->samples.at[k].node))
+				discount(&profile->samples.at[k], &sent[i]);
 	}
 }
 
 struct error *unsent_load(struct unsent *unsent, const struct push_options *options,
-			  struct event_state *event)
+			  struct event_state *event, bool is_last)
 {
 	*unsent = (struct unsent){0};
 	struct loading loading = {
-		.sieve = {begin_log, judge, end_log}, .unsent = unsent, .event = event};
+		.sieve = {begin_log, judge, end_log}, .unsent = unsent, .event = event, .is_last = is_last};
 	for (uint32_t i = 0; i < event->marks.count; i++)
 		*intmap_slot(&loading.mark_by_log, event->marks.at[i].log) = i;
 	struct profile_options load = options->load;
