@@ -144,7 +144,7 @@ enum { LOG_FIRST_HEADER_SIZE = 224 }; /* in version 1 */
 struct log_segment {
 	uint64_t sequence; /* from 1; 0 while the segment is unused or being cleared */
 	uint64_t start_ns;
-	uint64_t cpu_ns; /* the process's CPU clock at start_ns: earlier time has rotated out */
+	uint64_t cpu_ns; /* the process's CPU clock at start_ns, less cpu_paused_ns until then */
 };
 
 /*

@@ -30,7 +30,7 @@ const struct setting setting_table[] = {
 	 SETTING_DURATION, FIELD(delay_ns), 0, INT64_MAX / 2, NULL},
 	{"PSAMP_DURATION", "", "for how long to record", A_TIME, SETTING_DURATION,
 	 FIELD(duration_ns), 1, INT64_MAX / 2, NULL},
-	{"PSAMP_PAUSED", "off", "record nothing until the program calls psamp_start()", "on or off",
+	{"PSAMP_PAUSED", "off", "record nothing until psym start or psamp_start()", "on or off",
 	 SETTING_SWITCH, FIELD(paused), 0, 0, NULL},
 	{"PSAMP_MAX_SIZE", "256M", "cap per log", "a size from 4K to 16G, such as 64M",
 	 SETTING_SIZE, FIELD(max_size), 4096, 16ull << 30, NULL},

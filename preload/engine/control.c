@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "engine/recorder.h"
+#include "engine/remote_switch.h"
 #include "engine/window.h"
 
 static void open_window(struct recorder_call *call)
@@ -20,7 +21,7 @@ static void close_window(struct recorder_call *call)
 
 bool control_set_wanted(bool wanted)
 {
-	return window_is_wanted() == wanted ||
+	return (window_is_wanted() == wanted && !remote_switch_has_news()) ||
 	       recorder_call(wanted ? open_window : close_window, NULL);
 }
 

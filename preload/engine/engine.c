@@ -81,6 +81,8 @@ void engines_on_signal(struct thread *thread, const siginfo_t *info, const ucont
 	window_advance(now_ns);
 	refresh_thread_name(thread, now_ns);
 	FOR_EACH_ENGINE(on_signal, thread, info, context, now_ns);
+	if (window_take_remote_stop())
+		threads_visit(thread, engines_flush_thread);
 	if (window_has_ended())
 		engines_stop_thread(thread);
 }

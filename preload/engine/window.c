@@ -1,6 +1,7 @@
 #include "engine/window.h"
 
 #include "base/sys.h"
+#include "engine/remote_switch.h"
 #include "self/process.h"
 #include "self/record.h"
 
@@ -16,11 +17,24 @@ static atomic_bool toggled; /* against PSAMP_PAUSED */
 static _Atomic uint64_t opened_ns, closed_ns, next_account_ns;
 static _Atomic uint64_t shut_ns;	    /* for how long it was closed before it last opened */
 static uint64_t clocked_ns, clocked_cpu_ns; /* as in the latest LOG_CLOCK */
-static atomic_bool is_open, has_ended;
+static atomic_bool is_open, has_ended, was_stopped_remotely;
 
 bool window_is_wanted(void)
 {
 	return toggled == (bool)process.settings.paused;
+}
+
+static void set_wanted(bool wanted)
+{
+	toggled = wanted == (bool)process.settings.paused;
+}
+
+static enum remote_command obey_remote_switch(uint64_t now_ns)
+{
+	enum remote_command command = remote_switch_take(now_ns);
+	if (command)
+		set_wanted(command == REMOTE_START);
+	return command;
 }
 
 static bool should_be_open(uint64_t now_ns)
@@ -33,6 +47,8 @@ void window_start(void)
 	const struct settings *settings = &process.settings;
 	from_ns = process.run_start_ns + settings->delay_ns;
 	to_ns = settings->duration_ns ? from_ns + settings->duration_ns : UINT64_MAX;
+	remote_switch_begin();
+	obey_remote_switch(process.start_ns);
 	is_open = should_be_open(process.start_ns);
 	has_ended = process.start_ns >= to_ns;
 	opened_ns = closed_ns = shut_ns = next_account_ns = clocked_cpu_ns = 0;
@@ -57,6 +73,8 @@ void window_account(uint64_t now_ns)
 
 void window_advance(uint64_t now_ns)
 {
+	if (obey_remote_switch(now_ns) == REMOTE_STOP)
+		was_stopped_remotely = true;
 	if ((now_ns < next_account_ns && is_open == should_be_open(now_ns)) || !log_lock())
 		return;
 	now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -80,8 +98,15 @@ void window_advance(uint64_t now_ns)
 
 void window_set_wanted(bool wanted)
 {
-	toggled = wanted == (bool)process.settings.paused;
-	window_advance(clock_ns(CLOCK_MONOTONIC));
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	obey_remote_switch(now_ns); /* or an earlier command would undo this */
+	set_wanted(wanted);
+	window_advance(now_ns);
+}
+
+bool window_take_remote_stop(void)
+{
+	return was_stopped_remotely && atomic_exchange(&was_stopped_remotely, false);
 }
 
 bool window_covers(uint64_t time_ns)

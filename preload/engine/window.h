@@ -6,7 +6,8 @@
 /* At start-up and after fork, once the log has been reset. */
 void window_start(void);
 
-/* Opens or closes the window if its time has come, and now and then updates the header. */
+/* Opens or closes the window when its time or a command has come; now and then updates the header.
+ */
 void window_advance(uint64_t now_ns);
 
 /* Updates the header's clocks now. Needs the log's lock. */
@@ -15,6 +16,9 @@ void window_account(uint64_t now_ns);
 /* Whether the program wants to be recorded, within PSAMP_DELAY and PSAMP_DURATION. */
 void window_set_wanted(bool wanted);
 bool window_is_wanted(void);
+
+/* True once after each `psym stop`: the caller then writes the samples that wait in rings. */
+bool window_take_remote_stop(void);
 
 /* As of the latest tick in any thread. */
 bool window_is_open(void);

@@ -155,6 +155,7 @@ bool writer_rotate(struct log_writer *writer)
 								 : LOG_MAX_NODES))
 		return false;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), cpu_ns = clock_ns(writer->target->cpu_clock);
+	cpu_ns -= MIN(cpu_ns, writer->header.cpu_paused_ns);
 	if (segment->failure == LOG_LOST_MAX_SIZE &&
 	    begin_segment(writer, (segment->index + 1) % writer->header.segment_count, now_ns,
 			  cpu_ns))

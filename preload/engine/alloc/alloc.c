@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "engine/event_status.h"
 #include "engine/recorder.h"
+#include "engine/remote_switch.h"
 #include "engine/window.h"
 #include "self/process.h"
 #include "self/record.h"
@@ -150,7 +151,7 @@ static void sample_block(struct recorder_call *call)
 void alloc_record(void *address, uint64_t bytes, struct alloc_caller caller)
 {
 	struct block block = {.address = (uint64_t)address, .bytes = bytes, .caller = caller};
-	if (window_is_wanted())
+	if (window_is_wanted() || remote_switch_has_news())
 		recorder_call(sample_block, &block);
 }
 

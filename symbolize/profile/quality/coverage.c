@@ -108,15 +108,16 @@ void explain_coverage(struct profile *profile)
 	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
 		notices_inform(
 			&profile->notices, "few-samples",
-			error_with_remedy("run it for longer or raise -F; if it mostly waits, "
-					  "record with -e wall",
-					  profile->sample_count
-						  ? "so few samples give only a rough picture"
-						  : "no sample was taken"));
+			error_with_remedy(
+				has_window(profile) && !profile->sample_count
+					? "psym start ends PSAMP_PAUSED, and PSAMP_DELAY must be shorter than the run"
+					: "run it for longer or raise -F; if it mostly waits, record with -e wall",
+				profile->sample_count ? "so few samples give only a rough picture"
+						      : "no sample was taken"));
 	if (has_window(profile))
 		notices_inform(
 			&profile->notices, "windowed",
 			error_new("only part of the run was recorded, as a delay, a duration "
-				  "or psamp_stop() asked; %s of CPU time is left out",
+				  "or a pause asked; %s of CPU time is left out",
 				  amount(LOG_UNIT_NS, profile_paused_cpu_ns(profile)).text));
 }

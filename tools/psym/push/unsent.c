@@ -142,7 +142,8 @@ static enum sieve_verdict judge(struct sieve *sieve, const struct log_record *re
 
 /*
  * A running thread's samples lag its clock by up to 0.1 s. Sent as [unattributed], that time would
- * arrive twice, which adds up in workers that are recycled. A killed process never says that it ended.
+ * arrive twice, which adds up in workers that are recycled. A killed process never says that it
+ * ended.
  */
 static bool must_settle(const struct loading *loading)
 {
@@ -158,7 +159,8 @@ static void end_log(struct sieve *sieve, size_t sample_count)
 	struct unsent_log *log = current_log(loading);
 	log->end_sample = sample_count;
 	log->end_position = loading->record_end;
-	log->header_hash = loading->was_stopped || must_settle(loading) ? 0 : hash_of(&loading->file->header);
+	log->header_hash =
+		loading->was_stopped || must_settle(loading) ? 0 : hash_of(&loading->file->header);
 }
 
 static bool has_notice(const struct profile *profile, const char *code)
@@ -227,8 +229,10 @@ struct error *unsent_load(struct unsent *unsent, const struct push_options *opti
 			  struct event_state *event, bool is_last)
 {
 	*unsent = (struct unsent){0};
-	struct loading loading = {
-		.sieve = {begin_log, judge, end_log}, .unsent = unsent, .event = event, .is_last = is_last};
+	struct loading loading = {.sieve = {begin_log, judge, end_log},
+				  .unsent = unsent,
+				  .event = event,
+				  .is_last = is_last};
 	for (uint32_t i = 0; i < event->marks.count; i++)
 		*intmap_slot(&loading.mark_by_log, event->marks.at[i].log) = i;
 	struct profile_options load = options->load;
