@@ -52,6 +52,21 @@ check_views() {
 	assert_contains "$TOOLTIP" app.js
 }
 
+@test "each choice of a Python program's frames gives the report's figures" {
+	as_user psym record -e cpu,alloc -- /usr/bin/python3 -c '
+import json, zlib
+def encode(): return json.dumps(list(range(3000))).encode()
+for _ in range(600): zlib.compress(encode())'
+	ROUNDS=4 node "$BATS_TEST_DIRNAME/page_agrees.mjs" chromium psamp.data cpu
+	ROUNDS=4 node "$BATS_TEST_DIRNAME/page_agrees.mjs" firefox psamp.data alloc
+	psym export --frames language -o flame.html
+	browse flame.html 'choose=frames,Native only' key=Escape size=800x600
+	assert_seen 0 'any(.rows[].Function; . == "py::encode") and all(.rows[].Module; test("^libz") | not)'
+	assert_seen 1 'all(.rows[].Function; . != "py::encode") and any(.rows[].Module; test("^libz"))'
+	assert_equal "$(seen 2 .rows)" "$(seen 0 .rows)"
+	assert_seen 3 '.cutOff == []'
+}
+
 # assert_page_agrees BROWSER
 assert_page_agrees() {
 	as_user psym record -e cpu,wall,alloc,page-faults -- "$WORKLOADS/busy_and_blocked"

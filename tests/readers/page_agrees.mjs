@@ -1,7 +1,7 @@
 // usage: node page_agrees.mjs chromium|firefox RECORDING EVENT...
 //
-// Drags seeded random ranges and chooses random processes and threads on each event's page. Fails
-// unless the total, every function and both lists then show what `psym report` gives.
+// Drags seeded random ranges and chooses random processes, threads and frames on each event's page.
+// Fails unless the total, every function and both lists then show what `psym report` gives.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
@@ -27,6 +27,7 @@ function look() {
 		range: texts("#range")[0],
 		process: texts("#process option:checked")[0],
 		thread: texts("#thread option:checked")[0],
+		frames: document.querySelector("#frames:not([hidden])")?.value ?? "default",
 		processes: texts("#process option").slice(1),
 		rows: [...document.querySelectorAll("tbody tr")].map(({ cells }) => ({
 			name: cells[4].title,
@@ -36,12 +37,13 @@ function look() {
 	};
 }
 
-function flagsFor({ range, process, thread }) {
+function flagsFor({ range, process, thread, frames }) {
 	const [from, to] = range.split(" to ");
 	const [, pid] = / (\d+) · /.exec(process) ?? [];
 	const [, name, tid] = /^(.*) (\d+) · /.exec(thread) ?? [];
 	return [
 		...(range ? ["--from", from, "--to", to] : []),
+		...(frames === "default" ? [] : ["--frames", frames]),
 		...(pid ? ["--pid", pid] : []),
 		...(tid ? ["--tid", tid, "--thread", name] : []),
 	];
@@ -102,6 +104,8 @@ try {
 				await chooseAtRandom(page, "process", 0.3);
 				await chooseAtRandom(page, "thread", 0.5);
 			}
+			if (await page.isVisible("#frames"))
+				await page.selectOption("#frames", { index: round % 4 });
 			withWeight += compare(event, await page.evaluate(look)) > 0;
 		}
 		assert(withWeight >= 2, `nearly all ranges of ${event} were empty`);

@@ -133,7 +133,8 @@ static int run_export(const struct arguments *arguments)
 	struct profile_options options = arguments->options;
 	origin.options = &arguments->options;
 	options.totals_only = format->totals_only;
-	options.with_blocks = format->write == write_page;
+	if (format->write == write_page)
+		flamegraph_html_options(&options);
 	struct profile *profile = load_profile(arguments->operands, &options);
 	if (format->write == write_page)
 		profile_assess(profile); /* the page shows its warnings */

@@ -24,7 +24,17 @@ static void add_time(char **text, const char *flag, uint64_t time_ns)
 	add_word(text, seconds);
 }
 
-char *flame_filters(const struct flame_origin *origin, const struct profile *profile)
+const char *flame_frames_name(enum profile_frames frames)
+{
+	static const char *const names[] = {[FRAMES_FOLDED] = "default",
+					    [FRAMES_LANGUAGE] = "language",
+					    [FRAMES_NATIVE] = "native",
+					    [FRAMES_ALL] = "all"};
+	return names[frames];
+}
+
+char *flame_filters(const struct flame_origin *origin, const struct profile *profile,
+		    bool with_frames)
 {
 	const struct profile_options *options = origin->options;
 	char *text = xstrdup("");
@@ -36,6 +46,9 @@ char *flame_filters(const struct flame_origin *origin, const struct profile *pro
 	add_flags(&text, "--focus", options->focus);
 	add_flags(&text, "--ignore", options->ignore);
 	add_flags(&text, "--fold", options->fold);
+	if (with_frames && options->frames != FRAMES_FOLDED)
+		add_flags(&text, "--frames",
+			  (const char *[]){flame_frames_name(options->frames), NULL});
 	if (profile->from_ns)
 		add_time(&text, "--from", profile->from_ns);
 	if (profile->to_ns < profile->duration_ns)

@@ -9,7 +9,10 @@ struct flame_origin {
 };
 
 /* The flags that left samples out or changed stacks, as typed; "" if none. To be freed. */
-char *flame_filters(const struct flame_origin *origin, const struct profile *profile);
+char *flame_filters(const struct flame_origin *origin, const struct profile *profile,
+		    bool with_frames);
+
+const char *flame_frames_name(enum profile_frames frames);
 
 /* "old/ → new/"; "" for one profile. To be freed. */
 char *flame_sides(const struct flame_origin *origin);

@@ -5,7 +5,10 @@
 #include "export/flame/caption.h"
 #include "profile/diff/compare.h"
 
-/* One interactive page that loads nothing else. Needs profile.samples and profile.blocks. */
+/* Changes the options that the user gave into those with which to load a profile for the page. */
+void flamegraph_html_options(struct profile_options *options);
+
+/* One interactive page that loads nothing else. origin has the options as they were given. */
 void flamegraph_write_html(FILE *out, const struct profile *profile,
 			   const struct flame_origin *origin);
 

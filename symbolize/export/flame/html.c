@@ -4,6 +4,8 @@
 #include "export/flame/flamegraph.h"
 #include "export/flame/label.h"
 #include "export/flame/timeline.h"
+#include "profile/query/languages.h"
+#include "profile/query/lookup.h"
 #include "profile/units.h"
 
 #define PAGE_FILE(name) ".incbin \"symbolize/export/flame/page/" name "\"\n"
@@ -77,6 +79,20 @@ static void write_stacks(struct json *json, const struct flame_tree *tree)
 	json_end_array(json);
 }
 
+static void write_frame_views(struct json *json, const struct flame_tree *tree,
+			      enum profile_frames first)
+{
+	json_string(json, "firstView", flame_frames_name(first));
+	json_begin_object(json, "views");
+	for (enum profile_frames frames = 0; frames < FRAMES_ALL; frames++) {
+		json_begin_array(json, flame_frames_name(frames));
+		for (size_t i = 0; i < tree->recorded_nodes; i++)
+			json_uint(json, NULL, tree->shown_as[frames][i]);
+		json_end_array(json);
+	}
+	json_end_object(json);
+}
+
 static void write_side(struct json *json, const char *key, const struct flame_tree *tree,
 		       enum side side)
 {
@@ -131,7 +147,7 @@ static void write_warnings(struct json *json, const struct profile *profile)
 
 static void write_data(FILE *out, const struct flame_tree *tree, const struct flame_origin *origin)
 {
-	AUTO_FREE char *filters = flame_filters(origin, tree->profile),
+	AUTO_FREE char *filters = flame_filters(origin, tree->profile, !tree->recorded_nodes),
 		       *sides = flame_sides(origin);
 	struct json json = {.out = out};
 	json_begin_object(&json, NULL);
@@ -150,6 +166,8 @@ static void write_data(FILE *out, const struct flame_tree *tree, const struct fl
 	json_end_array(&json);
 	write_functions(&json, tree);
 	write_stacks(&json, tree);
+	if (tree->recorded_nodes)
+		write_frame_views(&json, tree, origin->options->frames);
 	if (tree->comparison) {
 		write_comparison(&json, tree);
 	} else {
@@ -178,10 +196,29 @@ static void write_page(FILE *out, struct flame_tree tree, const struct flame_ori
 	flame_tree_free(&tree);
 }
 
+/* --fold applies after --frames, so the views cannot be worked out from a folded profile. */
+static bool offers_frame_views(const struct profile_options *options)
+{
+	return !is_listed(options->fold);
+}
+
+void flamegraph_html_options(struct profile_options *options)
+{
+	options->with_blocks = true;
+	if (offers_frame_views(options))
+		options->frames = FRAMES_ALL;
+}
+
 void flamegraph_write_html(FILE *out, const struct profile *profile,
 			   const struct flame_origin *origin)
 {
-	write_page(out, flame_tree_of_profile(profile, true), origin);
+	AUTO_FREE bool *focused = NULL;
+	if (offers_frame_views(origin->options) && profile_languages(profile)) {
+		focused = xcalloc(profile->functions.count, sizeof *focused);
+		for (const char *const *each = origin->options->focus; is_listed(each); each++)
+			error_free(profile_match_functions(profile, *each, focused));
+	}
+	write_page(out, flame_tree_of_profile(profile, true, focused), origin);
 }
 
 void flamegraph_write_diff_html(FILE *out, const struct comparison *comparison,

@@ -175,7 +175,7 @@ static void draw_header(const struct picture *picture, const struct flame_origin
 	fputs(": ", out);
 	put_weights(picture, &picture->root);
 	AUTO_FREE char *sides = flame_sides(origin);
-	AUTO_FREE char *filters = flame_filters(origin, picture->tree.profile);
+	AUTO_FREE char *filters = flame_filters(origin, picture->tree.profile, true);
 	AUTO_FREE char *rest = xformat("%s%s%s%s", *sides ? " · " : "", sides,
 				       *filters ? " · filtered by " : "", filters);
 	AUTO_FREE char *shown = shortened_text(rest, TITLE_COLUMNS);
@@ -243,7 +243,7 @@ static void draw(FILE *out, struct flame_tree tree, const struct flame_origin *o
 void flamegraph_write_svg(FILE *out, const struct profile *profile,
 			  const struct flame_origin *origin)
 {
-	draw(out, flame_tree_of_profile(profile, false), origin);
+	draw(out, flame_tree_of_profile(profile, false, NULL), origin);
 }
 
 void flamegraph_write_diff_svg(FILE *out, const struct comparison *comparison,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "profile/query/frame_view.h"
+
 static const char kernel[] = "kernel", other[] = "other";
 
 /* For functions outside all modules. */
@@ -70,30 +72,64 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t fram
 	return *child;
 }
 
-/* Returns our node for each of the profile's. A NULL function_of keeps the functions' numbers. */
-static uint32_t *add_stacks(struct builder *builder, const struct profile *profile,
-			    const uint32_t *function_of, enum side side)
+/* Returns our frame for each of the profile's. A NULL function_of keeps the functions' numbers. */
+static uint32_t *add_frames(struct builder *builder, const struct profile *profile,
+			    const uint32_t *function_of)
 {
-	struct flame_tree *tree = &builder->tree;
-	AUTO_FREE uint32_t *frame_of = xcalloc(profile->frames.count, sizeof *frame_of);
+	uint32_t *frame_of = xcalloc(profile->frames.count, sizeof *frame_of);
 	for (size_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.at[i];
 		frame_of[i] =
 			add_frame(builder, frame,
 				  function_of ? function_of[frame->function] : frame->function);
 	}
-	uint32_t *node_of = xcalloc(profile->nodes.count, sizeof *node_of);
+	return frame_of;
+}
+
+/* Returns our node for each of those. */
+static uint32_t *add_nodes(struct builder *builder, const struct profile_node *nodes, size_t count,
+			   const uint32_t *frame_of)
+{
+	uint32_t *node_of = xcalloc(count, sizeof *node_of);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t parent = nodes[i].parent;
+		node_of[i] = add_node(builder, parent == PROFILE_NONE ? parent : node_of[parent],
+				      frame_of[nodes[i].frame]);
+	}
+	return node_of;
+}
+
+/* The same for a profile's nodes, with their weights. */
+static uint32_t *add_stacks(struct builder *builder, const struct profile *profile,
+			    const uint32_t *function_of, enum side side)
+{
+	struct flame_tree *tree = &builder->tree;
+	AUTO_FREE uint32_t *frame_of = add_frames(builder, profile, function_of);
+	uint32_t *node_of = add_nodes(builder, profile->nodes.at, profile->nodes.count, frame_of);
 	for (size_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_node *node = &profile->nodes.at[i];
-		uint32_t parent =
-			node->parent == PROFILE_NONE ? PROFILE_NONE : node_of[node->parent];
-		uint32_t function = tree->frames.at[frame_of[node->frame]].function;
-		node_of[i] = add_node(builder, parent, frame_of[node->frame]);
+		uint32_t function = tree->frames.at[frame_of[profile->nodes.at[i].frame]].function;
 		tree->nodes.at[node_of[i]].self[side] += node_self(profile, i).weight;
 		tree->groups.at[tree->functions.at[function].group].self +=
 			node_self(profile, i).weight;
 	}
 	return node_of;
+}
+
+static void add_frame_views(struct builder *builder, const bool *always_shown)
+{
+	struct flame_tree *tree = &builder->tree;
+	const struct profile *profile = tree->profile;
+	AUTO_FREE uint32_t *frame_of = add_frames(builder, profile, NULL);
+	tree->recorded_nodes = tree->nodes.count;
+	for (enum profile_frames frames = 0; frames < FRAMES_ALL; frames++) {
+		struct frame_view view = profile_frame_view(profile, frames, always_shown);
+		AUTO_FREE uint32_t *node_of =
+			add_nodes(builder, view.nodes.at, view.nodes.count, frame_of);
+		tree->shown_as[frames] = xcalloc(tree->recorded_nodes, sizeof(uint32_t));
+		for (size_t i = 0; i < profile->nodes.count; i++)
+			tree->shown_as[frames][tree->node_of[i]] = node_of[view.node_of[i]];
+		frame_view_free(&view);
+	}
 }
 
 static bool is_library(const struct flame_group *group)
@@ -136,12 +172,15 @@ static struct flame_tree finish(struct builder *builder)
 	return builder->tree;
 }
 
-struct flame_tree flame_tree_of_profile(const struct profile *profile, bool with_lines)
+struct flame_tree flame_tree_of_profile(const struct profile *profile, bool with_lines,
+					const bool *always_shown)
 {
 	struct builder builder = {.tree.profile = profile, .with_lines = with_lines};
 	for (uint32_t i = 0; i < profile->functions.count; i++)
 		add_function(&builder, describe_function(profile, i));
 	builder.tree.node_of = add_stacks(&builder, profile, NULL, AFTER);
+	if (always_shown)
+		add_frame_views(&builder, always_shown);
 	return finish(&builder);
 }
 
@@ -168,6 +207,8 @@ void flame_tree_free(struct flame_tree *tree)
 	vector_free(&tree->nodes);
 	string_pool_free(&tree->files);
 	free(tree->node_of);
+	for (size_t i = 0; i < COUNT_OF(tree->shown_as); i++)
+		free(tree->shown_as[i]);
 }
 
 const char *flame_title(const struct flame_tree *tree)

@@ -40,10 +40,18 @@ struct flame_tree {
 	VECTOR(struct flame_node) nodes;
 	struct string_pool files;
 	uint32_t *node_of; /* for each node of profile */
+
+	/* With frame views: for each of the first recorded_nodes, its stack under each --frames. */
+	uint32_t *shown_as[FRAMES_ALL];
+	size_t recorded_nodes;
 };
 
-/* Without `with_lines`, a node has one child per function. */
-struct flame_tree flame_tree_of_profile(const struct profile *profile, bool with_lines);
+/*
+ * Without `with_lines`, a node has one child per function. Unless `always_shown` is NULL, the tree
+ * gets frame views, in which it marks the functions that stay.
+ */
+struct flame_tree flame_tree_of_profile(const struct profile *profile, bool with_lines,
+					const bool *always_shown);
 struct flame_tree flame_tree_of_comparison(const struct comparison *comparison, bool with_lines);
 void flame_tree_free(struct flame_tree *tree);
 

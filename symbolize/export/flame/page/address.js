@@ -50,6 +50,11 @@ const ADDRESS = {
 			return times && !data.diff ? rangeAround(...times.map((s) => Math.round(s * 1e9))) : undefined;
 		},
 	},
+	frames: {
+		what: "choice of frames",
+		write: String,
+		read: (text) => (data.views && (text === "all" || Object.hasOwn(data.views, text)) ? text : undefined),
+	},
 	inverted: { what: "view", write: String, read: (text) => text === "true" || undefined },
 	focus: { what: "function", ...functionKey },
 	widths: {

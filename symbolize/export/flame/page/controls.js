@@ -137,6 +137,8 @@ function showControls() {
 	$("top-down").ariaPressed = !state.inverted;
 	$("inverted").ariaPressed = state.inverted;
 	$("widths").value = state.widths;
+	$("frames").hidden = !data.views;
+	$("frames").value = state.frames;
 	if ($("search").value !== state.search) $("search").value = state.search;
 	$("matched").textContent = matchedText();
 	showChip("range", state.range && rangeText(state.range));
@@ -200,6 +202,9 @@ function listenToControls() {
 		go({ thread: Number(target.value) }),
 	);
 	$("widths").addEventListener("change", ({ target }) => go({ widths: target.value }));
+	$("frames").addEventListener("change", ({ target }) =>
+		go({ frames: target.value, zoom: [] }),
+	);
 	$("search").addEventListener("input", ({ target }) => go({ search: target.value }, true));
 	document.addEventListener("keydown", onKey);
 	listenToDivider();

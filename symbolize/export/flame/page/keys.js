@@ -1,7 +1,7 @@
 // The keyboard. The help in page.html lists the same keys.
 
 // The order in which Esc undoes choices.
-const UNDONE = ["search", "zoom", "focus", "range", "inverted", "thread", "process", "widths"];
+const UNDONE = ["search", "zoom", "focus", "range", "inverted", "thread", "process", "widths", "frames"];
 
 function undoOne() {
 	const key = UNDONE.find((each) => !same(state[each], START[each]));

@@ -4,6 +4,7 @@ const START = {
 	process: NONE,
 	thread: NONE,
 	range: null,
+	frames: data.firstView ?? "all",
 	inverted: false,
 	focus: NONE,
 	widths: "both",
@@ -21,7 +22,7 @@ function show(next) {
 	const previous = state;
 	const changed = (...keys) => keys.some((key) => !same(previous[key], next[key]));
 	const newThreads = changed("process", "thread");
-	const newWeights = newThreads || changed("range");
+	const newWeights = newThreads || changed("range", "frames");
 	const newTree = newWeights || changed("inverted", "focus", "widths");
 	state = next;
 	if (newThreads) {
@@ -31,7 +32,7 @@ function show(next) {
 				[NONE, i].includes(state.thread),
 		);
 	}
-	if (newWeights) view.sums = weigh(view.threads, state.range);
+	if (newWeights) view.sums = weigh(view.threads, state.range, state.frames);
 	if (changed("search")) view.found = search(state.search.trim());
 	if (newTree) view.root = rootBox(view.sums, state);
 	if (newTree || changed("search", "zoom")) view.matches = null;
@@ -39,7 +40,7 @@ function show(next) {
 
 	if (!data.diff) {
 		if (newWeights) showChoices();
-		if (newThreads || changed("search")) timeline.measure();
+		if (newThreads || changed("search", "frames")) timeline.measure();
 		if (newWeights && data.heap) showPeak();
 		timeline.draw();
 	}
@@ -47,7 +48,7 @@ function show(next) {
 	showChip("misfit", "");
 	if (newWeights || changed("search")) table.fill();
 	table.markFocus();
-	graph.layOut(changed("zoom", "inverted", "focus"));
+	graph.layOut(changed("zoom", "inverted", "focus", "frames"));
 }
 
 let wasTyping = false;

@@ -57,6 +57,12 @@ const isOutermost = (() => {
 	return outermost;
 })();
 
+// The node that stands for a sampled one under a choice of frames. All views share the one tree.
+function shownAs(node, frameChoice) {
+	const shown = data.views?.[frameChoice];
+	return shown ? shown[node - 1] + 1 : node;
+}
+
 // Self and total weights, by node and by function.
 function sumsFrom(self) {
 	const total = self.slice();
@@ -73,7 +79,7 @@ function sumsFrom(self) {
 }
 
 // The sums of each side. A single profile is `after`, with nothing before it.
-function weigh(chosen, range) {
+function weigh(chosen, range, frameChoice) {
 	const [before, after] = [new Float64Array(nodes.count), new Float64Array(nodes.count)];
 	if (data.diff) {
 		for (const [self, side] of [
@@ -82,7 +88,9 @@ function weigh(chosen, range) {
 		])
 			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
 	} else {
-		forEachWeight(chosen, range, (_, node, weight) => (after[node] += weight));
+		forEachWeight(chosen, range, (_, node, weight) => {
+			after[shownAs(node, frameChoice)] += weight;
+		});
 	}
 	return { before: sumsFrom(before), after: sumsFrom(after) };
 }

@@ -5,6 +5,7 @@ const AXIS = 16;
 // Bars with fewer samples than this would show the sampling rather than the program.
 const SAMPLES_PER_BAR = 12;
 
+const isMatched = (node) => view.found?.stacks[shownAs(node, state.frames)];
 const rangeText = (range) => range.map((slice) => moment(sliceTime(slice))).join(" to ");
 
 const timeline = {
@@ -17,7 +18,7 @@ const timeline = {
 		const chosen = new Set(view.threads);
 		if (data.heap) this.live = heap.levels(({ thread }) => chosen.has(thread));
 		if (!heap.showsMoment) return this.measureSamples();
-		const matched = heap.levels(({ thread, node }) => chosen.has(thread) && view.found?.stacks[node]);
+		const matched = heap.levels(({ thread, node }) => chosen.has(thread) && isMatched(node));
 		this.bars = Array.from(this.live, (all, i) => ({ all, matched: matched[i] }));
 	},
 
@@ -34,7 +35,7 @@ const timeline = {
 			for (let slice = first; slice < end; slice++) {
 				const bar = this.bars[Math.floor(slice / this.slicesPerBar)];
 				bar.all += weight;
-				if (view.found?.stacks[node]) bar.matched += weight;
+				if (isMatched(node)) bar.matched += weight;
 			}
 		};
 		for (const series of view.threads.flatMap((thread) => thread.series))
