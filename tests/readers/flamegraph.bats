@@ -95,7 +95,7 @@ example() {
 	assert_seen 7 '.zoom == null'
 	assert_seen 10 '.name == "write"'
 	assert_seen 11 '.focus == "Callees of write"'
-	assert_seen 13 '.focus == null and .matched == ""'
+	assert_seen 13 '.focus == null and .search == "" and .matched == null'
 	assert_seen 17 '.range == "0.001s to 0.061s"'
 }
 
@@ -129,6 +129,18 @@ example() {
 	browse flame.html 'address=range=0.25s-0.5s'
 	assert_seen 1 '.range == "0.25s to 0.5s" and row("wait").Self == "0.250 s"'
 	assert_seen 1 '.threads[1] == "app 100 · 0.250 s"'
+}
+
+@test "time without a stack or a thread stays where it was spent" {
+	write_logs psamp.data <<-'END'
+		log startup_ms=50 cpu_ms=1080
+		sample stack=main count=1000
+		unplaced thread=99 cause=2 ms=30 at_ms=900
+	END
+	psym export -o flame.html
+	browse flame.html 'address=range=0s-0.5s' 'address=range=0.5s-0.95s'
+	assert_seen 1 'row("[unattributed]").Total == "0.050 s"'
+	assert_seen 2 'row("[unattributed]").Total == "0.030 s"'
 }
 
 @test "a process that execs is listed once" {

@@ -29,6 +29,7 @@ function look() {
 		thread: texts("#thread option:checked")[0],
 		frames: document.querySelector("#frames:not([hidden])")?.value ?? "default",
 		processes: texts("#process option").slice(1),
+		threads: texts("#thread option").slice(1),
 		rows: [...document.querySelectorAll("tbody tr")].map(({ cells }) => ({
 			name: cells[4].title,
 			self: cells[0].textContent,
@@ -73,11 +74,17 @@ function compare(event, seen) {
 		for (const measure of ["self", "total"])
 			assertShows(row[measure], expected[i][`${measure}_${unit}`], `${what}: ${row.name}`);
 	});
-	if (flags.includes("--pid") || flags.includes("--tid")) return report[unit];
+	const sum = (list, test) => list.filter(test).reduce((all, each) => all + each[unit], 0);
+	if (flags.includes("--tid")) return report[unit];
+	for (const entry of seen.threads) {
+		const [, name, tid, shown] = /^(.*) (\d+) · (.*)/.exec(entry);
+		const weight = sum(report.threads, (each) => each.tid === Number(tid) && each.name === name);
+		assertShows(shown, weight, `${what}: thread ${tid}`);
+	}
+	if (flags.includes("--pid")) return report[unit];
 	for (const entry of seen.processes) {
 		const [, pid, shown] = / (\d+) · (.*)/.exec(entry);
-		const images = report.processes.filter((image) => image.pid === Number(pid));
-		const weight = images.reduce((sum, image) => sum + image[unit], 0);
+		const weight = sum(report.processes, (image) => image.pid === Number(pid));
 		assertShows(shown, weight, `${what}: process ${pid}`);
 	}
 	return report[unit];

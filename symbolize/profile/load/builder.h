@@ -28,6 +28,9 @@ struct clock_reading {
 	uint64_t time_ns, cpu_ns, covered_ns;
 };
 
+/* The threads with tid 0. Each has its samples in order of time, so the kinds cannot share one. */
+enum stand_in { STAND_IN_LOGGED, STAND_IN_INFERRED, STAND_IN_UNDATED, STAND_INS };
+
 /* What is known of one log beyond its header. */
 struct image {
 	uint32_t process; /* PROFILE_NONE if it was filtered out */
@@ -39,7 +42,8 @@ struct image {
 	uint64_t covered, system; /* its records' weight before filters, and the kernel's part */
 	uint64_t sample_count, unplaced_ns;
 	VECTOR(struct clock_reading) clocks;
-	uint32_t stand_in_threads[2]; /* with tid 0, by is_undated; one more than their index */
+	uint32_t stand_in_threads[STAND_INS]; /* one more than their index */
+	uint64_t latest_threadless_ns;
 	uint64_t exact_total;
 	uint64_t faults[4]; /* its process's totals at its end, by FAULTS_* bits; 0 if unknown */
 };

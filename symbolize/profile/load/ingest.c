@@ -173,7 +173,7 @@ static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time 
 	ingest->image->covered += part.weight;
 	ingest->image->unplaced_ns += part.weight;
 	if (record->thread_slot == LOG_NO_THREAD)
-		add_unattributed(ingest->builder, ingest->image, part);
+		add_unattributed_of_process(ingest->builder, ingest->image, part);
 	else
 		add_unattributed_of_thread(ingest->builder,
 					   thread_slots_find(&ingest->threads, record->thread_slot),

@@ -1,5 +1,7 @@
 #include "profile/load/unattributed.h"
 
+#include <sys/param.h>
+
 #include "profile/load/tree.h"
 #include "profile/units.h"
 
@@ -73,35 +75,50 @@ void add_unattributed_of_thread(struct builder *builder, uint32_t thread, struct
 		keep(builder, thread, &part);
 }
 
-static uint32_t stand_in_thread(struct builder *builder, struct image *image, bool is_undated)
+static uint32_t stand_in_thread(struct builder *builder, struct image *image, enum stand_in kind)
 {
 	struct profile *profile = builder->profile;
-	if (!image->stand_in_threads[is_undated])
-		image->stand_in_threads[is_undated] =
-			1 + builder_add_thread(builder, &(struct profile_thread){
-								.process = image->process,
-								.name = intern(&profile->strings,
-									       UNATTRIBUTED_FRAME),
-								.label = "",
-								.is_undated = is_undated});
-	return image->stand_in_threads[is_undated] - 1;
+	if (!image->stand_in_threads[kind])
+		image->stand_in_threads[kind] =
+			1 + builder_add_thread(
+				    builder,
+				    &(struct profile_thread){
+					    .process = image->process,
+					    .name = intern(&profile->strings, UNATTRIBUTED_FRAME),
+					    .label = "",
+					    .is_undated = kind == STAND_IN_UNDATED});
+	return image->stand_in_threads[kind] - 1;
 }
 
-void add_unattributed(struct builder *builder, struct image *image, struct unattributed part)
+static void add_threadless(struct builder *builder, struct image *image, struct unattributed part,
+			   enum stand_in kind)
 {
 	const struct profile *profile = builder->profile;
-	bool is_undated = part.to_ns - part.from_ns > LONGEST_DATED_NS;
+	bool is_undated = kind == STAND_IN_UNDATED;
 	bool passes_time = is_undated ? !builder->filters_time : is_in_window(profile, part.to_ns);
 	enum coverage_scope scope = narrowest_scope(passes_time, !builder->filters_threads);
 	add_to_scopes(builder, scope, &part);
 	if (part.weight && scope == COVERAGE_OF_SELECTION)
-		keep(builder, stand_in_thread(builder, image, is_undated), &part);
+		keep(builder, stand_in_thread(builder, image, kind), &part);
 	if (scope == COVERAGE_OF_WINDOW && part.cause != CAUSE_WATCHER &&
 	    part.cause != CAUSE_CHILDREN)
 		builder->dropped_threadless += part.weight;
 	if (scope == COVERAGE_OF_RUN && is_undated && part.to_ns > profile->from_ns &&
 	    part.from_ns < profile->to_ns)
 		builder->dropped_undated += part.weight;
+}
+
+void add_unattributed_of_process(struct builder *builder, struct image *image,
+				 struct unattributed part)
+{
+	part.to_ns = image->latest_threadless_ns = MAX(image->latest_threadless_ns, part.to_ns);
+	add_threadless(builder, image, part, STAND_IN_LOGGED);
+}
+
+void add_unattributed(struct builder *builder, struct image *image, struct unattributed part)
+{
+	bool is_undated = part.to_ns - part.from_ns > LONGEST_DATED_NS;
+	add_threadless(builder, image, part, is_undated ? STAND_IN_UNDATED : STAND_IN_INFERRED);
 }
 
 static double missing_percent(const struct coverage *coverage)

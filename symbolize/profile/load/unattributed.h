@@ -16,7 +16,11 @@ void coverage_add_sample(struct builder *builder, uint32_t thread, uint64_t time
 /* The same for thread. The time is to_ns. */
 void add_unattributed_of_thread(struct builder *builder, uint32_t thread, struct unattributed part);
 
-/* Where the thread is not known. */
+/* Where the log names no thread. The time is to_ns. */
+void add_unattributed_of_process(struct builder *builder, struct image *image,
+				 struct unattributed part);
+
+/* For what no record covers. An image's parts must come in order of time. */
 void add_unattributed(struct builder *builder, struct image *image, struct unattributed part);
 
 /* Sets profile->coverage, once all has been added. */

@@ -55,14 +55,16 @@ function fillChoice(id, everything, entries) {
 
 // Lists what has samples at any time, with its weight in the range.
 function showChoices() {
-	const weights = weighThreads(state.range);
+	const weights = weighThreads(threads, state.range);
+	const listed = threads.filter(({ process }) => process === state.process);
+	const listedWeights = listed.length ? weighThreads(listed, state.range) : weights;
 	const [byProcess, threadEntries, tids] = [new Map(), [], new Set()];
 	threads.forEach(({ process, tid, name, label }, index) => {
-		const weight = weights[index];
-		byProcess.set(process, (byProcess.get(process) ?? 0) + weight);
+		byProcess.set(process, (byProcess.get(process) ?? 0) + weights[index]);
 		// Thread 0 holds the time that belongs to no known thread.
 		if (!tid || ![NONE, process].includes(state.process)) return;
-		threadEntries.push({ index, weight, text: `${name} ${tid}${label && ` [${label}]`}` });
+		const text = `${name} ${tid}${label && ` [${label}]`}`;
+		threadEntries.push({ index, weight: listedWeights[index], text });
 		tids.add(`${process} ${tid}`);
 	});
 	const processEntries = [...byProcess].map(([index, weight]) => ({

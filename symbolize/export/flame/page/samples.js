@@ -53,10 +53,10 @@ function forEachWeight(chosen, range, visit) {
 		}
 }
 
-// For each of `threads`, its weight in the range.
-function weighThreads(range) {
+// For each of `threads`, its weight in the range. A peak is that of the chosen ones together.
+function weighThreads(chosen, range) {
 	const weights = new Map();
-	forEachWeight(threads, range, (thread, _, weight) =>
+	forEachWeight(chosen, range, (thread, _, weight) =>
 		weights.set(thread, (weights.get(thread) ?? 0) + weight),
 	);
 	return threads.map((thread) => weights.get(thread) ?? 0);
