@@ -82,6 +82,15 @@ has_log_of() {
 	assert_report '.removed_logs >= 4 and .lost == 0'
 }
 
+@test "a backup by hard links leaves the cap in force" {
+	local i
+	for i in 1 2 3; do
+		recycle 4 1 40 exit
+		cp -al psamp.data "backup$i"
+	done
+	assert_between "$(folder_kb)" 0 1024
+}
+
 @test "the log of a running process stays, however old, until it is killed" {
 	background "${CAPPED[@]}" sleep 100
 	wait_until has_log_of sleep

@@ -46,7 +46,7 @@ static bool is_switch_file(int fd)
 {
 	struct stat status;
 	struct switch_file old;
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_nlink != 1)
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return false;
 	return !status.st_size || (pread(fd, &old, sizeof old, 0) == sizeof old &&
 				   !memcmp(old.magic, SWITCH_MAGIC, sizeof old.magic));

@@ -64,9 +64,9 @@ static int open_ledger_in(int folder)
 	struct ledger ledger = {0};
 	long fd = sys(SYS_openat, folder, LEDGER_NAME,
 		      O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-	if (fd < 0 ||
-	    (sys(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-	     status.st_uid == sys(SYS_geteuid) && read_ledger(fd, &ledger)))
+	if (fd < 0 || (sys(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		       (status.st_nlink == 1 || status.st_size) &&
+		       status.st_uid == sys(SYS_geteuid) && read_ledger(fd, &ledger)))
 		return fd;
 	sys(SYS_close, fd);
 	return -EEXIST;
