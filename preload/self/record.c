@@ -1,6 +1,7 @@
 #include "self/record.h"
 
 #include "base/libunwind_copy.h"
+#include "base/sys.h"
 #include "capture/names/save_names.h"
 #include "capture/writer/stack_table.h"
 #include "self/own_modules.h"
@@ -18,6 +19,12 @@ void record_after_fork(void)
 {
 	modules_after_fork();
 	libunwind_after_fork();
+}
+
+bool record_pair_now(enum log_kind kind, uint64_t first, uint64_t second)
+{
+	uint64_t time_us = writer_time_us(&own_log, clock_ns(CLOCK_MONOTONIC));
+	return writer_numbers(&own_log, kind, (uint64_t[]){first, second, time_us + 1}, 3);
 }
 
 void record_prepare(void)

@@ -25,6 +25,9 @@ static inline bool record_pair(enum log_kind kind, uint64_t first, uint64_t seco
 	return writer_pair(&own_log, kind, first, second);
 }
 
+/* The same, followed by the time as LOG_FREE has it. */
+bool record_pair_now(enum log_kind kind, uint64_t first, uint64_t second);
+
 static inline void record_unplaced(struct writer_thread *thread, uint64_t time_ns,
 				   enum log_unplaced cause, uint64_t cpu_ns)
 {

@@ -169,3 +169,15 @@ print(address(libc.malloc) == address(libc["__libc_malloc"]))'
 	assert_equal "$(preloaded /usr/bin/python3 -c "$script")" True
 	assert_equal "$(preloaded PSAMP_EVENT=alloc /usr/bin/python3 -c "$script")" False
 }
+
+@test "a recorded free has its time, though no allocation follows it" {
+	allocations /usr/bin/python3 -c 'import os, time
+block = bytes(50 << 20)
+time.sleep(0.3)
+del block
+time.sleep(0.3)
+os._exit(0)'
+	freed=$(psym dump --json | jq -s '[.[] | select(.kind == "free")] | last | .time_us')
+	assert_report '.bytes > 50e6 and all(.notices[]; .code != "undated-frees")' -e alloc-live --to "$((freed / 1000 - 100))ms"
+	assert_report '.bytes < 50e6' -e alloc-live --to "$((freed / 1000 + 100))ms"
+}

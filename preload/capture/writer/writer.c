@@ -81,23 +81,24 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 	return written;
 }
 
-static bool write_pair(struct log_writer *writer, enum log_kind kind, uint64_t first,
-		       uint64_t second)
+static bool write_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,
+			  size_t count)
 {
 	struct record record;
 	record_start(&record);
-	record_number(&record, first);
-	record_number(&record, second);
+	for (size_t i = 0; i < count; i++)
+		record_number(&record, numbers[i]);
 	return writer_open(writer) == 0 && define_process(writer) &&
 	       writer_append(writer, kind, &record);
 }
 
-bool writer_pair(struct log_writer *writer, enum log_kind kind, uint64_t first, uint64_t second)
+bool writer_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,
+		    size_t count)
 {
 	if (!writer_lock(writer))
 		return false;
-	bool written = write_pair(writer, kind, first, second) ||
-		       (writer_rotate(writer) && write_pair(writer, kind, first, second));
+	bool written = write_numbers(writer, kind, numbers, count) ||
+		       (writer_rotate(writer) && write_numbers(writer, kind, numbers, count));
 	writer_unlock(writer);
 	return written;
 }
@@ -132,8 +133,10 @@ void writer_unload(struct log_writer *writer, const struct module *module)
 	if (!writer_lock(writer))
 		return;
 	if (module->log_epoch == writer->epoch)
-		write_pair(writer, LOG_UNLOAD, module->id,
-			   writer_time_us(writer, clock_ns(CLOCK_MONOTONIC)));
+		write_numbers(
+			writer, LOG_UNLOAD,
+			(uint64_t[]){module->id, writer_time_us(writer, clock_ns(CLOCK_MONOTONIC))},
+			2);
 	writer_unlock(writer);
 }
 

@@ -27,8 +27,15 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 		   const struct sample *sample, const struct stack *stack);
 
-/* A record of two numbers, such as LOG_FREE or LOG_TOTAL. */
-bool writer_pair(struct log_writer *writer, enum log_kind kind, uint64_t first, uint64_t second);
+/* A record that holds only numbers, such as LOG_FREE or LOG_TOTAL. */
+bool writer_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,
+		    size_t count);
+
+static inline bool writer_pair(struct log_writer *writer, enum log_kind kind, uint64_t first,
+			       uint64_t second)
+{
+	return writer_numbers(writer, kind, (uint64_t[]){first, second}, 2);
+}
 
 /* thread is NULL for the watcher. */
 void writer_unplaced(struct log_writer *writer, struct writer_thread *thread, uint64_t time_ns,

@@ -107,7 +107,7 @@ static void unwind_caller(struct thread *thread, struct alloc_caller caller)
 static void write_free(uint64_t token)
 {
 	if (token)
-		record_pair(LOG_FREE, event.id, token);
+		record_pair_now(LOG_FREE, event.id, token);
 }
 
 /* A block whose end we could not see counts as freed, so that no leak is made up. */
