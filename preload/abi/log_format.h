@@ -5,9 +5,9 @@
  *   struct log_header | segment 0 | segment 1 | ...
  *   segment = struct log_segment | record | record | ... | zeros
  *
- * A log that does not rotate has one segment, which runs to the end of the file. A rotating log
- * has segment_count of them, segment i at header_size + i * segment_size, reused in turn; readers
- * take them in order of sequence. A segment defines everything that it refers to, before the
+ * A log has segment_count segments, segment i at header_size + i * segment_size; readers take them
+ * in order of sequence, and a log that rotates reuses them. If segment_size is 0, the only one runs
+ * to the end of the file. A segment defines everything that it refers to, before the
  * reference. Event, module and thread ids hold for the whole log, and their records are repeated
  * in each segment that needs them. Node and function ids hold within one segment.
  */
@@ -27,7 +27,7 @@ enum {
 	LOG_MAX_EVENTS = 32,	   /* event ids are below this */
 	LOG_MAX_MODULES = 1 << 20, /* module ids are below this */
 	LOG_MAX_NODES = 1 << 24,   /* node ids are below this */
-	LOG_MAX_SEGMENTS = 64,
+	LOG_MAX_SEGMENTS = 1 << 16,
 	LOG_MAX_BUILD_ID = 64, /* bytes */
 	LOG_MAX_VALUES = 16,   /* values in a sample */
 };
@@ -99,7 +99,7 @@ struct log_header {
 	char magic[8];
 	uint32_t version;
 	uint32_t header_size;  /* readers take fields beyond it as zero and skip unknown ones */
-	uint64_t segment_size; /* 0 if the log does not rotate */
+	uint64_t segment_size; /* 0 if there is only one */
 	uint32_t segment_count;
 	uint16_t machine; /* EM_X86_64 or EM_AARCH64 */
 	uint16_t flags;	  /* enum log_flags */

@@ -75,7 +75,7 @@ static const char *header_fault(const struct log_header *header)
 	    header->header_size % 2)
 		return "its size is impossible";
 	if (header->segment_size && header->segment_count > LOG_MAX_SEGMENTS)
-		return "it has more than 64 segments, which is the limit";
+		return "it has more than 65,536 segments, which is the limit";
 	if (header->segment_size &&
 	    (!header->segment_count || header->segment_size < sizeof(struct log_segment) ||
 	     header->segment_size > MAX_SEGMENT_SIZE))

@@ -233,6 +233,14 @@ void log_skip_segment(struct log_reader *reader)
 	stream_end_segment(&reader->stream);
 }
 
+uint64_t log_segment_end_ns(const struct log_reader *reader)
+{
+	const struct log_stream *stream = &reader->stream;
+	return stream->next_segment < stream->segment_count
+		       ? stream->segments[stream->next_segment].head.start_ns
+		       : UINT64_MAX;
+}
+
 const struct log_node *log_nodes(const struct log_reader *reader, size_t *count)
 {
 	if (count)

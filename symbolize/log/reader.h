@@ -33,6 +33,9 @@ bool log_next(struct log_reader *reader, struct log_record *record);
 /* The next record will be the start of the next segment. */
 void log_skip_segment(struct log_reader *reader);
 
+/* When the next segment began, by CLOCK_MONOTONIC; UINT64_MAX in the last. No record is later. */
+uint64_t log_segment_end_ns(const struct log_reader *reader);
+
 /* The current segment's nodes by slot, valid until log_next. count may be NULL. */
 const struct log_node *log_nodes(const struct log_reader *reader, size_t *count);
 

@@ -39,19 +39,26 @@ static int by_sequence(const void *left, const void *right)
 static void find_segments(struct log_stream *stream)
 {
 	const struct log_header *header = &stream->file->header;
+	VECTOR(struct stream_segment) found = {0};
 	for (unsigned i = 0; i < (header->segment_size ? header->segment_count : 1); i++) {
-		struct stream_segment *segment = &stream->segments[stream->segment_count];
-		segment->offset = header->header_size + i * header->segment_size;
-		long size = log_read_at(stream->file, stream->fd, segment->offset, &segment->head,
-					sizeof segment->head);
-		if (size < 0)
-			stream_damaged(stream, segment->offset, strerror(errno));
-		else if (size == sizeof segment->head)
-			stream->segment_count += segment->head.sequence || !header->segment_size;
-		else if (size || !i) /* later segments need not exist yet */
-			note_cut(stream, segment->offset + (uint64_t)size);
+		struct stream_segment segment = {.offset = header->header_size +
+							   i * header->segment_size};
+		long size = log_read_at(stream->file, stream->fd, segment.offset, &segment.head,
+					sizeof segment.head);
+		if (size < 0) {
+			stream_damaged(stream, segment.offset, strerror(errno));
+		} else if (size < (long)sizeof segment.head) {
+			if (size || !i) /* later segments need not exist yet */
+				note_cut(stream, segment.offset + (uint64_t)size);
+			break;
+		} else if (segment.head.sequence || !header->segment_size) {
+			*vector_add(&found) = segment;
+		}
 	}
-	qsort(stream->segments, stream->segment_count, sizeof *stream->segments, by_sequence);
+	if (found.count)
+		qsort(found.at, found.count, sizeof *found.at, by_sequence);
+	stream->segments = found.at;
+	stream->segment_count = (unsigned)found.count;
 }
 
 struct error *stream_open(struct log_stream *stream, const struct log_input *file)
@@ -71,6 +78,7 @@ void stream_close(struct log_stream *stream)
 	if (stream->fd >= 0)
 		close(stream->fd);
 	free(stream->buffer);
+	free(stream->segments);
 	free(stream->damage);
 }
 

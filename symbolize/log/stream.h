@@ -16,7 +16,7 @@ struct stream_segment {
 struct log_stream {
 	const struct log_input *file;
 	int fd;
-	struct stream_segment segments[LOG_MAX_SEGMENTS]; /* in order of sequence */
+	struct stream_segment *segments; /* in order of sequence */
 	unsigned segment_count, next_segment, retries;
 	uint64_t limit; /* the offset at which the current segment ends */
 	uint64_t buffer_offset;

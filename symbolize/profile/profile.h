@@ -128,7 +128,7 @@ struct heap_level {
 	uint64_t time_ns, bytes;
 };
 
-/* An event that the chosen processes recorded, or tried to. Only process filters apply. */
+/* An event that the chosen processes recorded, or tried to, summed over the window. */
 struct profile_event {
 	const char *name;
 	enum log_unit unit;
@@ -143,7 +143,7 @@ struct profile_event {
 enum coverage_scope {
 	COVERAGE_OF_SELECTION, /* under all filters but those by function */
 	COVERAGE_OF_WINDOW,    /* of all threads */
-	COVERAGE_OF_RUN,       /* at all times too */
+	COVERAGE_OF_RUN,       /* at all times that were read, too */
 	COVERAGE_SCOPES,
 };
 
@@ -186,6 +186,7 @@ struct profile {
 	size_t lost_logs;	 /* processes that had no room for a log */
 	uint64_t from_ns, to_ns; /* the window of time that was kept */
 	bool filtered;		 /* by more than the choice of processes */
+	bool skips_start;	 /* some of what precedes the window was not read */
 	struct coverage coverage;
 	struct log_removals removals; /* from its folders, of any run */
 	uint64_t

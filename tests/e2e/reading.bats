@@ -115,7 +115,7 @@ poke() {
 	run -1 capped heavy
 	assert_contains "$output" "more than the limit of 2^62"
 	run -1 capped segments
-	assert_contains "$output" "more than 64 segments"
+	assert_contains "$output" "more than 65,536 segments"
 }
 
 @test "a million samples are reported within 200 MB of address space" {

@@ -6,14 +6,23 @@
 
 enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10, SEGMENTS_PER_FOLDER = 32 };
 
+/* A window is read from the start of a segment, and each segment repeats the stacks that it uses.
+ */
+enum { LARGE_SEGMENT = 4 << 20 };
+
 /* Logs that share a full folder each close their ring early, which takes finer segments. */
 static void divide_into_segments(struct log_header *header, const struct settings *settings)
 {
 	uint64_t total = settings_max_total(settings) ?: UINT64_MAX;
 	uint64_t room = MIN(settings->max_size, total) - sizeof *header;
-	header->segment_count = MAX(MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS),
-				    room / (total / SEGMENTS_PER_FOLDER));
-	header->segment_size = room / header->segment_count & -8;
+	uint64_t count = MIN(room / LARGE_SEGMENT, LOG_MAX_SEGMENTS);
+	if (settings->rotate)
+		count = MAX(MAX(count, MIN(MAX(room / SMALL_SEGMENT, 2), SEGMENTS)),
+			    room / (total / SEGMENTS_PER_FOLDER));
+	if (count < 2)
+		return;
+	header->segment_count = count;
+	header->segment_size = room / count & -8;
 }
 
 void header_reset(struct log_writer *writer, uint16_t flags)
@@ -46,8 +55,7 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 	memcpy(header->magic, LOG_MAGIC, sizeof header->magic);
 	memcpy(header->comm, identity->name, sizeof header->comm);
 	memcpy(header->saved_names, saved_names, sizeof saved_names);
-	if (writer->settings->rotate)
-		divide_into_segments(header, writer->settings);
+	divide_into_segments(header, writer->settings);
 }
 
 void header_publish(struct log_writer *writer)

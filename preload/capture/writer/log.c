@@ -148,6 +148,10 @@ bool writer_rotate(struct log_writer *writer)
 	const struct segment_cursor *segment = &writer->segment;
 	if (!writer->header.segment_size || !writer_is_open(writer))
 		return false;
+	bool may_wrap = writer->settings->rotate;
+	if (!may_wrap && (segment->failure != LOG_LOST_MAX_SIZE ||
+			  segment->index + 1 == writer->header.segment_count))
+		return false;
 	/* A sample too large for any segment must not wipe them all. */
 	uint64_t used = segment->next - segment->start;
 	if (used <= MIN(writer->header.segment_size / 2, segment->failure == LOG_LOST_MAX_TOTAL
@@ -161,7 +165,7 @@ bool writer_rotate(struct log_writer *writer)
 			  cpu_ns))
 		return true;
 	/* In a full folder the ring closes early. */
-	if (segment->failure != LOG_LOST_MAX_TOTAL)
+	if (!may_wrap || segment->failure != LOG_LOST_MAX_TOTAL)
 		return false;
 	writer->header.met_max_total = true;
 	return begin_segment(writer, 0, now_ns, cpu_ns);

@@ -65,6 +65,12 @@ static bool is_whole(const struct builder *builder, uint32_t log)
 	       !may_lack_relatives(builder, header);
 }
 
+/* The image's CPU time in the part of the log that a window spared reading. */
+static uint64_t skipped_cpu_ns(const struct builder *builder, uint32_t log)
+{
+	return excess(builder->images[log].read_from_cpu_ns, begin_cpu_ns(builder, log));
+}
+
 struct run_account {
 	uint32_t root; /* the latest image of the run's first process */
 	uint64_t descendants_cpu_ns;
@@ -83,8 +89,8 @@ static uint64_t *unlogged_times(const struct builder *builder)
 			run->root = i;
 		else
 			run->descendants_cpu_ns += image_cpu_ns(builder, i);
-		run->is_partial |=
-			!is_whole(builder, i) || builder->images[i].process == PROFILE_NONE;
+		run->is_partial |= builder->images[i].read_from_ns || !is_whole(builder, i) ||
+				   builder->images[i].process == PROFILE_NONE;
 	}
 	uint64_t *times = xcalloc(count, sizeof *times);
 	for (uint32_t i = 0; i < count; i++)
@@ -150,7 +156,8 @@ static void add_by_time(struct builder *builder, struct image *image, enum cause
 	const struct profile_process *process = &builder->profile->processes.at[image->process];
 	AUTO_FREE uint64_t *missed_ns = missed_by_reading(image, &process->header, rest_ns);
 	uint64_t not_lost_ns = rest_ns - lost_cpu_ns(image, &process->header, rest_ns), done_ns = 0;
-	uint64_t from_ns = MIN(process->start_ns + process->rotated_ns, process->end_ns);
+	uint64_t from_ns = MIN(MAX(process->start_ns + process->rotated_ns, image->read_from_ns),
+			       process->end_ns);
 	for (size_t i = 0; i <= image->clocks.count; i++) {
 		uint64_t to_ns = i < image->clocks.count ? MAX(from_ns, image->clocks.at[i].time_ns)
 							 : process->end_ns;
@@ -173,7 +180,7 @@ static void add_missed_cpu_time(struct builder *builder, uint32_t log, uint64_t 
 	const struct log_header *header = &process->header;
 	uint64_t start_up_ns =
 		MIN(rest_ns, excess(header->cpu_at_start_ns, begin_cpu_ns(builder, log)));
-	if (header->flags & LOG_FLAG_FORKED)
+	if (header->flags & LOG_FLAG_FORKED || image->read_from_ns)
 		start_up_ns = 0;
 	add_unattributed(builder, image,
 			 (struct unattributed){CAUSE_START_UP, start_up_ns, process->start_ns,
@@ -182,18 +189,21 @@ static void add_missed_cpu_time(struct builder *builder, uint32_t log, uint64_t 
 		    rest_ns - start_up_ns);
 	uint64_t system_ns =
 		excess(header->system_cpu_ns, previous_image(builder, log)->system_cpu_ns);
-	if (is_whole(builder, log))
+	if (is_whole(builder, log) && !image->read_from_ns)
 		profile->unattributed_system_ns +=
 			MIN(rest_ns + image->unplaced_ns, excess(system_ns, image->system));
 }
 
 /* What the kernel counted and no record covers. */
-static uint64_t missed_weight(const struct builder *builder, const struct image *image)
+static uint64_t missed_weight(const struct builder *builder, uint32_t log)
 {
+	const struct image *image = &builder->images[log];
 	const struct profile *profile = builder->profile;
 	if (profile_is_cpu_time(profile))
-		return excess(profile->processes.at[image->process].cpu_ns, image->covered);
-	bool is_exact = profile->unit == LOG_UNIT_COUNT && !image->rotated_cpu_ns;
+		return excess(profile->processes.at[image->process].cpu_ns,
+			      image->covered + skipped_cpu_ns(builder, log));
+	bool is_exact =
+		profile->unit == LOG_UNIT_COUNT && !image->rotated_cpu_ns && !image->read_from_ns;
 	return is_exact ? MIN(excess(image->exact_total, image->covered), PROFILE_MAX_WEIGHT) : 0;
 }
 
@@ -224,7 +234,7 @@ struct error *account_for_rest(struct builder *builder)
 		 * count. */
 		if (!image->has_event && image->has_any_event)
 			continue;
-		uint64_t missed = missed_weight(builder, image);
+		uint64_t missed = missed_weight(builder, log);
 		if (!builder_admit_weight(builder, missed + unlogged_ns[log]))
 			return weight_error(process->log_path);
 		struct unattributed lifelong = {CAUSE_UNKNOWN, missed, process->start_ns,

@@ -37,7 +37,9 @@ struct image {
 	struct jit_names *jit;
 	bool jit_sought;
 	uint64_t rotated_cpu_ns; /* the CPU clock where the log begins; 0 if it is whole */
-	bool has_event;		 /* the chosen one, and it was available */
+	/* The clocks where reading began, if the window spared reading what came before; else 0. */
+	uint64_t read_from_ns, read_from_cpu_ns;
+	bool has_event; /* the chosen one, and it was available */
 	bool has_any_event;
 	uint64_t covered, system; /* its records' weight before filters, and the kernel's part */
 	uint64_t sample_count, unplaced_ns;

@@ -85,6 +85,7 @@ void events_define(struct builder *builder, struct logged_event *event,
 	event->name = intern(&profile->strings, record->name);
 	event->note = intern(&profile->strings, record->note);
 	event->unit = record->unit;
+	event->is_wall = !strcmp(record->name, EVENT_WALL);
 	event->status = record->status;
 	event->is_chosen =
 		event->name == builder->logged_event && event->status != LOG_EVENT_UNAVAILABLE;
@@ -125,7 +126,7 @@ void events_sum(struct builder *builder, const struct logged_event *event)
 		return;
 	sum->sample_count += event->sample_count;
 	sum->weight += event->weight;
-	sum->exact_total += event->exact_total;
+	sum->exact_total += builder->filters_time ? 0 : event->exact_total;
 }
 
 static struct error *never_recorded(const struct profile *profile)

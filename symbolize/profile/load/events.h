@@ -8,9 +8,10 @@ struct logged_event {
 	const char *note;
 	enum log_unit unit;
 	enum log_event_status status;
-	bool is_chosen;
-	bool has_unread_samples; /* some came while it was not chosen */
-	uint64_t sample_count, weight, exact_total;
+	bool is_chosen, is_wall;
+	bool has_unread_samples;       /* some came while it was not chosen */
+	uint64_t sample_count, weight; /* in the window */
+	uint64_t exact_total;
 };
 
 /* Sets profile->event: the one asked for, or the first that could be recorded. */

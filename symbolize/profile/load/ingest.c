@@ -14,6 +14,9 @@
 
 enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
 
+/* After a log's end, other threads write on until the kernel stops them. */
+enum { LATEST_RECORD_NS = 1000000000 };
+
 struct ingest {
 	struct builder *builder;
 	struct profile *profile;
@@ -21,7 +24,9 @@ struct ingest {
 	struct profile_process *process;
 	struct stacks stacks;
 	bool is_wall;
-	bool has_cpu_time; /* that is the chosen event, and this log has it */
+	bool precedes_window; /* the log ended before it, and is read only for who it is */
+	bool follows_skipped; /* a segment that ended before the window */
+	bool has_cpu_time;    /* that is the chosen event, and this log has it */
 	struct logged_event events[LOG_MAX_EVENTS];
 	struct thread_slots threads;
 	struct blocks blocks;
@@ -59,13 +64,12 @@ static void read_process(struct ingest *ingest, const struct log_process *record
 }
 
 /* A sample of wall time covers the time before it, and may lie only partly in the window. */
-static bool clip_to_window(const struct ingest *ingest, struct profile_sample *sample)
+static bool clip_to_window(const struct profile *profile, struct profile_sample *sample,
+			   bool is_wall)
 {
-	if (ingest->profile->is_heap) /* what came before the window may be live in it */
-		return sample->time_ns < ingest->profile->to_ns;
-	if (!ingest->is_wall)
-		return is_in_window(ingest->profile, sample->time_ns);
-	uint64_t from_ns = ingest->profile->from_ns, to_ns = ingest->profile->to_ns;
+	if (!is_wall)
+		return is_in_window(profile, sample->time_ns);
+	uint64_t from_ns = profile->from_ns, to_ns = profile->to_ns;
 	if (from_ns && sample->time_ns <= from_ns)
 		return false;
 	if (from_ns)
@@ -114,7 +118,11 @@ static bool select_sample(struct ingest *ingest, uint32_t thread_slot,
 	sample->thread = thread_slots_find(&ingest->threads, thread_slot);
 	sample->time_ns = builder_order_time(ingest->builder, sample->thread, sample->time_ns);
 	coverage_add_sample(ingest->builder, sample->thread, sample->time_ns, sample->weight);
-	return sample->thread != PROFILE_NONE && clip_to_window(ingest, sample);
+	if (sample->thread == PROFILE_NONE)
+		return false;
+	if (ingest->profile->is_heap) /* what came before the window may be live in it */
+		return sample->time_ns < ingest->profile->to_ns;
+	return clip_to_window(ingest->profile, sample, ingest->is_wall);
 }
 
 static void read_sample(struct ingest *ingest, const struct log_sample *record)
@@ -124,8 +132,11 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 		.weight = record->weight,
 	};
 	struct logged_event *event = &ingest->events[record->event];
-	event->sample_count++;
-	event->weight += record->weight;
+	struct profile_sample clipped = sample;
+	if (clip_to_window(ingest->profile, &clipped, event->is_wall)) {
+		event->sample_count++;
+		event->weight += clipped.weight;
+	}
 	event->has_unread_samples |= !event->is_chosen;
 	if (!event->is_chosen)
 		return;
@@ -194,10 +205,26 @@ static void read_event(struct ingest *ingest, const struct log_event *record)
 	ingest->has_cpu_time |= event->is_chosen && profile_is_cpu_time(ingest->profile);
 }
 
+static uint64_t time_in_profile(const struct profile_process *process, uint64_t monotonic_ns)
+{
+	uint64_t start_ns = process->header.start_ns;
+	return process->start_ns + MIN(MAX(monotonic_ns, start_ns) - start_ns, INT64_MAX);
+}
+
+/* Allocations that came before the window may be live in it. */
+static bool is_before_window(const struct profile *profile, uint64_t time_ns)
+{
+	return time_ns < profile->from_ns && !profile->is_heap;
+}
+
 static void start_segment(struct ingest *ingest, const struct log_segment *segment, bool is_first)
 {
 	const struct log_header *header = &ingest->process->header;
 	stacks_start_segment(&ingest->stacks);
+	if (ingest->follows_skipped && !ingest->precedes_window) {
+		ingest->image->read_from_ns = time_in_profile(ingest->process, segment->start_ns);
+		ingest->image->read_from_cpu_ns = segment->cpu_ns;
+	}
 	if (!is_first || !header->segment_size || segment->sequence <= 1)
 		return;
 	ingest->image->rotated_cpu_ns = segment->cpu_ns;
@@ -260,6 +287,24 @@ static uint64_t weight_of(const struct log_record *record)
 	return record->kind == LOG_UNPLACED ? record->unplaced.cpu_ns : 0;
 }
 
+static bool describes_process(const struct log_record *record)
+{
+	return record->kind == LOG_SEGMENT_START || record->kind == LOG_PROCESS ||
+	       record->kind == LOG_EVENT || record->kind == LOG_RUNTIME ||
+	       record->kind == LOG_THREAD;
+}
+
+/* A segment can be read alone, so a window costs what it holds and at most one segment more. */
+static void skip_early_segment(struct ingest *ingest, struct log_reader *reader)
+{
+	uint64_t end_ns = log_segment_end_ns(reader);
+	ingest->follows_skipped =
+		end_ns != UINT64_MAX &&
+		is_before_window(ingest->profile, time_in_profile(ingest->process, end_ns));
+	if (ingest->follows_skipped)
+		log_skip_segment(reader);
+}
+
 static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
 {
 	struct builder *builder = ingest->builder;
@@ -269,7 +314,8 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
 		enum sieve_verdict verdict =
 			sieve ? sieve->judge(sieve, &record, builder->samples.count) : SIEVE_READ;
-		if (verdict == SIEVE_STOP)
+		if (verdict == SIEVE_STOP ||
+		    (ingest->precedes_window && !describes_process(&record)))
 			break;
 		if (verdict == SIEVE_SKIP)
 			continue;
@@ -278,6 +324,8 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 		if (!builder_admit_weight(builder, weight_of(&record)))
 			return weight_error(ingest->process->log_path);
 		read_record(ingest, &record, !count);
+		if (record.kind == LOG_SEGMENT_START)
+			skip_early_segment(ingest, reader);
 		if (count % RECORDS_PER_CHECK)
 			continue;
 		error = tree_check_size(builder->site_nodes.count);
@@ -358,7 +406,15 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		.is_wall = !strcmp(profile->event, EVENT_WALL),
 		.threads = {.builder = builder, .process = builder->images[log].process},
 	};
+	ingest.precedes_window =
+		ingest.process->header.state != LOG_RUNNING &&
+		is_before_window(profile, ingest.process->end_ns + LATEST_RECORD_NS);
+	if (ingest.precedes_window) {
+		ingest.image->read_from_ns = ingest.process->end_ns + 1;
+		ingest.image->read_from_cpu_ns = ingest.process->header.cpu_end_ns;
+	}
 	error = read_records(&ingest, reader);
+	profile->skips_start |= ingest.image->read_from_ns != 0;
 	if (sieve)
 		sieve->end_log(sieve, builder->samples.count);
 	tally_batch(&ingest);

@@ -6,6 +6,9 @@
 #include "base/intern.h"
 #include "log/reader.h"
 
+/* Each costs a search of the whole log. */
+enum { MOST_BODIES = 64 };
+
 static uint8_t *put_bytes(uint8_t *at, const char *text, size_t size)
 {
 	return mempcpy(varint_put(at, size), text, size);
@@ -24,7 +27,8 @@ static void rewrite(uint8_t *bytes, const struct log_record *record)
 /* A further copy may lie where no reader looks: behind damage, or in a segment being cleared. */
 static void erase_copies(uint8_t *bytes, size_t size, struct interned body)
 {
-	for (uint8_t *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), body.text, body.size));)
+	for (uint8_t *at = bytes;
+	     (at = memmem(at, size - (size_t)(at - bytes), body.text, body.size));)
 		memset(at, 0, body.size);
 }
 
@@ -39,7 +43,7 @@ struct error *redact_arguments(const struct log_input *file, uint8_t *bytes)
 		if (record.kind != LOG_PROCESS ||
 		    record.process.command.size <= log_program_size(&record.process) + 1)
 			continue;
-		if (bodies.strings.count < LOG_MAX_SEGMENTS)
+		if (bodies.strings.count < MOST_BODIES)
 			intern_bytes(&bodies, bytes + record.offset + sizeof(uint16_t),
 				     record.size - sizeof(uint16_t));
 		rewrite(bytes, &record);

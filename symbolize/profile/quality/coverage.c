@@ -14,7 +14,7 @@ double coverage_share(const struct coverage *coverage)
 const char *coverage_scope_text(const struct profile *profile)
 {
 	if (profile->coverage.scope == COVERAGE_OF_RUN)
-		return " in the whole run";
+		return profile->skips_start ? " around the window" : " in the whole run";
 	if (profile->coverage.scope == COVERAGE_OF_WINDOW)
 		return " in all threads";
 	bool is_all_kept =

@@ -14,7 +14,7 @@ from .measure import HELPERS, PSYM, ROOT, Command, Figures, interleave, ratios, 
 from .table import Line
 
 # From preload/abi/log_format.h.
-HEADER_SIZE_AT, START_NS_AT, END_NS_AT, CPU_END_NS_AT = 12, 64, 72, 96
+HEADER_SIZE_AT, SEGMENT_SIZE_AT, START_NS_AT, END_NS_AT, CPU_END_NS_AT = 12, 16, 64, 72, 96
 SEGMENT_HEAD_SIZE, SIZE_BITS, LOG_SAMPLE = 24, 10, 7
 
 PERF_REPORT = ["perf", "report", "-iperf.data", "--stdio"]
@@ -79,7 +79,7 @@ def steady() -> Iterator[Line]:
 
 
 def lengthened(log: bytes, sample_count: int) -> bytes:
-    """The same log with its samples repeated, as if the program had gone on."""
+    """The same log with its samples repeated in one segment, as if the program had gone on."""
     at = struct.unpack_from("<I", log, HEADER_SIZE_AT)[0] + SEGMENT_HEAD_SIZE
     head, samples = bytearray(log[:at]), list[bytes]()
     while word := int.from_bytes(log[at : at + 2], "little"):
@@ -89,6 +89,7 @@ def lengthened(log: bytes, sample_count: int) -> bytes:
         else:
             head += record
         at += len(record)
+    struct.pack_into("<Q", head, SEGMENT_SIZE_AT, 0)
     repeats = -(-sample_count // len(samples))
     start, end = (struct.unpack_from("<Q", log, place)[0] for place in (START_NS_AT, END_NS_AT))
     struct.pack_into("<Q", head, END_NS_AT, start + (end - start) * repeats)
@@ -133,19 +134,22 @@ def scale() -> Iterator[Line]:
 
 
 def deep() -> Iterator[Line]:
-    """Fills a rotating log of the default size with stacks of 1,000 frames, no two alike."""
+    """Fills a log of the default size with stacks of 1,000 frames, no two alike."""
     program = PSYM.parent / "tests/workloads/distinct_stacks"
-    run([*p.PSAMP.prefix(10_000), "PSAMP_ROTATE=on", program, "1000", "45"])
+    run([*p.PSAMP.prefix(10_000), "PSAMP_ROTATE=on", program, "1000", "30"])
     measure = f"report, {log_bytes() >> 20} MB of deep, distinct stacks"
+    folder = Path("psamp.data").resolve()
     subjects = {
-        "whole": partial(timed, [PSYM, "report"]),
-        "last": partial(timed, [PSYM, "report", "--last", "1s"]),
+        "whole": partial(timed, [PSYM, "report", folder]),
+        "last": partial(timed, [PSYM, "report", "--last", "1s", folder]),
+        "top": partial(timed, [PSYM, "top", "--last", "1s", folder]),
     }
-    whole, last = interleave(subjects, 3).values()
+    whole, last, top = interleave(subjects, 3).values()
     yield Line(measure, "memory", whole["MB"], "MB", ("under", 2048))
     yield Line(measure, "time", whole["s"], "s")
-    faster = ratios(whole["cpu"], last["cpu"])
-    yield Line(measure, "whole / `--last 1s`", faster, "×", ("at least", 10))
+    for command, figures in ("report", last), ("top", top):
+        faster = ratios(whole["cpu"], figures["cpu"])
+        yield Line(measure, f"whole / `{command} --last 1s`", faster, "×", ("at least", 10))
 
 
 def code_addresses(file: str, count: int) -> str:
