@@ -62,6 +62,16 @@ static void at_exit(void *unused)
 	recorder_before_exit();
 }
 
+/* Such as Go's -buildmode=pie. Only our own need of libc has loaded it, so no hook would be called.
+ */
+static bool program_needs_no_library(void)
+{
+	const struct link_map *program = objects_own_map();
+	while (program->l_prev)
+		program = program->l_prev;
+	return !elf_dynamic_value(program->l_ld, DT_NEEDED);
+}
+
 static void start(void)
 {
 	struct run run;
@@ -76,6 +86,12 @@ static void start(void)
 	}
 	if (!objects_next_definer("gnu_get_libc_version")) {
 		warn("libpsamp.so came after libc, so nothing is recorded; load it with LD_PRELOAD");
+		warning_print();
+		return;
+	}
+	if (program_needs_no_library()) {
+		if (!run.id)
+			warn("this program uses no libc, so nothing is recorded; start it with `psym record`");
 		warning_print();
 		return;
 	}

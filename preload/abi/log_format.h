@@ -67,6 +67,10 @@ enum log_flags {
 	LOG_FLAG_NAMES_UNSAVED = 1 << 5, /* saving names was switched off */
 	LOG_FLAG_OUTSIDE = 1 << 6,	 /* psym recorded it from another process */
 	LOG_FLAG_STALE_MAP = 1 << 7,	 /* its perf map began with an earlier process's lines */
+	LOG_FLAG_GO = 1 << 8,		 /* Go runs in it, and exits without telling the recorder */
+	LOG_FLAG_DEEP_STACKS = 1 << 9,	 /* from outside: some went beyond the kernel's copy */
+	LOG_FLAG_MEMORY_REFUSED = 1
+				  << 10, /* from outside: psym needed its memory, and was refused */
 };
 
 /* Why samples were not recorded: the index into log_header.lost. */

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # psym record -p
 load ../support/common
+load ../support/image
 load ../support/outside
 
 @test "a running program gives whole stacks and right shares for the time that was asked" {
@@ -103,6 +104,21 @@ load ../support/outside
 	touch go
 	wait "$RECORDER"
 	assert_share '^_start;.*main;deep;compute' 90 100
+}
+
+@test "a process in a container is named from its own root and its own perf map" {
+	need_namespaces
+	add_to_image image "$WORKLOADS/outside"
+	install -d -m 777 out
+	start_target bwrap --unshare-user --unshare-pid --as-pid-1 --die-with-parent --ro-bind image / \
+		--tmpfs /tmp --bind out /out --chdir /out /app/outside generated 300
+	TARGET=$(pgrep -P "$TARGET")
+	attach
+	touch out/go
+	wait "$RECORDER"
+	rm -r image
+	assert_report ".processes | map(.pid) == [$TARGET]"
+	assert_share '^_start;.*main;generated;made_at_run_time;compute' 80 100
 }
 
 @test "samples that psym was too late for are counted, and do not pass for system time" {

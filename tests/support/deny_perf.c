@@ -3,6 +3,7 @@
  *
  *   deny_perf CMD...          the call fails with EPERM, as under Docker's default profile
  *   deny_perf --kill CMD...   the call kills the process, as under systemd's SystemCallFilter
+ *   deny_perf --memory CMD... refuses process_vm_readv instead, as Yama does for a stranger
  *   deny_perf --probe         installs nothing; succeeds if this process can have a perf event
  */
 #include <errno.h>
@@ -29,9 +30,9 @@ static int probe(void)
 	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0;
 }
 
-static int install_filter(unsigned action)
+static int install_filter(unsigned call, unsigned action)
 {
-	struct sock_filter code[] = PERF_FILTER(action);
+	struct sock_filter code[] = CALL_FILTER(call, action);
 	struct sock_fprog program = {sizeof code / sizeof *code, code};
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
@@ -43,12 +44,14 @@ int main(int argc, char **argv)
 		return probe();
 
 	int kills = argc > 1 && !strcmp(argv[1], "--kill");
-	char **command = argv + 1 + kills;
+	int hides_memory = argc > 1 && !strcmp(argv[1], "--memory");
+	char **command = argv + 1 + kills + hides_memory;
 	if (!*command) {
-		fputs("usage: deny_perf [--kill] CMD...\n", stderr);
+		fputs("usage: deny_perf [--kill | --memory] CMD...\n", stderr);
 		return 125;
 	}
-	if (install_filter(kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM)) {
+	if (install_filter(hides_memory ? SYS_process_vm_readv : SYS_perf_event_open,
+			   kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM)) {
 		perror("deny_perf: seccomp");
 		return 125;
 	}

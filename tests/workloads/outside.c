@@ -10,6 +10,7 @@
  *   outside paced US MS     in each US of CPU time, three quarters go to early and one to late
  *   outside sleeper         fails if a signal or a stop cuts any sleep short, until a file named
  * end outside plugins A B MS  computes in library A, unloads it, and computes in B
+ *   outside generated MS    computes below a copy of a function, which its perf map names
  */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -20,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -235,14 +237,36 @@ static void plugins(void)
 	}
 }
 
+/* Makes a frame, and calls its first integer argument. */
+#ifdef __x86_64__
+static const uint8_t relay[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+#else
+static const uint32_t relay[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
+#endif
+
+FRAME static void generated(void)
+{
+	char path[32], *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memcpy(code, relay, sizeof relay);
+	__builtin___clear_cache(code, code + sizeof relay);
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+	FILE *map = fopen(path, "w");
+	fprintf(map, "%lx %zx made_at_run_time\n", (unsigned long)code, sizeof relay);
+	fclose(map);
+	await_go();
+	((void (*)(void (*)(double), double))code)(compute, argument(0));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenarios[] = {{"split", split},     {"crowd", crowd},     {"churn", churn},
-			 {"family", family},   {"deep", deep},	     {"paced", paced},
-			 {"sleeper", sleeper}, {"plugins", plugins}, {"after_exec", after_exec}};
+	} scenarios[] = {{"split", split},	  {"crowd", crowd},	{"churn", churn},
+			 {"family", family},	  {"deep", deep},	{"paced", paced},
+			 {"sleeper", sleeper},	  {"plugins", plugins}, {"after_exec", after_exec},
+			 {"generated", generated}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {

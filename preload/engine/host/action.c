@@ -8,6 +8,7 @@
 #include "self/objects.h"
 #include "self/own_target.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum { SIGNALS = 64 };
 
@@ -28,7 +29,10 @@ struct handler_choice signal_entry_choose(int number, char *sp, ucontext_t *cont
 static void check_for_go(struct recorder_call *call)
 {
 	const struct module *module = own_module_at((uint64_t)call->argument, true);
-	has_go |= module && module->is_go;
+	if (!module || !module->is_go)
+		return;
+	has_go = true;
+	log_add_flags(LOG_FLAG_GO);
 }
 
 static bool needs_stub(const struct sigaction *action)

@@ -96,6 +96,8 @@ static const char *stack_remedy(const struct profile *profile, const struct find
 {
 	if (findings->stops_at_no_frame && profile_is_wall_time(profile))
 		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
+	if (process_with_flag(profile, LOG_FLAG_DEEP_STACKS | LOG_FLAG_MEMORY_REFUSED))
+		return "preload the recorder, which sees more than psym can from outside";
 	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
 		return "record with libunwind at hand";
 	if (used_unwinder(profile, LOG_UNWIND_FP))
@@ -145,7 +147,7 @@ static const char *runtime_remedy(const struct profile *profile)
 	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
 	    has_module(profile, "libnode.so*"))
 		return has_map ? "give node --perf-prof, which also says when code was replaced"
-			       : "use psym record, or give node --perf-basic-prof";
+			       : "start it under psym record, or give node --perf-basic-prof";
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }
 

@@ -62,6 +62,7 @@ static size_t decode_sample(const struct perf_record *record, struct trace *trac
 		trace->sample.registers = sample.registers;
 	size_t count = trace->sample.chain_count = sample.callchain_count;
 	size_t size = trace->sample.stack_size = sample.stack_size / 8 * 8;
+	trace->sample.is_stack_cut = size == perf_record_word(record, sample.stack_index - 1);
 	copy_words(record, sample.callchain_index, trace->data, 8 * count);
 	copy_words(record, sample.stack_index, trace->data + count, size);
 	return 8 * count + size;

@@ -98,7 +98,7 @@ static int record_processes(const struct settings *settings)
 	check_start(EXIT_CANNOT_START, record_running(&pids, &options));
 	vector_free(&pids);
 
-	struct finished_run run = finish_run(settings->dir, run_id, false);
+	struct finished_run run = finish_run(settings->dir, run_id, false, NULL);
 	say_what_was_recorded(&run, settings->dir, "psym doctor -p PID looks for the cause");
 	return run.process_count ? EXIT_SUCCESS : EXIT_CANNOT_START;
 }
@@ -109,7 +109,7 @@ _Noreturn static void run_command(char **command, struct launch *launch, const c
 {
 	struct child_end end = child_run(command);
 	launch_end(launch, &end);
-	struct finished_run run = finish_run(folder, run_id, takes_jit_maps);
+	struct finished_run run = finish_run(folder, run_id, takes_jit_maps, &end);
 	say_what_was_recorded(&run, folder, "psym doctor CMD looks for the cause");
 	child_imitate(&end);
 }

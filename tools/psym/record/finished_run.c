@@ -5,10 +5,12 @@
 #include <signal.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "abi/saved_names.h"
 #include "profile/load/recording.h"
+#include "psym/ui/terminal.h"
 
 /* File times come from a coarser clock than the log's. */
 enum { CLOCK_SLACK_S = 1 };
@@ -50,8 +52,29 @@ static void take_jit_map(const char *folder, const struct log_input *log)
 	close(map);
 }
 
+/* Go exits by a system call of its own, so the recorder in it could not write that down. */
+static void mark_exited(const struct log_input *log)
+{
+	static const uint8_t state = LOG_EXITED;
+	int fd = open(log->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	if (pwrite(fd, &state, sizeof state, offsetof(struct log_header, state)) < 0)
+		warning(error_from_errno(NULL, "cannot write to %s", log->path));
+	close(fd);
+}
+
+static void finish_log(const struct log_input *log, const char *folder_for_maps, bool was_killed)
+{
+	const struct log_header *header = &log->header;
+	if (folder_for_maps && !(header->flags & LOG_FLAG_STALE_MAP))
+		take_jit_map(folder_for_maps, log);
+	if (header->state == LOG_RUNNING && header->flags & LOG_FLAG_GO && !was_killed)
+		mark_exited(log);
+}
+
 static void add_processes(struct finished_run *run, const struct recording *recording,
-			  const char *folder_for_maps)
+			  const char *folder_for_maps, const struct child_end *end)
 {
 	const struct recorded_log *logs = recording->logs.at;
 	AUTO_FREE bool *replaced = xcalloc(recording->logs.count, sizeof *replaced);
@@ -67,19 +90,20 @@ static void add_processes(struct finished_run *run, const struct recording *reco
 			continue;
 		if (!kill((pid_t)header->pid, 0) || errno == EPERM)
 			run->running_count += header->state == LOG_RUNNING;
-		else if (folder_for_maps && !(header->flags & LOG_FLAG_STALE_MAP))
-			take_jit_map(folder_for_maps, &logs[i].file);
+		else
+			finish_log(&logs[i].file, folder_for_maps, end && WIFSIGNALED(end->status));
 	}
 }
 
-struct finished_run finish_run(const char *folder, const char *run_id, bool take_jit_maps)
+struct finished_run finish_run(const char *folder, const char *run_id, bool take_jit_maps,
+			       const struct child_end *end)
 {
 	struct finished_run run = {0};
 	struct recording recording = {0};
 	struct profile_options options = {.run = run_id};
 	struct error *error = recording_open((const char *[]){folder, NULL}, &options, &recording);
 	if (!error)
-		add_processes(&run, &recording, take_jit_maps ? folder : NULL);
+		add_processes(&run, &recording, take_jit_maps ? folder : NULL, end);
 	error_free(error);
 	recording_close(&recording);
 	return run;

@@ -47,7 +47,7 @@ static void print_command(const struct report *report)
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
 		*intmap_slot(&processes, process_key(process)) = 0;
-		if (process->header.state == LOG_RUNNING)
+		if (process->header.state == LOG_RUNNING && !(process->header.flags & LOG_FLAG_GO))
 			*intmap_slot(&running, process_key(process)) = 0;
 	}
 	for (size_t i = 0; i < profile->threads.count; i++) {

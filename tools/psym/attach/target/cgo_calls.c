@@ -46,11 +46,28 @@ static bool find_goroutine(const struct stack_memory *copy, uint64_t fp, struct 
 	return false;
 }
 
-/* Its saved frame pointer stays at fp after the call, but syscallsp, just below, is cleared. */
-static bool is_in_call(const uint64_t g[G_WORDS], uint64_t top, uint64_t fp)
+/* The frames stay as they are after the call, but syscallsp, the sp of runtime.cgocall, is cleared.
+ */
+static bool is_in_call(const uint64_t g[G_WORDS], const struct goroutine *goroutine, uint64_t fp)
 {
-	return g[G_HIGH] == top && (fp - g[G_SYSCALL_SP] - 1 < LARGEST_CALL_FRAME ||
-				    fp - g[G_SYSCALL_SP + 1] - 1 < LARGEST_CALL_FRAME);
+	uint64_t sp = goroutine->sp + (fp == goroutine->sp ? 16 : 8);
+	return g[G_HIGH] == goroutine->top && (g[G_SYSCALL_SP] == sp || g[G_SYSCALL_SP + 1] == sp);
+}
+
+/*
+ * The C function is the first argument of runtime.cgocall, and then of asmcgocall, which has had a
+ * frame of its own since Go 1.21. Between the two calls, the second place holds the previous one.
+ */
+static bool calls_callee(struct target *target, const struct goroutine *goroutine,
+			 const uint64_t *words, const struct cgo_place *place)
+{
+	bool has_frame = place->fp == goroutine->sp;
+	uint64_t cgocall_fp = has_frame ? words[0] : place->fp;
+	struct branch call = {.target = words[1 + has_frame]};
+	return cgocall_fp >= goroutine->sp && cgocall_fp <= goroutine->top - 24 &&
+	       words[(cgocall_fp - goroutine->sp) / 8 + 2] == call.target &&
+	       call_reaches(&(struct module_view){.target = target}, call, place->callee) ==
+		       CERTAIN;
 }
 
 /* Returns how many there are; 0 if the goroutine is elsewhere. */
@@ -63,19 +80,17 @@ static size_t read_callers(const struct stack_memory *copy, const struct cgo_pla
 		return 0;
 	size_t size = goroutine.top - goroutine.sp, count = 0;
 	uint64_t before[G_WORDS], after[G_WORDS];
-	AUTO_FREE uint64_t *words = xmalloc(size);
-	struct iovec here[] = {{before, sizeof before}, {words, size}, {after, sizeof after}};
-	struct iovec there[] = {{(void *)goroutine.addr, sizeof before},
-				{(void *)goroutine.sp, size},
-				{(void *)goroutine.addr, sizeof after}};
+	/* A second copy shows whether the stack changed under the first. */
+	AUTO_FREE uint64_t *words = xmalloc(2 * size);
+	struct iovec here[] = {{before, sizeof before}, {words, 2 * size}, {after, sizeof after}};
+	struct iovec g = {(void *)goroutine.addr, sizeof before},
+		     stack = {(void *)goroutine.sp, size};
+	struct iovec there[] = {g, stack, stack, g};
 	if (process_vm_readv(copy->target->pid, here, COUNT_OF(here), there, COUNT_OF(there), 0) !=
-		    (ssize_t)(size + 2 * sizeof before) ||
-	    !is_in_call(before, goroutine.top, fp) || !is_in_call(after, goroutine.top, fp))
-		return 0;
-	/* The C function is the first argument. Since Go 1.21 a saved fp lies below it too. */
-	struct branch call = {.target = words[fp == goroutine.sp ? 2 : 1]};
-	if (call_reaches(&(struct module_view){.target = copy->target}, call, place->callee) !=
-	    CERTAIN)
+		    (ssize_t)(2 * size + 2 * sizeof before) ||
+	    !is_in_call(before, &goroutine, fp) || !is_in_call(after, &goroutine, fp) ||
+	    memcmp(words, words + size / 8, size) != 0 ||
+	    !calls_callee(copy->target, &goroutine, words, place))
 		return 0;
 	for (uint64_t at = fp; at; at = words[(at - goroutine.sp) / 8]) {
 		if (count == CGO_MOST_CALLERS || at % 8 || at < fp || at > goroutine.top - 16)
@@ -119,7 +134,7 @@ struct call_chain cgo_callers(struct cgo_calls *calls, const struct stack_memory
 		&calls->places[hash_mix(hash_mix((uint64_t)pid, fp), callee.start) % CGO_PLACES];
 	if (place->pid != pid || place->fp != fp || place->callee.start != callee.start)
 		*place = (struct cgo_place){.pid = pid, .fp = fp, .callee = callee};
-	if (place->read_ns < time_ns)
+	if (place->read_ns < time_ns || !place->count)
 		look_again(place, copy);
 	if (place->count)
 		calls->read_ns = place->read_ns;

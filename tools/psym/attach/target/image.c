@@ -16,6 +16,7 @@ struct images {
 	const struct outside_options *options;
 	struct event event;
 	mapped_files files;
+	struct memory_cache memory;
 	struct walker walker;
 	uint64_t pid_namespace, image_count;
 	int failure; /* the first errno from making a log */
@@ -109,7 +110,7 @@ struct image *image_new(struct images *images, const struct image_start *start)
 		abort();
 	}
 	*image = (struct image){.images = images};
-	remote_open(&image->remote, &images->files, start->pid, start->root_fd);
+	remote_open(&image->remote, &images->files, &images->memory, start->pid, start->root_fd);
 	struct target *target = &image->remote.target;
 	target->unwind = (enum unwind_choice)images->options->settings->unwind;
 	target->recorder_cwd = ".";
@@ -149,9 +150,11 @@ void image_name_thread(struct image_thread *thread, pid_t tid, const char *name)
 	snprintf(thread->written.name, sizeof thread->written.name, "%s", name);
 }
 
+/* The recorder stays idle in a program that has a loader but needs no library. */
 bool image_records_itself(const struct image *image)
 {
-	return image && image->remote.has_recorder && image->images->options->leaves_preloaded;
+	return image && image->remote.has_recorder && !image->remote.names_loader &&
+	       image->images->options->leaves_preloaded;
 }
 
 void image_add_mapping(struct image *image, const struct trace *trace)
@@ -234,6 +237,7 @@ void image_update(struct image *image, uint64_t time_ns, uint64_t cpu_ns)
 		return;
 	struct log_writer *writer = &image->writer;
 	bool has_run = cpu_ns > writer->header.cpu_end_ns;
+	writer_add_flags(writer, image->remote.log_flags);
 	writer_account(writer, time_ns, cpu_ns, false);
 	/* A child that only prepares an exec gets no log: its next image takes over its time. */
 	bool is_new_fork =

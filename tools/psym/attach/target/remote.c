@@ -14,10 +14,12 @@
 
 enum { MOST_UNUSED_FILES = 32 };
 
-void remote_open(struct remote *remote, mapped_files *files, pid_t pid, int root_fd)
+void remote_open(struct remote *remote, mapped_files *files, struct memory_cache *memory, pid_t pid,
+		 int root_fd)
 {
 	struct target *target = &remote->target;
 	remote->files = files;
+	remote->memory = memory;
 	remote->root_fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
 	snprintf(remote->root, sizeof remote->root, "/proc/self/fd/%d", remote->root_fd);
 	snprintf(target->proc, sizeof target->proc, "/proc/%d", pid);

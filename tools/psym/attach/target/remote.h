@@ -1,6 +1,7 @@
 /* Another process, as a target for the unwinder and the log's writer. */
 #pragma once
 #include "psym/attach/target/mapped_files.h"
+#include "psym/attach/target/memory_cache.h"
 
 /* An executable mapping. */
 struct code_range {
@@ -15,17 +16,21 @@ struct code_range {
 struct remote {
 	struct target target; /* first, for the target's operations */
 	mapped_files *files;
+	struct memory_cache *memory;
+	uint16_t log_flags;		  /* what its walks have met that the log should tell */
 	VECTOR(struct code_range) ranges; /* in order, and without overlaps */
 	VECTOR(struct mapped_file *) used_files;
 	uint64_t program_inode; /* 0 until it is known */
 	bool has_go;
 	bool has_recorder; /* it has loaded libpsamp.so */
+	bool names_loader; /* its program does */
 	int root_fd;
 	char root[32];
 };
 
 /* Starts a zeroed one. root_fd is the process's root folder; it is duplicated. */
-void remote_open(struct remote *remote, mapped_files *files, pid_t pid, int root_fd);
+void remote_open(struct remote *remote, mapped_files *files, struct memory_cache *memory, pid_t pid,
+		 int root_fd);
 
 /* It replaces what it overlaps. The first file to be added to a new process is its program. */
 void remote_add_mapping(struct remote *remote, const struct mapping *mapping, uint64_t realtime_ns);

@@ -2,15 +2,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/uio.h>
 
+#include "base/elf_image.h"
 #include "capture/modules/view.h"
 #include "psym/attach/target/remote.h"
 
 static bool read_memory(struct target *target, uint64_t runtime_addr, void *buffer, size_t size)
 {
-	struct iovec here = {buffer, size}, there = {(void *)runtime_addr, size};
-	return process_vm_readv(target->pid, &here, 1, &there, 1, 0) == (ssize_t)size;
+	struct remote *remote = (struct remote *)target;
+	int error = memory_cache_read(remote->memory, target->pid, runtime_addr, buffer, size);
+	if (error == EPERM || error == EACCES || error == ENOSYS)
+		remote->log_flags |= LOG_FLAG_MEMORY_REFUSED;
+	return !error;
 }
 
 static bool has_code_at(struct target *target, uint64_t runtime_addr)
@@ -50,9 +53,13 @@ void remote_note_roots(struct remote *remote, const struct code_range *range)
 	uint64_t bias;
 	if (!find_bias(range, &bias))
 		return;
-	if (range->flags & LOG_MODULE_MAIN)
+	if (range->flags & LOG_MODULE_MAIN) {
+		struct elf_image image = {.bias = bias};
+		image.headers = mapped_file_segments(range->file, &image.header_count);
+		remote->names_loader = elf_segment(&image, PT_INTERP);
 		remote->target.roots.entry =
 			bias + ((const Elf64_Ehdr *)range->file->bytes)->e_entry;
+	}
 	remote->has_recorder |= is_called(range, "libpsamp");
 	if (is_loader(range))
 		remote->target.roots.loader = range->start;

@@ -45,6 +45,15 @@ static uint64_t cause_at(struct remote *remote, const struct registers *register
 	return number == NO_SYSCALL ? LOG_CAUSE_OTHER : LOG_CAUSE_UNKNOWN_SYSCALL;
 }
 
+/* Generated code may also have led the walk astray, with a frame pointer that is none. */
+static bool is_beyond_copy(const struct trace *trace, const struct stack_memory *memory,
+			   const struct stack *stack)
+{
+	return !stack->complete && memory->missed && trace->sample.is_stack_cut &&
+	       (frame_module_id(stack->frames[stack->depth - 1]) ||
+		stack->extent - memory->size / 2 < memory->size);
+}
+
 static void walk_copy(struct walker *walker, struct remote *remote, const struct trace *trace)
 {
 	struct stack *stack = &walker->stack;
@@ -53,9 +62,13 @@ static void walk_copy(struct walker *walker, struct remote *remote, const struct
 	struct stack_memory memory;
 	stack_memory_in_ring(&memory, &remote->target, 0, registers->sp, trace->sample.stack_size,
 			     copy, 0, 0);
+	remote->memory->oldest_ns = trace->time_ns;
 	unwind_stack(registers, &memory, trace->time_ns, stack);
 	if (remote->has_go)
 		go_complete_stack(&walker->cgo_calls, trace, &memory, stack);
+	remote->memory->oldest_ns = 0;
+	if (is_beyond_copy(trace, &memory, stack))
+		remote->log_flags |= LOG_FLAG_DEEP_STACKS;
 }
 
 const struct stack *walk_sample(struct walker *walker, struct remote *remote,
