@@ -3,6 +3,7 @@
 load ../support/common
 load ../support/python
 
+# shellcheck disable=SC2034 # for_each_python reads it
 mapfile -t PYTHONS < <(pythons 3.9 debian 3.14)
 
 @test "known shares of methods, generators, coroutines and callbacks are within 3 points" {

@@ -5,6 +5,7 @@ load soak
 load ../support/python
 
 APPS=$CONDA/python-apps/bin
+# shellcheck disable=SC2034 # for_each_python reads it
 mapfile -t PYTHONS < <(pythons 3.9 3.10 3.11 3.12 3.13 3.14)
 
 needs() {
