@@ -60,11 +60,5 @@ struct annotation_options {
 	size_t disassembled_regions; /* the rest list only their sampled addresses */
 };
 
-/* The profile must outlive the result. Needs no profile.samples. */
-struct annotation *annotation_new(const struct profile *profile, uint32_t function,
-				  const struct annotation_options *options);
-
-void annotation_free(struct annotation *annotation);
-
 /* The text of that line, raw; NULL if it is not at hand. */
 const char *annotation_source_line(const struct annotation *annotation, struct source_place place);

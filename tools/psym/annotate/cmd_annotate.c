@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "annotate/builder.h"
 #include "profile/query/lookup.h"
 #include "psym/annotate/views.h"
 #include "psym/cli/load.h"

@@ -1,4 +1,4 @@
-#include "annotate/annotation.h"
+#include "annotate/builder.h"
 
 #include "annotate/annotation_parts.h"
 
