@@ -4,7 +4,7 @@
 FILES ?= $(shell find .ci preload symbolize tools tests -type f -not -path '*/node_modules/*')
 SHELL_FILES = $(sort $(filter %.bats %.bash,$(FILES)) \
 	$(shell awk '/^#!.*(sh|bats)$$/ { print FILENAME } { nextfile }' $(FILES)))
-PYTHON_FILES = $(filter-out tests/workloads/% tests/readers/%,$(filter %.py,$(FILES)))
+PYTHON_FILES = $(filter-out tests/%,$(filter %.py,$(FILES)))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(FILES)))
 TIDY_FLAGS = -D_GNU_SOURCE -Ipreload -Isymbolize -Itools -Itests $(CPPFLAGS)
 

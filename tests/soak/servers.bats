@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# Servers under load, unprivileged, with perf events allowed and refused. perf watches the same
+# processes at the same time, and is the judge of where their user time goes.
+
+load soak
+
+POSTGRES_BIN=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)
+CPU_SECONDS=$(is_short && echo 8 || echo 40)
+
+# serve CONFIGURATION CMD...: starts CMD under both profilers. Only CMD has the configuration.
+serve() {
+	perf_allowed || skip "perf events are refused here"
+	background "${AS_USER[@]}" perf record -q -B -N -m 32 -e cpu-clock:u -F 499 -o perf.data -- \
+		"$1" env "PSAMP_DIR=$WORK/psamp.data" "LD_PRELOAD=$LIBPSAMP" "${@:2}" >server.log 2>&1
+}
+
+# load_with CMD...: repeats CMD until the server has worked enough, however busy this machine is.
+load_with() {
+	until jq -en "$(report_field .seconds) >= $CPU_SECONDS" >/dev/null; do
+		"$@" >>load.txt 2>&1
+	done
+}
+
+# Each prints lines "SAMPLES FUNCTION" for user mode. Our samples differ in weight, and are taken to
+# be no closer than ticks.
+leaves_by_perf() {
+	perf script -f -i perf.data -F ip,sym,dso |
+		awk '$NF !~ /libpsamp/ { sub(/@.*/, "", $2); print 1, $2 }'
+}
+
+leaves_by_psamp() {
+	local us_each
+	us_each=$(report_field '[4000, 1e6 * .seconds / .samples] | max')
+	psym export --format folded --names-only | awk -F';' -v each="$us_each" '!/\[(system|unattributed)\]/ {
+		words = split($NF, word, " "); sub(/@.*/, "", word[1]); print word[words] / each, word[1] }'
+}
+
+# perf's ten hottest functions have the same shares for us, within four standard errors.
+assert_agrees_with_perf() {
+	leaves_by_perf >perf.txt
+	leaves_by_psamp >psamp.txt
+	/usr/bin/python3 "$PROGRAMS/compare_shares.py" perf.txt psamp.txt >shares.txt ||
+		fail "$(<shares.txt)"
+	tally "$(tail -n 1 shares.txt)"
+}
+
+assert_well_profiled() {
+	wait "${BACKGROUND_GROUPS[0]}" || fail "$(<server.log)"
+	assert_between "$(stack_share '^\[unattributed\]')" 0 5 ||
+		fail "$(psym export --format folded | grep '^.unattributed')"
+	assert_report '.complete_stacks >= 0.99 and .lost == 0'
+	tally "$(report_field .seconds) s, $(stack_share '^\[unattributed\]')% without a stack"
+	assert_agrees_with_perf
+}
+
+profile_postgres() {
+	local client=(-h "$WORK" -U nobody postgres)
+	as_user "$POSTGRES_BIN/initdb" -N -U nobody -A trust -D data >initdb.log
+	serve "$1" "$POSTGRES_BIN/postgres" -D data -k "$WORK" -h '' -F
+	wait_until "$POSTGRES_BIN/pg_isready" -h "$WORK"
+	"$POSTGRES_BIN/pgbench" -i -q "${client[@]}" 2>load.txt
+	load_with "$POSTGRES_BIN/pgbench" -n -c 4 -T 10 "${client[@]}"
+	assert_contains "$(<load.txt)" "failed transactions: 0"
+	kill -INT "$(head -n 1 data/postmaster.pid)"
+	assert_well_profiled
+}
+
+profile_nginx() {
+	local port
+	port=$(free_port)
+	sed "s/PORT/$port/" "$ROOT/tests/e2e/nginx.conf" >nginx.conf
+	seq 300 >index.html
+	serve "$1" nginx -p "$WORK" -c nginx.conf -e stderr
+	wait_until test -s nginx.pid
+	load_with wrk -t1 -c32 -d3 "http://127.0.0.1:$port/"
+	assert_lacks "$(<load.txt)" Non-2xx
+	kill -QUIT "$(<nginx.pid)"
+	assert_well_profiled
+}
+
+profile_redis() {
+	local socket=$WORK/redis.sock
+	serve "$1" redis-server --port 0 --unixsocket "$socket" --save ''
+	wait_until redis-cli -s "$socket" ping
+	load_with redis-benchmark -s "$socket" -q -n 30000 -r 10000 -t set,get,zadd,hset
+	redis-cli -s "$socket" shutdown
+	assert_well_profiled
+}
+
+@test "PostgreSQL has 95% of its time sampled, and agrees with perf" {
+	profile_postgres env
+}
+
+@test "so PostgreSQL has with perf events refused" {
+	profile_postgres deny_perf
+}
+
+@test "nginx has 95% of its time sampled, and agrees with perf" {
+	profile_nginx env
+}
+
+@test "so nginx has with perf events refused" {
+	profile_nginx deny_perf
+}
+
+@test "redis has 95% of its time sampled, and agrees with perf" {
+	profile_redis env
+}
+
+@test "so redis has with perf events refused" {
+	profile_redis deny_perf
+}
