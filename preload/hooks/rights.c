@@ -133,7 +133,7 @@ long rights_after(struct rights_change change, long result)
 	if (change.settles)
 		confinement_settle();
 	if (change.limits_signals)
-		confinement_obey_signal_limit();
+		confinement_apply_signal_limit();
 	if (change.pauses_watcher)
 		watcher_resume();
 	return result;

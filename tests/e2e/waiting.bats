@@ -106,6 +106,14 @@ nap_twice;"
 	assert_between "$(cat psamp.data/*.psamp | wc -c)" 0 1000000
 }
 
+@test "no thread is counted twice as it starts, and the watcher's CPU time has its cause" {
+	"${WALL[@]}" PSAMP_EVENT=cpu,wall "$WORKLOADS/watched" idle 1000 1
+	# shellcheck disable=SC2016 # jq's variable
+	assert_report '.elapsed_seconds as $run | all(.threads[]; .seconds <= $run + 0.01)' -e wall
+	assert_report '[.threads[].tid] | length == 1001 and length == (unique | length)' -e wall
+	assert_share '^\[unattributed\];\[wall watcher\]' 1 100 -e cpu
+}
+
 @test "the waits of a thread that started past our hooks are found too" {
 	"${WALL[@]}" "$WORKLOADS/watched" unhooked
 	assert_between "$(seconds_in stay_idle)" 1 "$(report_field .elapsed_seconds)"

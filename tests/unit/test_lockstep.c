@@ -99,6 +99,28 @@ static void so_is_one_whose_bursts_a_busy_scheduler_starts_at_the_tick(void **st
 	assert_false(is_in_step_when_preempted(0));
 }
 
+static void so_is_one_that_is_often_held_up_and_catches_up(void **state)
+{
+	(void)state;
+	struct lockstep lockstep = {0};
+	uint64_t tick = 0;
+	unsigned judged = 0;
+	srandom(1);
+	for (int round = 1; round <= 500; round++) {
+		bool is_held_up = round % 10 == 0;
+		for (long burst = is_held_up ? 20 + random() % 20 : 0; burst > 0; burst--)
+			lockstep_observe(
+				&lockstep,
+				(struct tick_interval){tick += 2, 0, TICK_NS, TICK_NS, true}, HZ);
+		lockstep_observe(&lockstep,
+				 (struct tick_interval){++tick, 1, TICK_NS - random() % 900000,
+							TICK_NS, is_held_up},
+				 HZ);
+		judged += lockstep_verdict(&lockstep) == LOCKSTEP_PRESENT;
+	}
+	assert_in_range(judged, 450, 500);
+}
+
 static void a_loop_that_drifts_through_the_tick_is_not(void **state)
 {
 	(void)state;
@@ -128,6 +150,7 @@ int main(void)
 		cmocka_unit_test(a_loop_that_the_tick_always_meets_at_one_point_is_in_step),
 		cmocka_unit_test(so_is_one_that_often_wakes_late),
 		cmocka_unit_test(so_is_one_whose_bursts_a_busy_scheduler_starts_at_the_tick),
+		cmocka_unit_test(so_is_one_that_is_often_held_up_and_catches_up),
 		cmocka_unit_test(a_loop_that_drifts_through_the_tick_is_not),
 		cmocka_unit_test(a_server_that_wakes_at_random_is_shown_not_to_be),
 	};

@@ -159,7 +159,7 @@ static void before_label(struct thread *thread)
 
 static void after_signal_limit(struct thread *thread)
 {
-	source_obey_quota(sampler_of(thread));
+	source_apply_quota(sampler_of(thread));
 }
 
 static void after_fork(struct thread *survivor)

@@ -10,6 +10,7 @@ enum {
 	   clock. */
 	CATCH_UP = 8,
 	CHANCE_TICKS = 16, /* the debt that chance alone can build up */
+	MANY_SLEEPS = 8,
 	WORTH_A_RECORD_NS = 20 * NS_PER_MS,
 };
 
@@ -99,7 +100,13 @@ static uint64_t due_ns(const struct tick *tick, uint64_t debt)
 {
 	uint64_t met_ns = tick->user_ns + tick->system_ns;
 	uint64_t own_ns = tick->sleeps ? met_ns : MIN(tick->ran_ns, CHANCE_TICKS * met_ns);
-	return debt <= own_ns ? debt : own_ns + MIN((debt - own_ns) / CATCH_UP, own_ns * 2 / 3);
+	if (debt <= own_ns)
+		return debt;
+	/* After so many bursts, the debt says nothing of the place in one at which the tick fell.
+	 */
+	if (tick->sleeps >= MANY_SLEEPS)
+		return own_ns + MIN((debt - own_ns) / 3, 2 * own_ns);
+	return own_ns + MIN((debt - own_ns) / CATCH_UP, own_ns * 2 / 3);
 }
 
 static enum log_unplaced missed_by_ticks(const struct cpu_sampler *cpu)

@@ -10,6 +10,7 @@ enum {
 	LEAST_BEATS = 16,
 	SUSPICIOUS_BEATS = 8,
 	MOST_MISSED_BEATS = 2, /* in a row: a late wake-up is made up for by the next */
+	LEAST_FORGIVEN = 4,    /* beats, before being held up is no break of the rhythm */
 	LEAST_PEAK = 12,
 	MOST_PEAKS = 5, /* in a cycle: more of them are a fair sample */
 	SUSPECT_TICKS = 64,
@@ -38,11 +39,19 @@ static void follow_rhythm(struct lockstep *lockstep, struct tick_interval interv
 			  unsigned ticks_per_second)
 {
 	uint64_t ticks = interval.tick - lockstep->latest_tick;
+	bool was_long_burst = lockstep->awake_ticks >= LONG_BURST_TICKS;
 	lockstep->drift +=
 		ticks * lockstep->rhythm_sleeps - interval.sleeps * lockstep->rhythm_ticks;
 	if (lockstep->rhythm_sleeps && !lockstep->drift) {
 		lockstep->beats++;
 		lockstep->missed_beats = 0;
+	} else if (lockstep->beats >= LEAST_FORGIVEN &&
+		   (interval.was_preempted || was_long_burst) &&
+		   interval.sleeps <= 4 * (uint64_t)lockstep->rhythm_sleeps) {
+		/* The scheduler made it late. A loop that drifts has far more sleeps in its gaps.
+		 */
+		lockstep->drift = 0;
+		lockstep->beats--;
 	} else if (!lockstep->beats || ++lockstep->missed_beats > MOST_MISSED_BEATS) {
 		lockstep->rhythm_ticks = MIN(ticks, UINT32_MAX);
 		lockstep->rhythm_sleeps = MIN(interval.sleeps, UINT32_MAX);
@@ -98,15 +107,16 @@ void lockstep_observe(struct lockstep *lockstep, struct tick_interval interval,
 	uint64_t ticks = interval.tick - lockstep->latest_tick - lockstep->awake_ticks;
 	if (!interval.sleeps) {
 		lockstep->awake_ticks += met_ticks;
-		if (lockstep->awake_ticks >= LONG_BURST_TICKS)
+		bool is_catching_up = lockstep->beats >= LEAST_FORGIVEN &&
+				      lockstep->awake_ticks < ticks_per_second;
+		if (lockstep->awake_ticks >= LONG_BURST_TICKS && !is_catching_up)
 			*lockstep = (struct lockstep){.intervals = lockstep->intervals};
 		return;
 	}
-	lockstep->awake_ticks = 0;
 	count_ticks(lockstep, interval);
 	follow_rhythm(lockstep, interval, ticks_per_second);
-	/* While every tick meets the thread, its timer's interval alone says which ones are seen.
-	 */
+	lockstep->awake_ticks = 0;
+	/* While every tick meets the thread, its timer's interval alone says which are seen. */
 	if (ticks <= met_ticks || interval.tick - lockstep->cycles.peak_tick > ticks_per_second * 4)
 		lockstep->cycles.is_on_peak = false;
 	if (ticks > met_ticks && !interval.was_preempted)
@@ -129,6 +139,8 @@ static bool differs_by(const struct lockstep *lockstep, double deviations)
 enum lockstep_verdict lockstep_verdict(const struct lockstep *lockstep)
 {
 	uint64_t ran = lockstep->ran_ns, met = lockstep->met_ns;
+	if (lockstep->awake_ticks >= LONG_BURST_TICKS)
+		return LOCKSTEP_UNKNOWN;
 	if (lockstep->latest_tick < lockstep->paced_until || lockstep->cycles.is_on_peak ||
 	    lockstep->repeating)
 		return LOCKSTEP_PRESENT;

@@ -131,7 +131,7 @@ void source_rescue(struct cpu_sampler *cpu, uint64_t cpu_ns)
 	change_source(cpu, SOURCE_ALARM, cpu_ns);
 }
 
-void source_obey_quota(struct cpu_sampler *cpu)
+void source_apply_quota(struct cpu_sampler *cpu)
 {
 	if (signal_quota_is_exceeded())
 		cpu_timer_delete(&cpu->timer);

@@ -15,4 +15,4 @@ bool source_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns);
 void source_rescue(struct cpu_sampler *cpu, uint64_t cpu_ns);
 
 /* In any thread: gives up what no longer fits into our share of `ulimit -i`. */
-void source_obey_quota(struct cpu_sampler *cpu);
+void source_apply_quota(struct cpu_sampler *cpu);

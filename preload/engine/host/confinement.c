@@ -68,15 +68,15 @@ void confinement_settle(void)
 	recorder_call(settle, NULL);
 }
 
-static void obey_signal_limit(struct recorder_call *call)
+static void apply_signal_limit(struct recorder_call *call)
 {
 	signal_quota_update();
 	threads_visit(call->thread, engines_after_signal_limit);
 }
 
-void confinement_obey_signal_limit(void)
+void confinement_apply_signal_limit(void)
 {
-	recorder_call(obey_signal_limit, NULL);
+	recorder_call(apply_signal_limit, NULL);
 }
 
 static bool read_text(const char *path, char *text, size_t size)

@@ -17,7 +17,7 @@ void confinement_prepare(uid_t user, bool for_good);
 void confinement_settle(void);
 
 /* After the host has changed `ulimit -i`. */
-void confinement_obey_signal_limit(void);
+void confinement_apply_signal_limit(void);
 
 /* Stops for good under ltrace, which kills a threaded program that gets any signal. */
 void confinement_before_first_thread(void);
