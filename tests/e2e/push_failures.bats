@@ -120,6 +120,20 @@ start_with_faults() {
 	assert_equal "$(requests length)" 4
 }
 
+@test "credentials and flags from an env file or a Windows editor mean what they say" {
+	start_with_faults 401 401
+	printf '\xef\xbb\xbf tok3n\r\n' >token
+	PSYM_PUSH_TOKEN_FILE=$'"token"\r' PSYM_PUSH_TENANT=$'"team1"\r' PSYM_PUSH_USER=$'\r' run -1 \
+		psym push --to "\"$STORE\"" --service $'"shop"\r' --store $'pyroscope\r' --max-age 0
+	assert_equal "$(requests '.[0] | [.headers.authorization, .headers."x-scope-orgid", .query.name]')" \
+		'["Bearer tok3n","team1","shop{}"]'
+	PSYM_PUSH_USER="'ada'" PSYM_PUSH_PASSWORD=$'"quoted"\r' run -1 push
+	assert_equal "$(requests '.[1].headers.authorization')" "Basic $(printf 'ada:"quoted"' | base64)"
+	echo tok3n | iconv -t UTF-16 >token
+	PSYM_PUSH_TOKEN_FILE=token run -1 push
+	assert_contains "$output" UTF-16
+}
+
 @test "bad flags are refused with their cause" {
 	start_store
 	refuses() {
@@ -129,6 +143,7 @@ start_with_faults() {
 	refuses "--to is required" --service shop
 	refuses "--service is required" --to "$STORE"
 	refuses "http://" --to "${STORE#http://}" --service shop
+	refuses "nothing has expanded" --to "\$(STORE_URL)" --service shop
 	refuses "without a query" --to "$STORE/ingest?name=x" --service shop
 	refuses "letters, digits" --to "$STORE" --service 'shop{a=b}'
 	refuses "pyroscope or parca" --to "$STORE" --service shop --store otlp

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "abi/typed_text.h"
 #include "base/escape.h"
 #include "psym/cli/options.h"
 
@@ -55,22 +56,35 @@ static char *trimmed(const char *text, size_t length)
 	return xstrndup(text, length);
 }
 
+/* Env files also leave their quotes. */
+static char *unquoted(const char *text)
+{
+	struct typed_text bare = typed_trimmed(text ?: "");
+	return xstrndup(bare.start, (size_t)(bare.end - bare.start));
+}
+
 void options_set_destination(struct push_options *options, const char *to, const char *store)
 {
-	AUTO_FREE char *where = to ? trimmed(to, strlen(to)) : NULL;
-	if (!where || !*where)
+	AUTO_FREE char *where = unquoted(to);
+	AUTO_FREE char *kind = unquoted(store);
+	if (!*where)
 		usage_error("--to is required: the store's URL, or a folder");
 	if (!strstr(where, "://")) {
 		if (looks_like_host_and_port(where))
 			usage_error("begin --to with http:// or https://, or with ./ for a folder");
+		if (strchr("$~", *where))
+			usage_error(
+				"--to is '%s', which nothing has expanded; a folder of that name "
+				"needs ./ before it",
+				where);
 		if (store)
 			usage_error("--store goes with a URL, and --to names a folder");
 		options->store = STORE_FOLDER;
 		options->address = xstrdup(where);
-	} else if (!store || !strcasecmp(store, "pyroscope")) {
+	} else if (!store || !strcasecmp(kind, "pyroscope")) {
 		options->store = STORE_PYROSCOPE;
 		options->address = endpoint_of(where, "/ingest");
-	} else if (!strcasecmp(store, "parca")) {
+	} else if (!strcasecmp(kind, "parca")) {
 		options->store = STORE_PARCA;
 		options->address = endpoint_of(where, "/api/profiles/writeraw");
 	} else {
@@ -80,8 +94,8 @@ void options_set_destination(struct push_options *options, const char *to, const
 
 void options_set_service(struct push_options *options, const char *service)
 {
-	char *name = service ? trimmed(service, strlen(service)) : NULL;
-	if (!name || !*name)
+	char *name = unquoted(service);
+	if (!*name)
 		usage_error("--service is required: the name under which the store lists it");
 	if (name[strspn(name, WORD_CHARACTERS "./-")] || strlen(name) > MAX_NAME_BYTES)
 		usage_error("--service takes up to %d letters, digits and _ . / -, not '%s'",
