@@ -54,6 +54,14 @@ has_log_of() {
 	assert_report '.removed_logs >= 10 and .lost == 0'
 }
 
+@test "workers that a root master starts as another user make room for themselves" {
+	needs_root
+	env "LD_PRELOAD=$LIBPSAMP" PSAMP_FREQ=4000 PSAMP_MAX_TOTAL=3M "$WORKLOADS/recycler" 24 1 150 nobody >out
+	assert_between "$(folder_kb)" 1024 3072
+	assert_report '.removed_logs > 0 and .lost == 0 and .named_frames > 0.99'
+	assert_near "$(report_field '.seconds + .removed_cpu_seconds')" "$(<out)" 5
+}
+
 @test "the oldest logs go first, whatever their run" {
 	local i
 	for i in 1 2 3 4 5 6 7 8; do

@@ -1,7 +1,8 @@
 /*
- * usage: recycler WORKERS AT_ONCE WORK_MS exit|kill|exec
+ * usage: recycler WORKERS AT_ONCE WORK_MS exit|kill|exec|nobody
  *
- * Forks workers whose logs grow quickly, and which end in that way. Prints the CPU seconds of all.
+ * Forks workers whose logs grow quickly, and which end in that way. With "nobody" they become
+ * that user first. Prints the CPU seconds of all.
  */
 #include <sys/resource.h>
 
@@ -22,6 +23,7 @@ FRAME static void wander(int depth)
 
 FRAME static void serve(double ms, const char *ending)
 {
+	REQUIRE(strcmp(ending, "nobody") != 0 || !setuid(65534));
 	srand(getpid());
 	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < ms)
 		wander(400);

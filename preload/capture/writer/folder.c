@@ -104,7 +104,7 @@ static int open_subfolder(int parent, const char *name, mode_t mode, uid_t owner
 	return fd;
 }
 
-static int open_for_user(int parent, uid_t user)
+int folder_open_for(int parent, uid_t user)
 {
 	char name[16];
 	FORMAT(name, "uid-%d", user);
@@ -113,7 +113,7 @@ static int open_for_user(int parent, uid_t user)
 
 int folder_open_own(int folder)
 {
-	return open_for_user(folder, sys(SYS_geteuid));
+	return folder_open_for(folder, sys(SYS_geteuid));
 }
 
 /* Whoever may record in the folder may make a subfolder of their own in this one. */
@@ -148,8 +148,8 @@ long folder_provide_for(const char *path, uid_t user)
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);
-	int opened[] = {open_for_user(folder, user),
-			symbols < 0 ? -1 : open_for_user(symbols, user), symbols, folder};
+	int opened[] = {folder_open_for(folder, user),
+			symbols < 0 ? -1 : folder_open_for(symbols, user), symbols, folder};
 	for (size_t i = 0; i < COUNT_OF(opened); i++)
 		if (opened[i] >= 0)
 			sys(SYS_close, opened[i]);

@@ -8,7 +8,8 @@ int folder_open(const char *path);
 /* Opens the folder that holds the log, wherever it has been moved. Never creates it. */
 int folder_of_log(const struct log_writer *writer);
 
-/* Opens the current user's subfolder of folder, which it creates if need be. */
+/* Open a user's subfolder, or the current user's, which they create if need be. */
+int folder_open_for(int parent, uid_t user);
 int folder_open_own(int folder);
 
 /* Opens the folder for saved names in which the current user may write. */

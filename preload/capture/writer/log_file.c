@@ -208,9 +208,32 @@ void log_file_trim(struct log_writer *writer, uint64_t size)
 		resize(writer, MAX(size, FIRST_SIZE));
 }
 
+static long move_to_user(void *argument)
+{
+	const struct change *change = argument;
+	struct mapped_log *log = &change->writer->file;
+	char name[sizeof log->name + sizeof LOG_SUFFIX];
+	int folder = folder_of_log(change->writer);
+	if (folder < 0)
+		return folder;
+	FORMAT(name, "%s" LOG_SUFFIX, log->name);
+	int own = folder_open_for(folder, change->value);
+	long error = own < 0 ? own : sys(SYS_renameat, folder, name, own, name);
+	if (!error)
+		FORMAT(log->subfolder, "uid-%d/", (int)change->value);
+	if (own >= 0)
+		sys(SYS_close, own);
+	sys(SYS_close, folder);
+	return error;
+}
+
 void log_file_give_to(struct log_writer *writer, uid_t user)
 {
-	writer->target->ops->with_fds(change_file, &(struct change){writer, SYS_fchown, user});
+	struct change change = {writer, SYS_fchown, user};
+	bool is_given = writer->target->ops->with_fds(change_file, &change) == 0;
+	/* Its successors make room by removing it, which they may only do in their own folder. */
+	if (is_given && settings_max_total(writer->settings) && !writer->file.subfolder[0])
+		writer->target->ops->with_fds(move_to_user, &change);
 }
 
 static bool store_zeros(struct log_writer *writer, uint64_t start, uint64_t end)

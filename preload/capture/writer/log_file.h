@@ -20,7 +20,7 @@ void log_file_map_ahead(struct log_writer *writer);
 
 void log_file_trim(struct log_writer *writer, uint64_t size);
 
-/* Lets user go on growing the file. */
+/* Lets user go on growing the file and, in a capped folder, remove it. */
 void log_file_give_to(struct log_writer *writer, uid_t user);
 
 /* Fills a range with zeros. */
