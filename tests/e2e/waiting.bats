@@ -109,8 +109,8 @@ nap_twice;"
 @test "no thread is counted twice as it starts, and the watcher's CPU time has its cause" {
 	"${WALL[@]}" PSAMP_EVENT=cpu,wall "$WORKLOADS/watched" idle 1000 1
 	# shellcheck disable=SC2016 # jq's variable
-	assert_report '.elapsed_seconds as $run | all(.threads[]; .seconds <= $run + 0.01)' -e wall -n 0
-	assert_report '[.threads[].tid] | length == 1001 and length == (unique | length)' -e wall -n 0
+	assert_report '.elapsed_seconds as $run | .threads | group_by(.tid) |
+		length == 1001 and all(map(.seconds) | add <= $run + 0.01)' -e wall -n 0
 	assert_share '^\[unattributed\];\[wall watcher\]' 1 100 -e cpu
 }
 
