@@ -3,6 +3,7 @@
  *
  *   spawn COUNT CMD [NAME=VALUE...]   prints the microseconds to run CMD with those variables
  *   join COUNT                        prints the microseconds to start and join an empty thread
+ *   volley COUNT                      the same to send a byte to a child and get it back
  *   memory COUNT                      prints smaps_rollup while COUNT threads that have worked wait
  *   threads | processes COUNT         each works for a few milliseconds
  *   modules COUNT                     so does each of ./plugin0.so, ./plugin1.so, ...
@@ -84,6 +85,24 @@ static void one_join(void)
 	pthread_join(start(do_nothing), NULL);
 }
 
+static void one_volley(void)
+{
+	static int there[2], back[2];
+	char byte = 0;
+	if (!there[1]) {
+		if (pipe(there) || pipe(back))
+			err(1, "pipe");
+		if (!fork()) {
+			close(there[1]);
+			while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+				continue;
+			exit(0);
+		}
+	}
+	if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+		err(1, "volley");
+}
+
 static void one_thread(void)
 {
 	pthread_join(start(work_briefly), NULL);
@@ -126,9 +145,13 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*once)(void);
 		long untimed; /* so many come first, and bear what a process pays only once */
-	} modes[] = {{"spawn", one_spawn, 0},	 {"join", one_join, 3000},
-		     {"threads", one_thread, 0}, {"processes", one_process, 0},
-		     {"modules", one_module, 0}, {0}};
+	} modes[] = {{"spawn", one_spawn, 0},
+		     {"join", one_join, 3000},
+		     {"threads", one_thread, 0},
+		     {"processes", one_process, 0},
+		     {"modules", one_module, 0},
+		     {"volley", one_volley, 60000},
+		     {0}};
 	if (argc < 3)
 		return 2;
 	count = strtol(argv[2], NULL, 10);

@@ -1,19 +1,16 @@
 """What recording costs the program."""
 
 import json
-import random
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from statistics import harmonic_mean, median
+from statistics import median
 
 from . import profilers as p
 from . import workloads
 from .measure import HELPERS, Failure, Figures, Finished, Results
-from .measure import differences, empty_folder, interleave, on_first_processor, ratios, run
-from .redis_client import Client
+from .measure import differences, interleave, ratios, run
 from .table import Line
 
 CROWD = HELPERS / "crowd"
@@ -38,6 +35,7 @@ def spin(depth: int, profiler: p.Profiler) -> Figures:
         "taken": 100 * own["taken"],
         "rate": profiler.samples(finished) / own["cpu_seconds"],
         "outside": 1000 * (finished.cpu_seconds - own["cpu_seconds"]),
+        "all": 1000 * (finished.cpu_seconds - own["cpu_seconds"] * (1 - own["taken"])),
     }
 
 
@@ -59,41 +57,29 @@ def time_taken(depth: int) -> Iterator[Line]:
     for one in ours[:2]:
         over_floor = ratios(taken[one.name], taken[p.FLOOR.name])
         yield Line(measure, f"{one.name} / floor", over_floor, "×", ("at most", 1.15))
-    for peer, target in (p.ASYNC_PROFILER, ("under", 1)), (p.PERF_DWARF, None):
+    for peer, target in (p.ASYNC_PROFILER, ("under", 1)), (p.PERF_DWARF, ("at most", 1.1)):
         if peer.present:
             over_peer = ratios(taken[p.PSAMP.name], taken[peer.name])
             yield Line(measure, f"psamp / {peer.name}", over_peer, "×", target)
+    measure = f"all CPU time added to 0.8 s, depth {depth}"
+    ours_all, perf_all = (added(results, one.name, "all") for one in (p.PSAMP, p.PERF_DWARF))
+    yield Line(measure, p.PSAMP.name, ours_all, "ms")
+    yield Line(measure, p.PERF_DWARF.name, perf_all, "ms")
+    yield Line(measure, "psamp / perf", ratios(ours_all, perf_all), "×", ("under", 1))
 
 
-def redis_round(profilers: list[p.Profiler]) -> Figures:
-    """The servers take turns at short bursts: the machine's speed wanders by more than 1%."""
-    with ExitStack() as stack:
-        clients = {}
-        for one in random.sample(profilers, len(profilers)):
-            stack.enter_context(empty_folder())
-            socket = stack.enter_context(workloads.redis_server(one.prefix(99)))
-            clients[one.name] = stack.enter_context(closing(Client(socket)))
-        stack.enter_context(on_first_processor())
-        for client in clients.values():
-            client.burst(600)
-        rates: dict[str, list[float]] = {name: [] for name in clients}
-        for _ in range(128):
-            for name in random.sample(list(clients), len(clients)):
-                rates[name].append(clients[name].burst(8))
-    bare = rates.pop(p.BARE.name)
-    shares = {name: 100 * harmonic_mean(rates[name]) / harmonic_mean(bare) for name in sorted(rates)}
-    return {p.BARE.name: harmonic_mean(bare), **shares}
+def ping_pong() -> Iterator[Line]:
+    def play(profiler: p.Profiler) -> Figures:
+        command = [*profiler.prefix(997), "taskset", "-c", "0", str(CROWD), "volley", "60000"]
+        return {"us": float(run(command).stdout)}
 
-
-def redis() -> Iterator[Line]:
-    again = p.Profiler("bare again: the noise", p.BARE.prefix, p.BARE.samples)
-    everyone = p.BARE, again, p.PSAMP, p.PSAMP_TIMER, p.PERF_DWARF, p.GPERFTOOLS
-    profilers = [one for one in everyone if one.present]
-    results = interleave({"all": partial(redis_round, profilers)}, 41)["all"]
-    for name, values in results.items():
-        unit = "requests/s" if name == p.BARE.name else "% of bare"
-        target = ("at least", 99) if name == p.PSAMP.name else None
-        yield Line("redis throughput at 99 Hz", name, values, unit, target)
+    results = compare(play, [p.PSAMP, p.PSAMP_TIMER, p.PERF_DWARF], 21)
+    measure, bare = "a byte to and fro through pipes, at 997 Hz", results.pop(p.BARE.name)["us"]
+    yield Line(measure, p.BARE.name, bare, "µs")
+    for name, figures in results.items():
+        speed = [100 * share for share in ratios(bare, figures["us"])]
+        target = ("at least", 90) if name == p.PSAMP.name else None
+        yield Line(measure, name, speed, "% of bare", target)
 
 
 def short_process() -> Iterator[Line]:
@@ -107,7 +93,7 @@ def short_process() -> Iterator[Line]:
     measure = "a process that exits at once"
     yield Line(measure, "bare", results["bare"]["ms"], "ms")
     yield Line(measure, "floor: a library and a file", added(results, p.LEAST.name, "ms"), "ms")
-    yield Line(measure, "added by psamp", added(results, "psamp", "ms"), "ms", ("at most", 0.3))
+    yield Line(measure, "added by psamp", added(results, "psamp", "ms"), "ms", ("at most", 0.25))
     yield Line(measure, "its log on disk", results["psamp"]["kb"], "KB", ("at most", 4))
 
 

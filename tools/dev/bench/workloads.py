@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -62,3 +63,38 @@ def redis(prefix: list[str], seconds: float = 4) -> None:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             redis_load(socket, 500_000)
+
+
+def postgres_command(name: str) -> list[str]:
+    """PostgreSQL refuses to run as root, so it gets another id in a user namespace."""
+    program = max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    return ["unshare", "--map-user=1", "--map-group=1", str(program)]
+
+
+@contextmanager
+def postgres_server(data: Path, prefix: list[str]) -> Iterator[Path]:
+    """Gives its socket. It serves a copy of data, on another processor than the client."""
+    here = Path.cwd()
+    shutil.copytree(data, "data")
+    pinned = ["taskset", "-c", str(max(os.sched_getaffinity(0))), *postgres_command("postgres")]
+    command = [*prefix, *pinned, "-D", "data", "-k", str(here), "-h", "", "-p", "5432", "-F"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as server:
+        try:
+            while subprocess.call(["pg_isready", "-q", "-h", here, "-p", "5432"]):
+                if server.poll() is not None:
+                    raise Failure(f"{' '.join(command)} ended at once")
+                time.sleep(0.01)
+            yield here / ".s.PGSQL.5432"
+            os.kill(int((here / "data/postmaster.pid").read_text().split()[0]), signal.SIGINT)
+            server.wait(60)
+        finally:
+            if server.poll() is None:
+                os.killpg(server.pid, signal.SIGINT)
+
+
+def postgres_data() -> Path:
+    """A cluster with pgbench's tables."""
+    run([*postgres_command("initdb"), "-NUpostgres", "-Atrust", "--wal-segsize=1", "new"])
+    with postgres_server(Path("new"), []) as socket:
+        run(["pgbench", "-i", "-h", socket.parent, "-p", "5432", "-U", "postgres", "postgres"])
+    return Path("data").resolve()
