@@ -7,7 +7,7 @@
 #include "abi/settings.h"
 #include "base/startup_arena.h"
 #include "base/text.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 
 const char *environment_get(const char *name)
 {
@@ -64,7 +64,7 @@ static char **copy_changed(char *const variables[], char *const changes[], char 
 /* The auxiliary vector follows the environment, and some programs look for it there. */
 static size_t auxiliary_size(size_t count)
 {
-	char **arguments = (char **)__libc_stack_end + 1;
+	char **arguments = libc_arguments();
 	if (environ != arguments + environment_count(arguments) + 1)
 		return 0;
 	const Elf64_auxv_t *first = (const Elf64_auxv_t *)(environ + count + 1), *last = first;

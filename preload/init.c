@@ -1,5 +1,6 @@
 #include "init.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -13,13 +14,17 @@
 #include "engine/recorder.h"
 #include "environment.h"
 #include "hooks/allocator.h"
-#include "self/glibc.h"
+#include "hooks/hook.h"
+#include "self/libc.h"
 #include "self/objects.h"
 #include "self/process.h"
 #include "self/record.h"
 #include "warning.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *object);
+IF_PRESENT int __cxa_at_quick_exit(void (*function)(void *), void *object);
+IF_PRESENT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+				 void *object);
 
 bool init_has_begun;
 
@@ -27,7 +32,8 @@ static void describe_process(void)
 {
 	process.page_size = getauxval(AT_PAGESZ);
 	process.vdso = getauxval(AT_SYSINFO_EHDR);
-	own_target.roots.loader = _r_debug.r_ldbase;
+	own_target.roots.libc_lacks_cfi = libc()->lacks_cfi;
+	own_target.roots.loader = libc()->lacks_cfi ? 0 : loader_state()->r_ldbase;
 	own_target.roots.entry = getauxval(AT_ENTRY);
 	own_target.roots.libc_start = (uint64_t)objects_next_function("__libc_start_main");
 	process.main_headers = (const void *)getauxval(AT_PHDR);
@@ -38,7 +44,7 @@ static void describe_process(void)
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
 	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;
 
-	for (char **argument = (char **)__libc_stack_end + 1; *argument; argument++) {
+	for (char **argument = libc_arguments(); *argument; argument++) {
 		size_t size = strlen(*argument) + 1,
 		       room = sizeof process.command - process.command_size;
 		memcpy(process.command + process.command_size, *argument, MIN(size, room));
@@ -62,14 +68,31 @@ static void at_exit(void *unused)
 	recorder_before_exit();
 }
 
-/* Such as Go's -buildmode=pie. Only our own need of libc has loaded it, so no hook would be called.
- */
+/* Such as Go's -buildmode=pie. Only our own need has loaded libc, so no hook would be called. */
 static bool program_needs_no_library(void)
 {
-	const struct link_map *program = objects_own_map();
-	while (program->l_prev)
-		program = program->l_prev;
-	return !elf_dynamic_value(program->l_ld, DT_NEEDED);
+	return !elf_dynamic_value(program_map()->l_ld, DT_NEEDED);
+}
+
+/* The first library to start is the last to end. */
+__attribute__((destructor)) static void after_destructors(void)
+{
+	if (libc()->ends_with_destructors)
+		recorder_before_exit();
+}
+
+/* Registered before the program's start, the handlers run after all of its own. */
+static void follow_forks_and_exits(void)
+{
+	/* Only musl exports the standard names: glibc links them into each object. */
+	if (libc()->ends_with_destructors) {
+		NEXT(pthread_atfork)(NULL, NULL, recorder_after_fork);
+		NEXT(at_quick_exit)(recorder_before_exit);
+		return;
+	}
+	__register_atfork(NULL, NULL, recorder_after_fork, NULL);
+	__cxa_atexit(at_exit, NULL, NULL);
+	__cxa_at_quick_exit(at_exit, NULL);
 }
 
 static void start(void)
@@ -79,12 +102,7 @@ static void start(void)
 	/* valgrind delivers signals late and with frames of its own making, and the time is its. */
 	if (run.is_off || strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-"))
 		return;
-	if (!&__libc_stack_end) {
-		warn("this program does not use glibc, so nothing is recorded; use a build for glibc");
-		warning_print();
-		return;
-	}
-	if (!objects_next_definer("gnu_get_libc_version")) {
+	if (!objects_libc()) {
 		warn("libpsamp.so came after libc, so nothing is recorded; load it with LD_PRELOAD");
 		warning_print();
 		return;
@@ -105,11 +123,13 @@ static void start(void)
 	process.run_start_ns =
 		run.start_ns && run.start_ns < process.start_ns ? run.start_ns : process.start_ns;
 
+	/* That may allocate, which is not the program's doing. */
+	follow_forks_and_exits();
 	allocator_hooks_install();
 	long error = config_resolve_folder();
 	if (!error)
 		error = recorder_start(run.start_ns ? 0 : LOG_FLAG_RUN_ROOT,
-				       (uint64_t)__libc_stack_end);
+				       (uint64_t)(libc_arguments() - 1));
 	if (error)
 		warn_of_failure(-error);
 	else if (process.settings.engine == ENGINE_PERF &&
@@ -126,10 +146,6 @@ static void start(void)
 	if (error)
 		return;
 	host_actions_start();
-	__register_atfork(NULL, NULL, recorder_after_fork, NULL);
-	/* Registered before the program's start, these run after all of its destructors. */
-	__cxa_atexit(at_exit, NULL, NULL);
-	__cxa_at_quick_exit(at_exit, NULL);
 }
 
 __attribute__((constructor)) void init_once(void)

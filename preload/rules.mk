@@ -6,7 +6,7 @@ RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_
 	-fno-stack-protector -fno-strict-aliasing -fasynchronous-unwind-tables \
 	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations
 RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
-	-Wl,-z,noseparate-code \
+	-Wl,-z,noseparate-code,--version-script=preload/versions.map \
 	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name -pthread
 RECORDER_SOURCES := $(call c_files_in,preload)
 RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
@@ -28,7 +28,7 @@ $(BUILD)/recorder/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(RECORDER_FLAGS) -c $< -o $@
 
-$(BUILD)/libpsamp.so: $(RECORDER_OBJECTS)
+$(BUILD)/libpsamp.so: $(RECORDER_OBJECTS) preload/versions.map
 	$(CC) $(CFLAGS) $(LDFLAGS) $(RECORDER_OBJECTS) $(RECORDER_LINK) -o $@
 
 $(BUILD)/libcapture.a: $(CAPTURE_OBJECTS)

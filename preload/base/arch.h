@@ -65,7 +65,7 @@ uint64_t *arch_named_register(struct registers *registers, int number);
 /* Removes what pointer authentication has added to a return address. */
 uint64_t arch_strip_address(uint64_t address);
 
-/* The return address of a function that makecontext starts. Calls libc: for start-up only. */
+/* The return address of a function that makecontext starts, or 0. Calls libc: for start-up.  */
 uint64_t arch_context_root(void);
 
 enum { ARCH_CODE_BYTES = 8 };

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <string.h>
 
-/* musl lacks it, and a program that inherits LD_PRELOAD there must start all the same. */
+/* musl lacks it. */
 #pragma weak makecontext
 
 /* libunwind's numbers. Perf events and signal frames hold the registers in this order too. */
@@ -126,6 +126,8 @@ uint64_t arch_context_root(void)
 {
 	uint64_t stack[16];
 	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+	if (!makecontext)
+		return 0;
 	makecontext(&context, (void (*)(void))arch_context_root, 0);
 	return context.uc_mcontext.regs[LR];
 }

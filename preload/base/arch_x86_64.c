@@ -5,7 +5,7 @@
 #include <linux/audit.h>
 #include <string.h>
 
-/* musl lacks it, and a program that inherits LD_PRELOAD there must start all the same. */
+/* musl lacks it. */
 #pragma weak makecontext
 
 /* DWARF's numbers, which are libunwind's too. */
@@ -132,6 +132,8 @@ uint64_t arch_context_root(void)
 {
 	uint64_t stack[16];
 	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+	if (!makecontext)
+		return 0;
 	makecontext(&context, (void (*)(void))arch_context_root, 0);
 	return *(uint64_t *)context.uc_mcontext.gregs[REG_RSP];
 }

@@ -34,9 +34,10 @@ struct target_ops {
 /* As runtime_addr, or 0: the places by which a walk knows that a stack starts. */
 struct stack_roots {
 	uint64_t context;    /* see arch_context_root */
-	uint64_t loader;     /* its ELF header */
+	uint64_t loader;     /* its ELF header, unless it is libc too */
 	uint64_t entry;	     /* the program's _start */
-	uint64_t libc_start; /* __libc_start_main */
+	uint64_t libc_start; /* __libc_start_main, or near its call of main */
+	bool libc_lacks_cfi; /* then that alone does not tell its start-up code from the rest */
 };
 
 struct identity {

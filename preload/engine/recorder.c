@@ -90,6 +90,8 @@ static void end_thread(struct recorder_call *call)
 	struct thread *thread = call->thread;
 	engines_stop_thread(thread);
 	record_chores(0);
+	if (libc()->has_tiny_stacks)
+		sample_signal_discard_pending();
 	*(bool *)call->argument = altstack_end(thread);
 	thread->started = false;
 	current_thread = NULL;

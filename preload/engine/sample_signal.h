@@ -1,8 +1,8 @@
 /*
  * The signal that delivers samples, and the kernel's form of a signal mask.
  *
- * libc keeps signal 32 for cancelling threads. It lets no program catch, block or wait for it, so
- * the host's masks and actions can stay exactly as the host set them.
+ * libc keeps a signal for cancelling threads: glibc 32, musl 33. It lets no program catch, block or
+ * wait for it, so the host's masks and actions can stay exactly as the host set them.
  */
 #pragma once
 #include <signal.h>
@@ -11,8 +11,9 @@
 
 #include "base/arch.h"
 #include "base/sys.h"
+#include "self/libc.h"
 
-#define SAMPLE_SIGNAL 32
+#define SAMPLE_SIGNAL (libc()->cancel_signal)
 
 #define SIGNAL_BIT(number) (1ull << ((number)-1))
 #define SAMPLE_BIT SIGNAL_BIT(SAMPLE_SIGNAL)

@@ -32,7 +32,7 @@ HOOK int sigaltstack(const stack_t *stack, stack_t *old)
 			      : NEXT(sigaltstack)(stack, old);
 }
 
-/* From 2.34, glibc installs its handler for the sample signal at the first cancellation. */
+/* musl, and glibc from 2.34, install a handler for the sample signal at the first of these. */
 HOOK int pthread_cancel(pthread_t handle)
 {
 	if (!recorder_is_on)

@@ -1,12 +1,15 @@
 /* malloc and its kin. None takes more than three words, so one type of function stands for all. */
 #include "hooks/allocator.h"
 
+#include <string.h>
+
+#include "abi/settings.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/alloc/alloc.h"
 #include "engine/alloc/live_blocks.h"
 #include "hooks/rebind.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 
 /* X(symbol, kind of hook, bytes asked for by the arguments a, b and c) */
 #define C_FUNCTIONS(X)                                                                             \
@@ -123,9 +126,12 @@ static void choose(struct binding *binding, const char *name, void *hook)
 	*binding = (struct binding){.name = name, .hook = hook};
 	if (!binding_find(binding))
 		return;
-	binding->is_chosen = defines(binding->definer, "malloc");
-	binding->hides_own_calls = !defines(binding->definer, "gnu_get_libc_version");
-	if (!binding->is_chosen && text_after(name, "_Zn"))
+	bool is_libcs = defines(binding->definer, libc()->marker);
+	bool is_wrapper =
+		is_libcs && event_list_find(libc()->malloc_wrappers, name, strlen(name)) >= 0;
+	binding->is_chosen = !is_wrapper && defines(binding->definer, "malloc");
+	binding->hides_own_calls = !is_libcs;
+	if (is_wrapper || (!binding->is_chosen && text_after(name, "_Zn")))
 		alloc_add_wrapper((uint64_t)binding->original, binding->symbol->st_size);
 }
 

@@ -8,6 +8,8 @@
 
 #include "engine/recorder.h"
 #include "hooks/hook.h"
+#include "hooks/musl.h"
+#include "self/libc.h"
 #include "self/process.h"
 
 typedef void notify_function(union sigval);
@@ -26,7 +28,7 @@ static void notify(union sigval value, size_t index)
 {
 	struct thread *thread = !current_thread && process_is_ours() ? threads_take() : NULL;
 	if (thread) {
-		thread->is_new = true;
+		thread->is_new = !libc()->reuses_threads;
 		recorder_begin_thread(thread, (uint64_t)__builtin_dwarf_cfa());
 	}
 	functions[index](value);
@@ -77,6 +79,8 @@ HOOK int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 HOOK int mq_notify(mqd_t queue, const struct sigevent *event)
 {
 	struct sigevent copy;
+	if (range_is_readable(event, sizeof *event) && event->sigev_notify == SIGEV_THREAD)
+		before_cancellation_by_libc();
 	return NEXT(mq_notify)(queue, redirected(event, &copy));
 }
 
@@ -91,6 +95,7 @@ HOOK int getaddrinfo_a(int mode, struct gaicb *list[], int count, struct sigeven
 static void *submitted(void *request)
 {
 	process.threaded = true;
+	before_cancellation_by_libc();
 	if (request)
 		redirect(&((struct aiocb *)request)->aio_sigevent);
 	return request;

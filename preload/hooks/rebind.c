@@ -5,7 +5,7 @@
 
 #include "base/arch.h"
 #include "base/sys.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/objects.h"
 #include "self/process.h"
 

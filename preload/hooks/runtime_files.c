@@ -13,15 +13,14 @@
 #include "capture/writer/folder.h"
 #include "environment.h"
 #include "hooks/hook.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/record.h"
 
 /* Flags after the first operand are most likely the script's, such as --log-level. */
 static bool user_wants_v8_log(void)
 {
 	bool is_for_node = true;
-	for (char **argument = (char **)__libc_stack_end + 2; argument[-1] && *argument;
-	     argument++) {
+	for (char **argument = libc_arguments() + 1; argument[-1] && *argument; argument++) {
 		is_for_node &= **argument == '-';
 		bool logs = text_after(*argument, "--log") || !strcmp(*argument, "--trace-ic");
 		if (!strcmp(*argument, "--prof") || (is_for_node && logs))

@@ -17,10 +17,7 @@ static long pass_on(long number, const long a[6])
 {
 	static enum { UNKNOWN, LIBC, INTERPOSED } next;
 	if (next == UNKNOWN)
-		next = objects_next_definer("syscall") ==
-				       objects_next_definer("gnu_get_libc_version")
-			       ? LIBC
-			       : INTERPOSED;
+		next = objects_next_definer("syscall") == objects_libc() ? LIBC : INTERPOSED;
 	if (next == INTERPOSED)
 		return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 	return as_libc_result(arch_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]));

@@ -5,7 +5,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/objects.h"
 #include "self/private_fds.h"
 #include "self/process.h"
@@ -104,7 +104,8 @@ void module_identify(struct module *module, const struct stack_roots *roots,
 	module->is_ours = map->l_ld == _DYNAMIC;
 	module->is_go = module->is_go || elf_function(map->l_ld, map->l_addr, "_cgo_topofstack");
 	module->starts_threads =
-		module->start == roots->loader || roots->context - module->start < module->size;
+		module->start == loader_state()->r_ldbase ||
+		(!roots->libc_lacks_cfi && roots->context - module->start < module->size);
 	if (module->start == process.vdso) {
 		module->flags = LOG_MODULE_VDSO;
 		module_set_path(module, "[vdso]");

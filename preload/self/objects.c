@@ -1,9 +1,11 @@
 #include "self/objects.h"
 
+#include <string.h>
+
 #include "base/lock.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/process.h"
 
 enum { MAX_OBJECTS = 4096 };
@@ -37,10 +39,30 @@ const struct link_map *objects_next_definer(const char *name)
 	return map;
 }
 
+const struct link_map *objects_libc(void)
+{
+	return objects_next_definer(libc()->marker);
+}
+
+static void *find_next(const char *name)
+{
+	const struct link_map *map = objects_own_map();
+	void *function = NULL;
+	while (map && !function && (map = map->l_next))
+		function = elf_function(map->l_ld, map->l_addr, name);
+	return function;
+}
+
 void *objects_next_function(const char *name)
 {
-	const struct link_map *map = objects_next_definer(name);
-	return map ? elf_function(map->l_ld, map->l_addr, name) : NULL;
+	char plain[32];
+	void *function = find_next(name);
+	size_t length = strlen(name);
+	if (function || length < 2 || strcmp(name + length - 2, "64"))
+		return function;
+	/* From 1.2.4, musl has no fopen64 and its kin, and its loader gives fopen instead. */
+	FORMAT(plain, "%.*s", (int)length - 2, name);
+	return find_next(plain);
 }
 
 void objects_start(void)
@@ -71,8 +93,11 @@ bool objects_image(const struct link_map *map, uint64_t start, struct elf_image 
 /* What dlopen loads is appended to the list, so all up to the loader itself came at the start. */
 bool objects_is_permanent(const struct link_map *wanted)
 {
+	/* A dlopen that is under way may still fail. */
+	if (!libc()->unloads && loader_state()->r_state == RT_CONSISTENT)
+		return true;
 	for (const struct link_map *map = program_map(); map; map = map->l_next)
-		if (map == wanted || map->l_addr == _r_debug.r_ldbase)
+		if (map == wanted || map->l_addr == loader_state()->r_ldbase)
 			return map == wanted;
 	return false;
 }

@@ -14,18 +14,22 @@ const struct link_map *objects_own_map(void);
 void *objects_next_function(const char *name);
 const struct link_map *objects_next_definer(const char *name);
 
+/* The entry of libc; NULL if it comes before ours. */
+const struct link_map *objects_libc(void);
+
 void objects_start(void);
 
 /*
- * Before glibc 2.35 the answer comes from a copy of the loader's list. With may_refresh, which the
- * caller gives once per stack and never during dlclose, that copy is first brought up to date.
+ * On musl and before glibc 2.35 the answer comes from a copy of the loader's list. With
+ * may_refresh, which the caller gives once per stack and never during dlclose, that copy is first
+ * brought up to date.
  */
 bool objects_find(uint64_t runtime_addr, bool may_refresh, struct object *object);
 
 /* Finds an object's program headers. */
 bool objects_image(const struct link_map *map, uint64_t start, struct elf_image *image);
 
-/* Whether it was loaded with the program, and so can never be unloaded. May err towards no. */
+/* Whether it can never be unloaded. May err towards no. */
 bool objects_is_permanent(const struct link_map *map);
 
 /* Calls visit for each object in the loader's list, guarding against changes to that list. */

@@ -5,11 +5,10 @@
 #include "base/arch.h"
 #include "base/sandbox.h"
 #include "base/sys.h"
+#include "self/libc.h"
 #include "self/process.h"
 
 enum { HELPER_STACK_BYTES = 24 << 10 };
-
-extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
 struct helper_job {
 	long (*job)(void *);
@@ -58,10 +57,8 @@ static void run_in_helper(struct helper_job *work, unsigned long flags)
 
 static bool is_single_threaded(void)
 {
-	/* libc's flag knows of threads that libc starts, but stays off in the child of a fork. */
-	bool libc_knows_more =
-		&__libc_single_threaded && !__libc_single_threaded && !process.forked;
-	return !process.threaded && !libc_knows_more;
+	/* libc knows of threads that it starts itself. */
+	return !process.threaded && (process.forked || !libc_has_seen_threads());
 }
 
 long with_private_fds(long (*job)(void *), void *argument)

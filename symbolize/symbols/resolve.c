@@ -36,16 +36,16 @@ static void find_code_ranges(struct batch *batch, const struct module_files *fil
 /* Last, since it is the least exact. */
 static void infer_from_code(struct batch *batch, const struct module_files *files)
 {
-	name_cancellation_helpers(batch, files);
 	size_t covered = 0;
 	while (covered < batch->count && !is_uncovered(&batch->infos[covered]))
 		covered++;
-	if (covered == batch->count)
-		return;
-	group_assembly(batch, files);
-	/* With neither, nothing shows where a stripped function follows a label's own code. */
-	if (files->code || files->has_symtab)
-		name_by_labels(batch, files);
+	if (covered < batch->count) {
+		group_assembly(batch, files);
+		/* With neither, nothing shows where a stripped function follows a label's code. */
+		if (files->code || files->has_symtab)
+			name_by_labels(batch, files);
+	}
+	name_cancellation_helpers(batch, files);
 }
 
 static void resolve_from_files(const struct search_paths *search_paths,

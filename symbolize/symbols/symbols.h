@@ -31,7 +31,7 @@ static inline struct module_key module_key(const struct module_identity *module)
 	return key;
 }
 
-/* The name of __syscall_cancel and its two callees in a stripped glibc. */
+/* The name of __syscall_cancel and its two callees in a stripped glibc, or their like in musl. */
 #define CANCELLATION_HELPER "[syscall_cancel]"
 
 struct pack;

@@ -143,12 +143,8 @@ assert_refused() {
 	assert_contains "$output" "static, which runs ./script, is statically linked"
 }
 
-@test "a musl program runs unrecorded, and it and one for another processor are explained" {
-	musl-gcc "$ROOT/tests/workloads/errand.c" -o musl
-	run -0 "$PSYM" record ./musl 0
-	assert_contains "$output" "uses musl"
-	assert_contains "$output" $'done\n'
-	[[ $(uname -m) == x86_64 ]] || return 0
+@test "a program for another processor is explained" {
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "needs a cross-compiler for another processor"
 	aarch64-linux-gnu-gcc "$ROOT/tests/workloads/errand.c" -o foreign
 	run -1 "$PSYM" doctor ./foreign
 	assert_contains "$output" "built for AArch64, and the recorder for x86-64"

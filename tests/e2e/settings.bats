@@ -135,22 +135,3 @@ print(subprocess.call(["/bin/true"], stderr=writer, env={"LD_PRELOAD": sys.argv[
 	record_scenario PSAMP_SAVE_NAMES=off host_tasks just_work
 	assert_equal "$(find psamp.data -name '*.elf')" ""
 }
-
-@test "a musl program that inherits LD_PRELOAD runs on, with one line" {
-	cat >musl.c <<-'EOF'
-		#include <pthread.h>
-		#include <signal.h>
-		#include <stdio.h>
-		#include <unistd.h>
-		static void *run(void *text) { return (void *)(long)execlp("echo", "echo", text, NULL); }
-		int main(void) {
-			pthread_t thread;
-			signal(SIGURG, SIG_IGN);
-			return pthread_create(&thread, NULL, run, "ok") || pthread_join(thread, NULL) || 1;
-		}
-	EOF
-	musl-gcc musl.c -o musl
-	run -0 preloaded ./musl
-	assert_contains "${lines[0]}" "does not use glibc"
-	assert_equal "${lines[*]:1}" ok
-}

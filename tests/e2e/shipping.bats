@@ -96,6 +96,25 @@ completions() {
 	assert_report '.bytes > 0 and .complete_stacks == 1' out
 }
 
+@test "the dist folder records, reports and passes doctor in an image that has only musl" {
+	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
+	need_namespaces
+	project_make dist
+	cp -r "$BUILD/dist" dist
+	mkdir -p image/{app,lib,out,psamp}
+	cp /lib/ld-musl-*.so.1 image/lib
+	musl-gcc -O2 -Wl,--eh-frame-hdr "$ROOT/tests/workloads/errand.c" -o image/app/errand
+	run -0 recorded_in image dist /app/errand 400
+	assert_equal "$output" "done"
+	assert_share '^[^[].*;main;serve_customer;add_up_order' 85 100 out
+
+	contained image dist /psamp/psym record -o /out /app/errand 400
+	run -0 contained image dist /psamp/psym report /out
+	assert_contains "$output" add_up_order
+	assert_report '.samples > 30 and .complete_stacks >= 0.97' out
+	run -0 contained image dist --chdir /out /psamp/psym doctor /app/errand
+}
+
 @test "the dist folder pushes from an image that has nothing else" {
 	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
 	need_namespaces

@@ -19,7 +19,7 @@
 #include "capture/unwind/fde.h"
 #include "capture/unwind/quick_walk.h"
 #include "capture/unwind/rules.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/objects.h"
 #include "self/own_target.h"
 #include "self/process.h"
@@ -60,7 +60,7 @@ __attribute__((noinline)) static void compare(const uint8_t *plan)
 	void *expected[2 * LONGEST];
 	(void)plan;
 	getcontext(&context);
-	bounds.top = (uint64_t)__libc_stack_end;
+	bounds.top = (uint64_t)(libc_arguments() - 1);
 	struct position start = arch_context_position(&context);
 	arch_registers_from_context(&registers, &context);
 	stack_memory_live(&memory, &bounds, registers.sp);
@@ -110,7 +110,7 @@ __asm__(".pushsection .text\n"
 static void walk_from_trap(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)info;
-	struct stack_bounds bounds = {.top = (uint64_t)__libc_stack_end};
+	struct stack_bounds bounds = {.top = (uint64_t)(libc_arguments() - 1)};
 	struct position start = arch_context_position(context);
 	quick_walks +=
 		quick_walk_live(&own_target, &start, stack_bounds_end(&bounds, start.sp), &stack);

@@ -98,7 +98,9 @@ static void every_way_to_block(void)
 {
 	unsigned long all = ~0ul;
 	sigset_t filled;
+#ifdef __GLIBC__
 	sigsetmask(~0);
+#endif
 	work(50);
 	memset(&filled, 0xff, sizeof filled);
 	REQUIRE(!sigprocmask(SIG_SETMASK, &filled, NULL));

@@ -123,7 +123,7 @@ static void *start_threads(void *unused)
 static void descriptors_unseen(void)
 {
 	pthread_t threads[4];
-	closefrom(3);
+	syscall(SYS_close_range, 3, ~0u, 0);
 	for (int i = 0; i < 4; i++)
 		REQUIRE(!pthread_create(&threads[i], NULL, start_threads, NULL));
 	while (!finished)

@@ -22,7 +22,8 @@ struct stack_memory {
 	bool (*fetch)(void *source, uint64_t address, void *buffer, size_t size);
 	void *source;
 	bool is_copy;
-	bool missed; /* the copy lacked what the live stack would have given */
+	bool follows_call; /* the first pc is a return address */
+	bool missed;	   /* the copy lacked what the live stack would have given */
 };
 
 /* The stack of the calling thread. */

@@ -169,7 +169,7 @@ static enum step_result walk_from(struct walk *walk, const struct registers *reg
 {
 	enum step_result result = STEP_DONE;
 	walk->registers = *registers;
-	walk->interrupted = !walk->first_step;
+	walk->interrupted = !walk->first_step && !walk->memory->follows_call;
 	walk->is_live = !walk->memory->is_copy;
 	walk->sp_is_rough = walk->is_exact = walk->took_fp = false;
 	walk->signal_frames = walk->generated_flows = walk->stuck_sp = 0;
@@ -326,7 +326,12 @@ static void walk_slowly(const struct registers *registers, struct stack_memory *
 void unwind_stack(const struct registers *registers, struct stack_memory *memory, uint64_t time_ns,
 		  struct stack *stack)
 {
-	if (!quick_walk(registers, memory, time_ns, stack))
+	struct registers in_call;
+	if (memory->follows_call) {
+		in_call = *registers;
+		in_call.pc--;
+	}
+	if (!quick_walk(memory->follows_call ? &in_call : registers, memory, time_ns, stack))
 		walk_slowly(registers, memory, time_ns, stack);
 }
 

@@ -42,6 +42,8 @@ static bool is_at_thread_start(const struct walk *walk)
 	    walk->registers.pc - walk->target->roots.entry < START_CODE_BYTES &&
 	    walk->memory->top - walk->registers.sp < START_FRAMES_BYTES)
 		return true;
+	if (walk->target->roots.libc_lacks_cfi)
+		return module && module->starts_threads && is_libc_start(walk);
 	if (arch.libc_keeps_fp && walk->registers.fp)
 		return false;
 	if (module && !walk->uses_cfi && !arch.libc_keeps_fp && !is_libc_start(walk))

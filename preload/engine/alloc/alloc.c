@@ -85,14 +85,14 @@ static bool is_in_wrapper(uint64_t frame)
 
 static void unwind_caller(struct thread *thread, struct alloc_caller caller)
 {
-	/* A walk takes its first pc as it is, so that must lie within the call. */
-	struct registers registers = {.pc = arch_strip_address((uint64_t)caller.return_addr) - 1,
+	struct registers registers = {.pc = arch_strip_address((uint64_t)caller.return_addr),
 				      .sp = (uint64_t)caller.sp,
 				      .fp = (uint64_t)caller.fp};
 	struct stack *stack = &thread->stack;
 	struct stack_memory memory;
 	size_t hidden = 0;
 	stack_memory_live(&memory, &thread->bounds, registers.sp);
+	memory.follows_call = true;
 	do
 		unwind_stack(&registers, &memory, 0, stack);
 	while (runtimes_ask_for_sps(&own_target, stack));

@@ -88,8 +88,9 @@ int host_action_set(int number, const struct sigaction *action, struct sigaction
 
 void host_actions_start(void)
 {
-	/* Sanitizers leave this name of sigaction alone. */
-	sigaction_function *change = set_early ? objects_next_function("__sigaction") : NULL;
+	/* A sanitizer's sigaction would wrap the handler again. */
+	const struct link_map *map = set_early ? objects_libc() : NULL;
+	sigaction_function *change = map ? elf_function(map->l_ld, map->l_addr, "sigaction") : NULL;
 	struct sigaction action;
 	for (int number = 1; change && number <= SIGNALS; number++)
 		if (set_early & SIGNAL_BIT(number) && !change(number, NULL, &action) &&

@@ -6,7 +6,7 @@
 #include "base/arch.h"
 #include "base/lock.h"
 #include "base/sys.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 
 static struct lock lock;
 LARGE static struct breakpoint table[MAX_BREAKPOINTS];
@@ -66,8 +66,9 @@ void breakpoints_watch_loader(bool wanted)
 	if (!wanted)
 		take_over(BREAKPOINT_LOADER, &(struct breakpoint){0});
 	else if (!breakpoints_of(NULL))
-		take_over(BREAKPOINT_FREE, &(struct breakpoint){.role = BREAKPOINT_LOADER,
-								.runtime_addr = _r_debug.r_brk});
+		take_over(BREAKPOINT_FREE,
+			  &(struct breakpoint){.role = BREAKPOINT_LOADER,
+					       .runtime_addr = loader_state()->r_brk});
 }
 
 size_t breakpoints_of(const struct probe *probe)

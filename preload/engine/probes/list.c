@@ -6,7 +6,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/perf/ring_event.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/process.h"
 #include "self/record.h"
 
@@ -43,7 +43,7 @@ static const char *obstacle_to(const struct probe *probe, size_t valid_before)
 		       "in another run";
 	if (!strcmp(probe->spec.function, "__restore_rt"))
 		return "every signal returns through it, so that a probe there would never end";
-	struct perf_event_attr attr = probe_attr(_r_debug.r_brk);
+	struct perf_event_attr attr = probe_attr(loader_state()->r_brk);
 	long error = ring_event_try(&attr);
 	if (error == -ENOENT || error == -EOPNOTSUPP || error == -EINVAL)
 		return "this machine offers no hardware breakpoints";

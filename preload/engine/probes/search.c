@@ -6,7 +6,7 @@
 #include "engine/probes/ask_psym.h"
 #include "engine/probes/list.h"
 #include "engine/probes/symbols.h"
-#include "self/glibc.h"
+#include "self/libc.h"
 #include "self/objects.h"
 #include "self/own_target.h"
 

@@ -13,11 +13,11 @@ static struct byte_span code_at(struct elf_file *file, uint64_t elf_addr, uint64
 	return code;
 }
 
-/* __syscall_cancel_arch is written in assembly: it loads the thread's flags, and ends like this. */
+/* The stub is written in assembly: it loads the thread's flags, and ends like this. */
 static bool is_stub(struct elf_file *file, uint64_t elf_addr)
 {
-	/* mov (%rdi), %eax; testb $8, (%rdi) ... mov %r11, 8(%rsp); syscall; ret */
-	static const char x86_start[] = "\x8b\x07\xf6\x07\x08";
+	/* mov (%rdi), %eax ... mov %r11, 8(%rsp); syscall; ret */
+	static const char x86_start[] = "\x8b\x07";
 	static const char x86_end[] = "\x4c\x89\x5c\x24\x08\x0f\x05\xc3";
 	/* ldr w0, [x0] ... mov x5, x7; svc 0; ret */
 	static const char arm_start[] = "\x00\x00\x40\xb9";
@@ -32,7 +32,7 @@ static bool is_stub(struct elf_file *file, uint64_t elf_addr)
 
 /*
  * __internal_syscall_cancel calls the stub. __syscall_cancel calls the former, as some wrappers do
- * too, but it alone comes right after it.
+ * too, but it alone comes right after it. musl has only the stub and its one caller.
  */
 static bool calls_stub(struct elf_file *file, uint64_t start, uint64_t size, bool or_previous)
 {
@@ -48,7 +48,9 @@ static bool calls_stub(struct elf_file *file, uint64_t start, uint64_t size, boo
 
 void name_cancellation_helpers(struct batch *batch, const struct module_files *files)
 {
-	if (!files->code || strcmp(basename(files->module->path), "libc.so.6"))
+	const char *name = basename(files->module->path);
+	bool is_glibc = !strcmp(name, "libc.so.6");
+	if (!files->code || !(is_glibc || !strncmp(name, "ld-musl-", strlen("ld-musl-"))))
 		return;
 	uint64_t start = 0;
 	bool is_helper = false;
@@ -58,7 +60,7 @@ void name_cancellation_helpers(struct batch *batch, const struct module_files *f
 			continue;
 		if (code->start != start)
 			is_helper = is_stub(files->code, code->start) ||
-				    calls_stub(files->code, code->start, code->size, true);
+				    calls_stub(files->code, code->start, code->size, is_glibc);
 		start = code->start;
 		if (is_helper)
 			*code = (struct code_range){CODE_SYMBOL, CANCELLATION_HELPER, start,

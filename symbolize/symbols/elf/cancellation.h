@@ -1,6 +1,7 @@
 /*
  * Since glibc 2.41, read, write and every other cancellation point reach the kernel through three
- * local functions. Distributions strip their symbols, so they are recognised by their code.
+ * local functions, and in musl through two. Distributions strip their symbols, so they are
+ * recognised by their code.
  */
 #pragma once
 #include "symbols/batch.h"

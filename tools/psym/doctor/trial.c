@@ -126,7 +126,7 @@ void examine_by_trial(findings *list, const char *library)
 	examine_libunwind(list, library);
 	if (!has_recordable_shell(library)) {
 		add_finding(list, TOPIC, VERDICT_LIMITED,
-			    error_new("left out: there is no " SHELL " that uses glibc"));
+			    error_new("left out: there is no " SHELL " that can be recorded"));
 		return;
 	}
 	AUTO_FREE char *folder = xformat("%s/psamp-doctor-XXXXXX", getenv("TMPDIR") ?: "/tmp");

@@ -90,9 +90,7 @@ static enum program_linking read_linking(int fd, const Elf64_Ehdr *header)
 	}
 	if (!*loader)
 		return PROGRAM_STATIC;
-	if (strstr(loader, "ld-musl"))
-		return PROGRAM_MUSL;
-	return has_libraries ? PROGRAM_GLIBC : PROGRAM_NO_LIBC;
+	return has_libraries ? PROGRAM_DYNAMIC : PROGRAM_NO_LIBC;
 }
 
 static void read_elf(struct program *program)
@@ -110,8 +108,10 @@ static void read_elf(struct program *program)
 	}
 	close(fd);
 	/* The loader has no loader, yet honours LD_PRELOAD when it is run as a command. */
-	if (program->linking == PROGRAM_STATIC && !strncmp(basename(program->path), "ld-linux", 8))
-		program->linking = PROGRAM_GLIBC;
+	const char *name = basename(program->path);
+	if (program->linking == PROGRAM_STATIC &&
+	    (!strncmp(name, "ld-linux", 8) || !strncmp(name, "ld-musl", 7)))
+		program->linking = PROGRAM_DYNAMIC;
 }
 
 static const char *privilege_of(const char *path)
@@ -184,9 +184,6 @@ struct error *program_obstacle(const struct program *program, const char *librar
 	if (program->linking == PROGRAM_NO_LIBC)
 		return error_with_remedy("link it with libc (Go: -ldflags=-linkmode=external)",
 					 "%s uses no libc, through which threads are found", name);
-	if (program->linking == PROGRAM_MUSL)
-		return error_with_remedy("build it against glibc, or use an image that has glibc",
-					 "%s uses musl, and the recorder needs glibc", name);
 	if (program->privilege)
 		return error_with_remedy("record a plain copy of it, or run psym as a user who "
 					 "has those rights already",

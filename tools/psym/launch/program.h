@@ -9,8 +9,7 @@ enum program_linking {
 	PROGRAM_UNREADABLE, /* or no ELF file */
 	PROGRAM_STATIC,
 	PROGRAM_NO_LIBC, /* it has a loader and nothing else, as from go build -buildmode=pie */
-	PROGRAM_GLIBC,
-	PROGRAM_MUSL,
+	PROGRAM_DYNAMIC,
 };
 
 struct program {
