@@ -48,14 +48,33 @@ const struct setting setting_table[] = {
 
 enum { SETTING_TOTAL = sizeof setting_table / sizeof *setting_table - 1 };
 
+static bool starts_with(const char *text, const char *start)
+{
+	while (*start && *text == *start)
+		text++, start++;
+	return !*start;
+}
+
+/* Every process starts with this, and parsing is most of its cost. */
+static bool defaults_to_zero(const struct setting *setting)
+{
+	const char *fallback = setting->fallback;
+	if (setting->type == SETTING_CHOICE && starts_with(setting->choices, fallback))
+		return setting->choices[strlen(fallback)] == ',';
+	return !*fallback || (setting->type == SETTING_SWITCH && !strcmp(fallback, "off"));
+}
+
 void settings_set_defaults(struct settings *settings)
 {
 	*settings = (struct settings){0};
-	for (const struct setting *setting = setting_table; setting->name; setting++)
-		if (!setting_is_text(setting))
-			setting_parse(setting, setting->fallback, NULL, settings);
-		else if (*setting->fallback)
+	for (const struct setting *setting = setting_table; setting->name; setting++) {
+		if (defaults_to_zero(setting))
+			continue;
+		if (setting_is_text(setting))
 			*(const char **)((char *)settings + setting->offset) = setting->fallback;
+		else
+			setting_parse(setting, setting->fallback, NULL, settings);
+	}
 }
 
 static const struct setting *setting_find(const char *name, size_t length)
@@ -109,17 +128,16 @@ struct setting_mistake settings_read(char *const *environment, void *(*allocate)
 	const char *values[SETTING_TOTAL] = {0};
 	for (; environment && *environment; environment++) {
 		const char *name = *environment;
+		if (starts_with(name, "HOME="))
+			context.home = name + strlen("HOME=");
+		if (!starts_with(name, SETTING_PREFIX))
+			continue;
 		size_t length = 0;
 		while (name[length] && name[length] != '=')
 			length++;
-		if (!name[length])
-			continue;
-		if (length == strlen("HOME") && !memcmp(name, "HOME", length))
-			context.home = name + length + 1;
-		bool is_run = event_list_find(RUN_VARIABLE, name, length) == 0;
+		bool is_run = starts_with(name, RUN_VARIABLE "=");
 		context.is_in_run |= is_run;
-		if (is_run || length < strlen(SETTING_PREFIX) ||
-		    memcmp(name, SETTING_PREFIX, strlen(SETTING_PREFIX)) != 0)
+		if (is_run || !name[length])
 			continue;
 		const struct setting *setting = setting_find(name, length);
 		if (setting)
@@ -132,7 +150,8 @@ struct setting_mistake settings_read(char *const *environment, void *(*allocate)
 	settings_set_defaults(settings);
 	for (size_t i = 0; i < SETTING_TOTAL; i++) {
 		const struct setting *setting = &setting_table[i];
-		const char *cause = setting_parse(setting, values[i] ?: "", &context, settings);
+		const char *cause =
+			values[i] ? setting_parse(setting, values[i], &context, settings) : NULL;
 		if (cause && !first.setting) {
 			struct typed_text value = typed_trimmed(values[i]);
 			first = (struct setting_mistake){setting, value.start,

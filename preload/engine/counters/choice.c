@@ -49,7 +49,8 @@ static bool next_counter(const char **list, struct counter *counter)
 	const char *item;
 	size_t length;
 	while (event_list_next(list, &item, &length))
-		if (counter_find(item, length, counter))
+		if (event_list_find(BUILT_IN_EVENTS, item, length) < 0 &&
+		    counter_find(item, length, counter))
 			return true;
 	return false;
 }
