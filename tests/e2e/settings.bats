@@ -40,7 +40,7 @@ one_line_from() {
 	run -0 "$PSYM" report -e CPU --from 0.000ms --to '1m 30sec' -n 1k
 	assert_contains "$output" add_up_order
 	run -2 "$PSYM" report --to 1,5s
-	assert_contains "$output" "--to cannot be '1,5s': a comma could mark"
+	assert_contains "$output" "not '1,5s': a comma could mark"
 }
 
 @test "a value with a newline or an escape code stays one line of text" {
