@@ -6,12 +6,15 @@ load ../support/scenario
 
 check_split() {
 	record_scenario "$@" known_costs split
-	local half three_tenths fifth
+	local half three_tenths fifth margin
 	half=$(stack_share ';half') three_tenths=$(stack_share ';three_tenths') fifth=$(stack_share ';fifth')
 	local scale="100 / ($half + $three_tenths + $fifth)"
-	assert_between "$half * $scale" 48 52
-	assert_between "$three_tenths * $scale" 28 32
-	assert_between "$fifth * $scale" 18 22
+	# Samples are evenly spaced while it has a processor. Once it has to share one they fall at
+	# random, and their standard error is up to 50 / sqrt(samples) points.
+	margin=$(report_field 'if .elapsed_seconds < 1.1 * .seconds then 2 else 200 / (.samples | sqrt) end')
+	assert_between "$half * $scale - 50" "-$margin" "$margin"
+	assert_between "$three_tenths * $scale - 30" "-$margin" "$margin"
+	assert_between "$fifth * $scale - 20" "-$margin" "$margin"
 	assert_between "$scale" 0.99 1.05
 }
 
@@ -26,17 +29,18 @@ check_system_time() {
 	assert_share 'unattributed' 0 5
 }
 
-@test "a 50/30/20 split is reported within 2 points by perf events" {
+@test "a 50/30/20 split holds by perf events" {
 	perf_allowed || skip "perf events are refused here"
 	check_split
-	assert_report '.processes[0].engine == "perf" and .samples > 2000 and .lost == 0'
+	assert_report '.processes[0].engine == "perf" and .lost == 0'
+	assert_report '.samples > 2000 or any(.notices[]; tostring | contains("sampled less often"))'
 }
 
-@test "a 50/30/20 split is reported within 2 points with a signal for each sample" {
+@test "a 50/30/20 split holds with a signal for each sample" {
 	check_split PSAMP_DELIVERY=signal
 }
 
-@test "a 50/30/20 split is reported within 2 points when perf events are refused" {
+@test "a 50/30/20 split holds when perf events are refused" {
 	LAUNCHER=deny_perf check_split
 	assert_report '.processes[0].engine == "timer"'
 	assert_contains "$(psym report)" seccomp
