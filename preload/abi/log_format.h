@@ -178,7 +178,7 @@ enum log_kind {
 	/*
 	 * u module (from 1), u enum log_module_flags, u time_us first seen, u load bias, u file
 	 * size, u mtime_ns, b build-id, b absolute path, u count of PT_LOADs, and for each: u
-	 * elf_addr, u size in memory, u file offset, u p_flags. Each load of a file gets a new id.
+	 * elf_addr, u size in memory, u file offset, u p_flags. Then u content_hash(), or 0. Each load of a file gets a new id.
 	 */
 	LOG_MODULE,
 	/* u module, u time_us at which it was found unloaded */
@@ -284,7 +284,7 @@ enum log_event_status { LOG_EVENT_OK, LOG_EVENT_DEGRADED, LOG_EVENT_UNAVAILABLE 
 enum log_module_flags {
 	LOG_MODULE_MAIN = 1 << 0,
 	LOG_MODULE_VDSO = 1 << 1,
-	LOG_MODULE_NO_FILE = 1 << 2, /* the path no longer held this file: size and mtime are 0 */
+	LOG_MODULE_NO_FILE = 1 << 2, /* the path no longer held this file: mtime is 0, and size may be */
 };
 
 enum log_activity {

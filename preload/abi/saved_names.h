@@ -35,17 +35,17 @@ static inline char *saved_put_hex(char *out, uint64_t value, int digits)
 }
 
 /*
- * KEY is the build-id, or else a hash of path and mtime, and then the file's size: a stripped file
+ * KEY is the build-id, or else a hash of path, mtime and content, and then the file's size: a stripped file
  * and its unstripped twin share a build-id. All arguments are those of the LOG_MODULE record.
  */
 static inline void saved_key(char key[SAVED_KEY_SIZE], const uint8_t *build_id,
 			     size_t build_id_size, const char *path, uint64_t file_size,
-			     uint64_t mtime_ns)
+			     uint64_t mtime_ns, uint64_t content_hash)
 {
 	for (size_t i = 0; i < build_id_size && i < LOG_MAX_BUILD_ID; i++)
 		key = saved_put_hex(key, build_id[i], 2);
 	if (!build_id_size) {
-		uint64_t hash = 0xcbf29ce484222325 ^ mtime_ns;
+		uint64_t hash = 0xcbf29ce484222325 ^ mtime_ns ^ content_hash;
 		for (; *path; path++)
 			hash = (hash ^ (uint8_t)*path) * 0x100000001b3;
 		key = saved_put_hex(key, hash, 16);

@@ -99,6 +99,24 @@ void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name)
 	return symbol ? (void *)(bias + symbol->st_value) : NULL;
 }
 
+size_t elf_symbol_count(const Elf64_Dyn *dynamic, uint64_t bias)
+{
+	const uint32_t *table = elf_dynamic_address(dynamic, bias, DT_HASH);
+	if (table)
+		return table[1];
+	if (!(table = elf_dynamic_address(dynamic, bias, DT_GNU_HASH)))
+		return 0;
+	const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *chain = buckets + table[0];
+	uint32_t first_hashed = table[1], last = 0;
+	for (uint32_t i = 0; i < table[0]; i++)
+		last = MAX(last, buckets[i]);
+	if (last < first_hashed)
+		return first_hashed;
+	while (!(chain[last - first_hashed] & 1))
+		last++;
+	return last + 1;
+}
+
 bool elf_has_magic(const Elf64_Ehdr *header)
 {
 	return !memcmp(header->e_ident, ELFMAG, SELFMAG) &&

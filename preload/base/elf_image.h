@@ -28,4 +28,7 @@ const void *elf_dynamic_address(const Elf64_Dyn *dynamic, uint64_t bias, int64_t
 const Elf64_Sym *elf_symbol(const Elf64_Dyn *dynamic, uint64_t bias, const char *name);
 void *elf_function(const Elf64_Dyn *dynamic, uint64_t bias, const char *name);
 
+/* Of its dynamic symbols. */
+size_t elf_symbol_count(const Elf64_Dyn *dynamic, uint64_t bias);
+
 bool elf_has_magic(const Elf64_Ehdr *header);

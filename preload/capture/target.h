@@ -23,7 +23,9 @@ struct target_ops {
 	/* Behind modules_find. */
 	struct module *(*find_module)(struct module_view *view, uint64_t runtime_addr,
 				      bool is_live);
-	/* Ends a view for which find_module has set holds_off_unloads. */
+	/* Whether the module is still loaded. If so, it stays. NULL unless it lies in our memory. */
+	bool (*pin_module)(struct target *target, const struct module *module);
+	/* Ends that, or a view for which find_module has set holds_off_unloads. */
 	void (*allow_unloads)(struct target *target);
 	/* Opens the very file that the module came from. Call it within with_fds. */
 	int (*open_module)(const struct target *target, const struct module *module);

@@ -1,6 +1,7 @@
 /* dlclose. dlopen is left alone, because it looks at who called it. */
 #include <dlfcn.h>
 
+#include "capture/names/save_names.h"
 #include "engine/engine.h"
 #include "engine/recorder.h"
 #include "hooks/hook.h"
@@ -10,6 +11,8 @@
 static void flush(struct recorder_call *call)
 {
 	engines_flush_thread(call->thread);
+	/* The names of a deleted library can be saved only while it is mapped. */
+	save_wanted_names(&own_log);
 }
 
 static void sweep(struct recorder_call *call)

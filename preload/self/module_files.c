@@ -5,6 +5,8 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "capture/modules/deleted_file.h"
+#include "capture/modules/elf_source.h"
 #include "self/libc.h"
 #include "self/objects.h"
 #include "self/private_fds.h"
@@ -37,9 +39,9 @@ static bool adopt_file(struct module *module, const char *path)
 			    ? file_has(fd, module, module->build_id_addr, module->build_id_size)
 			    : file_has(fd, module, module->bias + first->elf_addr,
 				       MIN(first->size, COMPARED_BYTES));
-	sys(SYS_close, fd);
 	if (same)
-		module_set_file(module, &status);
+		module_set_file(module, fd, &status);
+	sys(SYS_close, fd);
 	return same;
 }
 
@@ -58,6 +60,27 @@ static bool read_mapped_path(const struct module *module, char path[PATH_MAX])
 		return false;
 	*tail = 0;
 	return true;
+}
+
+/* Its names will be saved from memory, under a key that needs these. */
+static void describe_without_file(struct module *module)
+{
+	struct deleted_file file;
+	if (deleted_file_map(&file, module, process.page_size)) {
+		module->file_size = file.size;
+		if (!module->build_id_size)
+			module->content_hash =
+				elf_source_hash((struct elf_source){-1, file.start}, file.size);
+		deleted_file_unmap(&file);
+		return;
+	}
+	for (const struct module_load *load = module->loads;
+	     !module->build_id_size && load < module->loads + module->load_count; load++)
+		if (!(load->flags & PF_W))
+			module->content_hash =
+				hash_mix(module->content_hash,
+					 elf_source_hash((struct elf_source){-1, (uint64_t)load->bytes},
+							 load->byte_count));
 }
 
 static long find_file(void *argument)
@@ -88,8 +111,9 @@ static long find_file(void *argument)
 			return 0;
 		}
 	}
-	if (*mapped && *name != '/')
+	if (*mapped && (*name != '/' || text_after(name, "/proc/") || text_after(name, "/dev/fd/")))
 		module_set_path(module, mapped);
+	describe_without_file(module);
 	return 0;
 }
 

@@ -87,6 +87,19 @@ struct module *own_modules_find(struct module_view *view, uint64_t runtime_addr,
 	return module;
 }
 
+bool own_modules_pin(struct target *target, const struct module *module)
+{
+	struct module_view view = {.target = target};
+	struct object object;
+	if (hold_off_unloads(&view) &&
+	    (module->permanent ||
+	     (module_table_is_loaded(&target->modules, module) &&
+	      objects_find(module->start, true, &object) && still_is(module, &object))))
+		return true;
+	modules_close_view(&view);
+	return false;
+}
+
 void own_modules_allow_unloads(struct target *target)
 {
 	(void)target;

@@ -4,6 +4,7 @@
 
 /* For struct target_ops. */
 struct module *own_modules_find(struct module_view *view, uint64_t runtime_addr, bool is_live);
+bool own_modules_pin(struct target *target, const struct module *module);
 void own_modules_allow_unloads(struct target *target);
 
 /* Enters every loaded object now, while its file can still be looked at. */

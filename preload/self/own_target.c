@@ -33,6 +33,7 @@ void own_target_begin(void)
 		.read = read_memory,
 		.can_read = can_read,
 		.find_module = own_modules_find,
+		.pin_module = own_modules_pin,
 		.allow_unloads = own_modules_allow_unloads,
 		.open_module = module_open_file,
 		.with_fds = with_private_fds,

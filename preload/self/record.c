@@ -29,8 +29,8 @@ bool record_pair_now(enum log_kind kind, uint64_t first, uint64_t second)
 
 void record_prepare(void)
 {
-	unwind_prepare(&own_target);
 	modules_add_all(&own_target);
+	unwind_prepare(&own_target);
 	save_all_names(&own_log);
 	if (writer_lock(&own_log)) {
 		stack_table_open(&own_log.stacks);

@@ -116,6 +116,7 @@ static void decode_module(struct cursor *cursor, struct log_module *module, stru
 		loads[i].file_offset = number(cursor);
 		loads[i].flags = number(cursor);
 	}
+	module->content_hash = optional_number(cursor);
 }
 
 static void decode_thread(struct cursor *cursor, struct log_thread_record *thread)

@@ -38,7 +38,7 @@ struct log_load {
 
 struct log_module {
 	uint32_t id, slot;
-	uint64_t flags, time_us, bias, file_size, mtime_ns;
+	uint64_t flags, time_us, bias, file_size, mtime_ns, content_hash;
 	struct log_bytes build_id;
 	const char *path;
 	const struct log_load *loads;

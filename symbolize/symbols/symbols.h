@@ -15,6 +15,7 @@ struct module_identity {
 	size_t build_id_size;
 	uint64_t file_size; /* 0 if unknown */
 	uint64_t mtime_ns;
+	uint64_t content_hash; /* 0 if unknown, or if it has a build-id */
 	bool is_vdso;
 };
 
@@ -27,7 +28,7 @@ static inline struct module_key module_key(const struct module_identity *module)
 {
 	struct module_key key;
 	saved_key(key.text, module->build_id, module->build_id_size, module->path,
-		  module->file_size, module->mtime_ns);
+		  module->file_size, module->mtime_ns, module->content_hash);
 	return key;
 }
 

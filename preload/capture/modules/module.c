@@ -5,6 +5,7 @@
 #include "base/elf_image.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "capture/modules/elf_source.h"
 
 enum { GO_BUILD_ID_NOTE = 4 };
 
@@ -105,8 +106,10 @@ void module_set_path(struct module *module, const char *path)
 	FORMAT(module->path, "%s", path + length - MIN(length, MAX_MODULE_PATH));
 }
 
-void module_set_file(struct module *module, const struct stat *status)
+void module_set_file(struct module *module, int fd, const struct stat *status)
 {
+	if (!module->build_id_size)
+		module->content_hash = elf_source_hash((struct elf_source){.fd = fd}, status->st_size);
 	module->file_size = status->st_size;
 	module->mtime_ns = timespec_ns(status->st_mtim);
 	module->device = status->st_dev;
@@ -119,7 +122,8 @@ int module_reopen(const struct module *module, const char *path)
 	struct stat status;
 	int fd = open_regular(path, &status);
 	if (fd < 0 || (status.st_dev == module->device && status.st_ino == module->inode &&
-		       timespec_ns(status.st_mtim) == module->mtime_ns))
+		       timespec_ns(status.st_mtim) == module->mtime_ns &&
+ (module->build_id_size || module->content_hash == elf_source_hash((struct elf_source){.fd = fd}, status.st_size))))
 		return fd;
 	sys(SYS_close, fd);
 	return -ESTALE;

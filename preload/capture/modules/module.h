@@ -18,6 +18,18 @@ struct module_load {
 	uint64_t byte_count;
 };
 
+/* One mapping, made by unwind/fde_index.c. It goes when the module is unloaded. */
+struct fde_index {
+	size_t mapped_bytes, count;
+	const uint8_t *eh_frame, *debug_frame;
+	uint64_t eh_frame_addr, eh_frame_size, debug_frame_size;
+	struct fde_row {
+		uint64_t start; /* runtime_addr of its function, in rising order */
+		uint32_t offset;
+		bool is_debug; /* it lies in .debug_frame */
+	} rows[];
+};
+
 struct module {
 	uint64_t start, size; /* as runtime_addr, from the first PT_LOAD to a gap after the code */
 	uint64_t bias;
@@ -33,9 +45,12 @@ struct module {
 	uint64_t fingerprint; /* likewise */
 	uint64_t dynamic;     /* runtime_addr of its dynamic section; 0 if none */
 	uint64_t frame_table; /* runtime_addr of .eh_frame_hdr; 0 if none */
+	struct fde_index *_Atomic fde_index;
+	atomic_bool is_indexed; /* or has nothing to index */
 
 	uint32_t flags; /* enum log_module_flags */
 	uint64_t seen_ns, file_size, mtime_ns;
+	uint64_t content_hash; /* only without a build-id */
 	uint64_t device, inode;
 	uint64_t build_id_addr; /* runtime_addr */
 	uint8_t build_id_size, load_count;
@@ -69,7 +84,7 @@ void module_describe(struct module *module, const Elf64_Phdr *headers, size_t he
 void module_set_path(struct module *module, const char *path);
 
 /* Notes which file the module came from. */
-void module_set_file(struct module *module, const struct stat *status);
+void module_set_file(struct module *module, int fd, const struct stat *status);
 
 /* Opens path if that is still the file that module_set_file noted. Else gives -errno. */
 int module_reopen(const struct module *module, const char *path);

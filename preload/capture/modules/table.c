@@ -38,8 +38,17 @@ struct module *module_table_add(struct module_table *table)
 	return NULL;
 }
 
-void module_table_set_loaded(struct module_table *table, const struct module *module, bool loaded)
+static void free_index(struct module *module)
 {
+	struct fde_index *index = atomic_exchange(&module->fde_index, NULL);
+	if (index)
+		unmap_memory(index, index->mapped_bytes);
+}
+
+void module_table_set_loaded(struct module_table *table, struct module *module, bool loaded)
+{
+	if (!loaded)
+		free_index(module);
 	table->slots->starts[(module->id - 1) % MODULE_SLOTS] = loaded ? module->start : 0;
 }
 
@@ -50,6 +59,8 @@ bool module_table_is_loaded(const struct module_table *table, const struct modul
 
 void module_table_free(struct module_table *table)
 {
+	for (size_t i = 0; i < table->count; i++)
+		free_index(module_table_at(table, i));
 	for (size_t i = 0; i < table->count; i += MODULE_CHUNK)
 		unmap_memory(module_table_at(table, i), MODULE_CHUNK * sizeof(struct module));
 	unmap_memory(table->slots, sizeof *table->slots);

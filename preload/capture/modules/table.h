@@ -31,7 +31,7 @@ struct module *module_table_find(const struct module_table *table, uint64_t runt
 /* A module that is zeroed but for its id, or NULL. Searches miss it until it is set as loaded. */
 struct module *module_table_add(struct module_table *table);
 
-void module_table_set_loaded(struct module_table *table, const struct module *module, bool loaded);
+void module_table_set_loaded(struct module_table *table, struct module *module, bool loaded);
 bool module_table_is_loaded(const struct module_table *table, const struct module *module);
 
 void module_table_free(struct module_table *table);

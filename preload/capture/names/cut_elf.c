@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "abi/settings.h"
-#include "base/elf_image.h"
 #include "base/sys.h"
 #include "base/text.h"
 
@@ -15,8 +14,7 @@ enum { ALIGNMENT = 16, SMALL_RELOCATIONS = 256 << 10 };
 
 static bool is_kept(const struct cut_elf *cut, const Elf64_Shdr *section)
 {
-	const char *name =
-		section->sh_name < sizeof cut->names ? cut->names + section->sh_name : "";
+	const char *name = elf_section_name(&cut->sections, section);
 	switch (section->sh_type) {
 	case SHT_NULL:
 	case SHT_NOBITS:
@@ -42,23 +40,12 @@ static uint64_t end_of_headers(const Elf64_Ehdr *header)
 	return sizeof *header + header->e_phnum * sizeof(Elf64_Phdr);
 }
 
-bool cut_elf_plan(struct cut_elf *cut, int from)
+void cut_elf_choose(struct cut_elf *cut)
 {
-	const Elf64_Ehdr *header = &cut->header;
-	if (!read_exactly(from, &cut->header, sizeof *header, 0) || !elf_has_magic(header) ||
-	    header->e_shnum > MAX_SECTIONS || header->e_shstrndx >= header->e_shnum ||
-	    !read_exactly(from, cut->sections, header->e_shnum * sizeof(Elf64_Shdr),
-			  header->e_shoff))
-		return false;
-	const Elf64_Shdr *names = &cut->sections[header->e_shstrndx];
-	size_t names_size = MIN(names->sh_size, sizeof cut->names - 1);
-	cut->names[names_size] = 0;
-	if (!read_exactly(from, cut->names, names_size, names->sh_offset))
-		return false;
-
+	const Elf64_Ehdr *header = &cut->sections.header;
 	cut->has_symtab = false;
 	cut->size = end_of_headers(header) + header->e_shnum * sizeof(Elf64_Shdr) + ALIGNMENT;
-	for (Elf64_Shdr *section = cut->sections + 1; section < cut->sections + header->e_shnum;
+	for (Elf64_Shdr *section = cut->sections.at + 1; section < cut->sections.at + header->e_shnum;
 	     section++) {
 		cut->has_symtab |= section->sh_type == SHT_SYMTAB;
 		if (is_kept(cut, section))
@@ -66,7 +53,6 @@ bool cut_elf_plan(struct cut_elf *cut, int from)
 		else
 			section->sh_type = SHT_NOBITS;
 	}
-	return true;
 }
 
 static bool write_exactly(int fd, const void *bytes, size_t size, uint64_t offset)
@@ -74,24 +60,24 @@ static bool write_exactly(int fd, const void *bytes, size_t size, uint64_t offse
 	return sys(SYS_pwrite64, fd, bytes, size, offset) == (long)size;
 }
 
-bool cut_elf_write(struct cut_elf *cut, int from, int to)
+bool cut_elf_write(struct cut_elf *cut, struct elf_source from, int to)
 {
-	Elf64_Ehdr *header = &cut->header;
+	Elf64_Ehdr *header = &cut->sections.header;
 	uint64_t end = end_of_headers(header);
-	if (!copy_range(to, sizeof *header, from, header->e_phoff, end - sizeof *header))
+	if (!elf_source_copy(from, header->e_phoff, end - sizeof *header, to, sizeof *header))
 		return false;
-	for (Elf64_Shdr *section = cut->sections + 1; section < cut->sections + header->e_shnum;
+	for (Elf64_Shdr *section = cut->sections.at + 1; section < cut->sections.at + header->e_shnum;
 	     section++) {
 		uint64_t size = section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
 		end = round_up(end, ALIGNMENT);
-		if (size && !copy_range(to, end, from, section->sh_offset, size))
+		if (size && !elf_source_copy(from, section->sh_offset, size, to, end))
 			return false;
 		section->sh_offset = end;
 		end += size;
 	}
 	header->e_phoff = sizeof *header;
 	header->e_shoff = round_up(end, ALIGNMENT);
-	return write_exactly(to, cut->sections, header->e_shnum * sizeof(Elf64_Shdr),
+	return write_exactly(to, cut->sections.at, header->e_shnum * sizeof(Elf64_Shdr),
 			     header->e_shoff) &&
 	       write_exactly(to, header, sizeof *header, 0);
 }

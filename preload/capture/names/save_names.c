@@ -7,7 +7,8 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/cap/cap.h"
-#include "capture/names/cut_elf.h"
+#include "capture/modules/deleted_file.h"
+#include "capture/names/mapped_names.h"
 #include "capture/writer/folder.h"
 #include "capture/writer/header.h"
 
@@ -45,17 +46,54 @@ static void draft_end(const struct draft *draft, const char *name, bool is_whole
 		sys(SYS_unlinkat, draft->folder, draft->name, 0);
 }
 
-/* Closes from. Returns whether that file has a full symbol table. */
-static bool save_cut_down(const struct saver *saver, const char *name, int from)
+static void write_cut(const struct saver *saver, const char *name, struct elf_source from)
 {
 	struct draft draft;
-	if (from < 0)
-		return false;
-	bool planned = cut_elf_plan(saver->cut, from);
-	if (planned && draft_start(&draft, saver, name, saver->cut->size))
+	if (draft_start(&draft, saver, name, saver->cut->size))
 		draft_end(&draft, name, cut_elf_write(saver->cut, from, draft.fd));
-	sys(SYS_close, from);
-	return planned && saver->cut->has_symtab;
+}
+
+/* Returns whether that file has a full symbol table. */
+static bool save_cut_down(const struct saver *saver, const char *name, struct elf_source from)
+{
+	if (!elf_sections_read(&saver->cut->sections, from))
+		return false;
+	cut_elf_choose(saver->cut);
+	write_cut(saver, name, from);
+	return saver->cut->has_symtab;
+}
+
+/* Likewise, and closes fd. */
+static bool save_file(const struct saver *saver, const char *name, int fd)
+{
+	if (fd < 0)
+		return false;
+	bool has_symtab = save_cut_down(saver, name, (struct elf_source){.fd = fd});
+	sys(SYS_close, fd);
+	return has_symtab;
+}
+
+/*
+ * Likewise, for a module whose file has no name any more. The key of the few names that the loader
+ * has mapped has the size 0, so that they never stand in for the file's own.
+ */
+static bool save_from_memory(const struct saver *saver, const char *name,
+			     const struct module *module)
+{
+	struct target *target = saver->writer->target;
+	struct deleted_file file;
+	bool has_symtab = false;
+	if (!target->ops->pin_module || !target->ops->pin_module(target, module))
+		return false;
+	if (!module->file_size) {
+		if (mapped_names_plan(saver->cut, module))
+			write_cut(saver, name, (struct elf_source){.fd = -1});
+	} else if (deleted_file_map(&file, module, target->page_size)) {
+		has_symtab = save_cut_down(saver, name, (struct elf_source){-1, file.start});
+		deleted_file_unmap(&file);
+	}
+	target->ops->allow_unloads(target);
+	return has_symtab;
 }
 
 static void save_vdso(const struct saver *saver, const char *name, const struct module *vdso)
@@ -93,7 +131,7 @@ static void save_module(const struct saver *saver, const struct module *module)
 	const struct target *target = saver->writer->target;
 	char key[SAVED_KEY_SIZE], name[NAME_SIZE], path[NAME_SIZE + 64];
 	saved_key(key, module->build_id, module->build_id_size, module->path, module->file_size,
-		  module->mtime_ns);
+		  module->mtime_ns, module->content_hash);
 	FORMAT(name, "%s" SAVED_ELF_SUFFIX, key);
 	note_need(saver->writer, key);
 	if (is_saved(saver, name))
@@ -102,13 +140,14 @@ static void save_module(const struct saver *saver, const struct module *module)
 		save_vdso(saver, name, module);
 		return;
 	}
-	if (save_cut_down(saver, name, target->ops->open_module(target, module)) ||
+	int fd = target->ops->open_module(target, module);
+	if ((fd < 0 ? save_from_memory(saver, name, module) : save_file(saver, name, fd)) ||
 	    !module->build_id_size)
 		return;
 	FORMAT(name, "%s" SAVED_DEBUG_SUFFIX, key);
 	FORMAT(path, "%s/usr/lib/debug/.build-id/%.*s/%.*s.debug", target->root, 2, key,
 	       2 * module->build_id_size - 2, key + 2);
-	save_cut_down(saver, name,
+	save_file(saver, name,
 		      sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 

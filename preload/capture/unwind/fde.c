@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "abi/varint.h"
+#include "base/util.h"
 
 /* DWARF's DW_EH_PE_*: a format in the low bits, and above them what the value is relative to. */
 enum {
@@ -104,7 +105,7 @@ static bool read_cie(const struct cfi_section *section, const uint8_t *at, struc
 	instructions->code_unit = read_number(&in, ULEB128);
 	instructions->data_unit = read_number(&in, ULEB128 | SIGNED);
 	instructions->return_column = version == 1 ? read_fixed(&in, 1) : read_number(&in, ULEB128);
-	if (!in.at || id || (version != 1 && version != 3 && version != 4) ||
+	if (!in.at || id != (section->is_debug ? UINT32_MAX : 0) || (version != 1 && version != 3 && version != 4) ||
 	    !read_augmentation(&in, augmentation, cie, function))
 		return false;
 	instructions->common_start = in.at;
@@ -117,14 +118,17 @@ bool fde_read(const struct cfi_section *section, const uint8_t *at, struct cfi_f
 	struct cursor in = open_entry(section, at);
 	struct cie cie = {ABSPTR, false};
 	const uint8_t *body = in.at;
-	uint64_t back = read_fixed(&in, 4);
+	uint64_t id = read_fixed(&in, 4);
 	function->is_signal_frame = false;
-	if (!back || back > (uint64_t)(body - section->start) ||
-	    !read_cie(section, body - back, &cie, function))
+	if (!in.at)
+		return false;
+	uint64_t cie_offset = section->is_debug ? id : body - section->start - id;
+	if (cie_offset >= (uint64_t)(section->end - section->start) ||
+	    !read_cie(section, section->start + cie_offset, &cie, function))
 		return false;
 	unsigned format = cie.address_encoding & FORMAT_BITS, base = cie.address_encoding - format;
 	uint64_t start = base == PC_RELATIVE ? section->runtime_addr + (in.at - section->start) : 0;
-	start += read_number(&in, format);
+	start += read_number(&in, format) + (section->is_debug ? section->runtime_addr : 0);
 	function->code = (struct code_span){start, start + read_number(&in, format)};
 	if (cie.has_augmentation_data)
 		take(&in, read_number(&in, ULEB128));
@@ -133,22 +137,58 @@ bool fde_read(const struct cfi_section *section, const uint8_t *at, struct cfi_f
 	return in.at && (!base || base == PC_RELATIVE);
 }
 
+struct eh_frame_header {
+	uint8_t version, pointer_encoding, count_encoding, table_encoding;
+	int32_t eh_frame;
+	uint32_t count;
+	struct {
+		int32_t start, fde;
+	} rows[];
+};
+
+/* NULL unless it has a table. */
+static const struct eh_frame_header *header_of(const struct module *module)
+{
+	enum { VERSION = 1 };
+	const struct eh_frame_header *header =
+		(const void *)module_bytes(module, module->frame_table, sizeof *header);
+	if (!header || header->version != VERSION || (header->pointer_encoding & 7) != UDATA4 ||
+	    header->count_encoding != UDATA4 ||
+	    header->table_encoding != (DATA_RELATIVE | SIGNED | UDATA4) || !header->count ||
+	    !module_bytes(module, module->frame_table,
+			  sizeof *header + header->count * sizeof *header->rows))
+		return NULL;
+	return header;
+}
+
+bool fde_has_table(const struct module *module)
+{
+	return header_of(module);
+}
+
+struct code_span fde_listed_entries(const struct module *module)
+{
+	const struct eh_frame_header *header = header_of(module);
+	if (!header || (header->pointer_encoding & ~FORMAT_BITS) != PC_RELATIVE)
+		return (struct code_span){0};
+	uint64_t start =
+		module->frame_table + offsetof(struct eh_frame_header, eh_frame) + header->eh_frame;
+	uint64_t last = start;
+	uint32_t length;
+	for (size_t i = 0; i < header->count; i++)
+		last = MAX(last, module->frame_table + header->rows[i].fde);
+	const uint8_t *bytes = module_bytes(module, last, sizeof length);
+	if (!bytes)
+		return (struct code_span){0};
+	memcpy(&length, bytes, sizeof length);
+	return (struct code_span){start, last + sizeof length + length};
+}
+
 /* The runtime_addr of the last FDE in .eh_frame_hdr that starts no later than the address, or 0. */
 static uint64_t search_header(const struct module *module, uint64_t runtime_addr)
 {
-	enum { VERSION = 1 };
-	const struct {
-		uint8_t version, pointer_encoding, count_encoding, table_encoding;
-		uint32_t eh_frame, count;
-		struct {
-			int32_t start, fde;
-		} rows[];
-	} *header = (const void *)module_bytes(module, module->frame_table, sizeof *header);
-	if (!header || header->version != VERSION || (header->pointer_encoding & 7) != UDATA4 ||
-	    header->count_encoding != UDATA4 ||
-	    header->table_encoding != (DATA_RELATIVE | SIGNED | UDATA4) ||
-	    !module_bytes(module, module->frame_table,
-			  sizeof *header + header->count * sizeof *header->rows))
+	const struct eh_frame_header *header = header_of(module);
+	if (!header)
 		return 0;
 	size_t low = 0;
 	for (size_t high = header->count; low < high;) {
@@ -161,7 +201,7 @@ static uint64_t search_header(const struct module *module, uint64_t runtime_addr
 	return low ? module->frame_table + header->rows[low - 1].fde : 0;
 }
 
-bool fde_find(const struct module *module, uint64_t runtime_addr, struct cfi_function *function)
+static bool read_by_header(const struct module *module, uint64_t runtime_addr, struct cfi_function *function)
 {
 	uint64_t fde = search_header(module, runtime_addr);
 	const uint8_t *at = fde ? module_bytes(module, fde, 1) : NULL;
@@ -169,7 +209,47 @@ bool fde_find(const struct module *module, uint64_t runtime_addr, struct cfi_fun
 		return false;
 	const struct module_load *load = module_load_at(module, fde);
 	struct cfi_section section = {load->bytes, load->bytes + load->byte_count,
-				      module->bias + load->elf_addr};
-	return fde_read(&section, at, function) && runtime_addr >= function->code.start &&
-	       runtime_addr < function->code.end;
+				      module->bias + load->elf_addr, false};
+	return fde_read(&section, at, function);
+}
+
+struct cfi_section fde_index_section(const struct fde_index *index, const struct module *module,
+				     bool is_debug)
+{
+	if (is_debug)
+		return (struct cfi_section){index->debug_frame,
+					    index->debug_frame + index->debug_frame_size,
+					    module->bias, true};
+	return (struct cfi_section){index->eh_frame, index->eh_frame + index->eh_frame_size,
+				    index->eh_frame_addr, false};
+}
+
+static bool read_by_index(const struct module *module, uint64_t runtime_addr,
+			  struct cfi_function *function)
+{
+	const struct fde_index *index = module->fde_index;
+	size_t low = 0;
+	for (size_t high = index ? index->count : 0; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (index->rows[middle].start > runtime_addr)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	if (!low)
+		return false;
+	const struct fde_row *row = &index->rows[low - 1];
+	struct cfi_section section = fde_index_section(index, module, row->is_debug);
+	return fde_read(&section, section.start + row->offset, function);
+}
+
+static bool covers(const struct cfi_function *function, uint64_t runtime_addr)
+{
+	return runtime_addr >= function->code.start && runtime_addr < function->code.end;
+}
+
+bool fde_find(const struct module *module, uint64_t runtime_addr, struct cfi_function *function)
+{
+	return (read_by_header(module, runtime_addr, function) && covers(function, runtime_addr)) ||
+	       (read_by_index(module, runtime_addr, function) && covers(function, runtime_addr));
 }

@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "capture/unwind/cfi_step.h"
 #include "capture/unwind/fde.h"
+#include "capture/unwind/fde_index.h"
 
 /* A function's other rows are cached too, within an aligned block of this size. */
 enum { BLOCK_BYTES = 4 << 10 };
@@ -42,8 +43,11 @@ static union rule learn(struct target *target, struct rule_buckets *buckets,
 			const struct module *module, uint64_t runtime_addr)
 {
 	struct cfi_function function;
-	if (!fde_find(module, runtime_addr, &function))
-		return (union rule){.kind = RULE_NO_CFI};
+	if (!fde_find(module, runtime_addr, &function)) {
+		fde_index_make(target, module);
+		if (!fde_find(module, runtime_addr, &function))
+			return (union rule){.kind = RULE_NO_CFI};
+	}
 	if (function.is_signal_frame)
 		return (union rule){.kind = RULE_SIGNAL};
 	union rule rule =

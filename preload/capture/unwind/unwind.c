@@ -8,6 +8,7 @@
 #include "capture/unwind/call_sites.h"
 #include "capture/unwind/cfi_step.h"
 #include "capture/unwind/code_reader.h"
+#include "capture/unwind/fde_index.h"
 #include "capture/unwind/gap.h"
 #include "capture/unwind/quick_walk.h"
 #include "capture/unwind/rules.h"
@@ -354,4 +355,7 @@ void unwind_prepare(struct target *target)
 		return;
 	rule_cache_open(&target->rules);
 	cfi_load_libunwind(target);
+	for (size_t i = 0; modules_at(target, i); i++)
+		if (modules_at(target, i)->permanent)
+			fde_index_make(target, modules_at(target, i));
 }

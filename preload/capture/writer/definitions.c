@@ -110,6 +110,7 @@ bool define_module(struct log_writer *writer, struct module *module)
 		record_number(&record, module->loads[i].file_offset);
 		record_number(&record, module->loads[i].flags);
 	}
+	record_number(&record, module->content_hash);
 	if (!writer_append(writer, LOG_MODULE, &record))
 		return false;
 	module->log_epoch = writer->epoch;

@@ -32,6 +32,7 @@ static void add_module(struct packer *packer, const struct log_module *module)
 		.build_id_size = module->build_id.size,
 		.file_size = module->file_size,
 		.mtime_ns = module->mtime_ns,
+		.content_hash = module->content_hash,
 		.is_vdso = module->flags & LOG_MODULE_VDSO,
 	};
 	identity.path = intern(strings, module->path);

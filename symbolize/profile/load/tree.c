@@ -23,6 +23,7 @@ static struct profile_module describe_module(struct string_pool *strings,
 		.build_id_size = logged->build_id.size,
 		.file_size = logged->file_size,
 		.mtime_ns = logged->mtime_ns,
+		.content_hash = logged->content_hash,
 		.is_vdso = logged->flags & LOG_MODULE_VDSO,
 	};
 	for (uint32_t i = 0; i < logged->load_count; i++) {
@@ -40,7 +41,7 @@ uint32_t tree_module(struct builder *builder, const struct log_module *module)
 {
 	char key[SAVED_KEY_SIZE];
 	saved_key(key, (const uint8_t *)module->build_id.text, module->build_id.size, module->path,
-		  module->file_size, module->mtime_ns);
+		  module->file_size, module->mtime_ns, module->content_hash);
 	uint32_t index = intern_id(&builder->module_keys, key);
 	if (index == builder->modules.count)
 		*vector_add(&builder->modules) =

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <libdeflate.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
+#include "abi/content_hash.h"
 #include "abi/saved_names.h"
 #include "symbols/elf/inflate.h"
 #include "symbols/locate/debuginfod.h"
@@ -21,6 +23,11 @@ static bool has_wanted_build_id(const struct module_files *files, const struct e
 	return spans_equal(found, wanted_build_id(files));
 }
 
+static bool read_block(void *file, void *buffer, size_t size, uint64_t offset)
+{
+	return pread(((struct elf_file *)file)->fd, buffer, size, (off_t)offset) == (ssize_t)size;
+}
+
 static bool is_recorded_build(const struct module_files *files, const struct elf_file *file)
 {
 	const struct module_identity *module = files->module;
@@ -31,7 +38,9 @@ static bool is_recorded_build(const struct module_files *files, const struct elf
 	uint64_t whole_seconds_ns = module->mtime_ns - module->mtime_ns % 1000000000;
 	return module->file_size && file->size == module->file_size &&
 	       (file->mtime_ns == module->mtime_ns ||
-		(is_copy && file->mtime_ns == whole_seconds_ns));
+		(is_copy && file->mtime_ns == whole_seconds_ns)) &&
+	       (!module->content_hash ||
+		module->content_hash == content_hash(read_block, (void *)file, file->size));
 }
 
 static bool lacks_debug_file(const struct module_files *files)

@@ -95,6 +95,8 @@ static void dump_module(struct dump_line *line, const struct log_module *module)
 	dump_address(line, "bias", module->bias);
 	dump_number(line, "file_size", module->file_size);
 	dump_number(line, "mtime_ns", module->mtime_ns);
+	if (module->content_hash)
+		dump_number(line, "content_hash", module->content_hash);
 	dump_begin_list(line, "loads");
 	for (size_t i = 0; i < module->load_count; i++) {
 		dump_begin_list(line, NULL);

@@ -76,7 +76,7 @@ static void describe(struct module *module, const struct code_range *range, uint
 				range->file->size);
 		module->handle = range->file;
 		if (range->file->fd >= 0)
-			module_set_file(module, &range->file->status);
+			module_set_file(module, range->file->fd, &range->file->status);
 	} else {
 		/* All that is known is the offset in the file. */
 		module->bias = range->start - range->file_offset;
