@@ -44,6 +44,7 @@ static void describe_process(void)
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
 	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;
 
+	process.first_argument = *libc_arguments();
 	for (char **argument = libc_arguments(); *argument; argument++) {
 		size_t size = strlen(*argument) + 1,
 		       room = sizeof process.command - process.command_size;

@@ -200,7 +200,8 @@ enum log_kind {
 	/*
 	 * u thread, s microseconds since that thread's previous sample or LOG_THREAD, u leaf node,
 	 * u event << 3 | enum log_activity, u weight. With LOG_IN_SYSTEM or LOG_BLOCKED a
-	 * u enum log_cause follows. Then one u for each value name of the event.
+	 * u enum log_cause follows. Then one u for each value name of the event. A wait on a futex
+	 * ends with u runtime_addr of its word.
 	 */
 	LOG_SAMPLE,
 	/*
@@ -227,6 +228,13 @@ enum log_kind {
 	 * A later record for the same language replaces it.
 	 */
 	LOG_RUNTIME,
+	/*
+	 * As LOG_SAMPLE, with the word of a mutex at its end: the thread held that mutex there, and
+	 * others had waited for it. It is no part of the event's total, and the thread's clock stays.
+	 */
+	LOG_HOLD,
+	/* b what the program has written over its first argument. Each change may have a record. */
+	LOG_TITLE,
 };
 
 /* In a frame, these stand in place of a module. */

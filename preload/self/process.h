@@ -21,6 +21,7 @@ struct process {
 	atomic_bool threaded;	/* whether another task may share the descriptor table */
 	bool forked;		/* whether it runs its parent's image */
 	bool inherited_filter;	/* whether seccomp was in force at the start */
+	const char *first_argument; /* in the host's memory */
 	size_t command_size;
 	char command[1024]; /* arguments, each ending in NUL */
 	const char *folder, *first_cwd;

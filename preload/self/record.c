@@ -13,6 +13,7 @@ void log_reset(uint16_t flags)
 {
 	own_target_begin();
 	writer_start(&own_log, &own_target, &process.settings, process.folder, flags);
+	title_start();
 }
 
 void record_after_fork(void)

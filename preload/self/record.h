@@ -2,6 +2,7 @@
 #pragma once
 #include "capture/writer/writer.h"
 #include "self/own_target.h"
+#include "self/title.h"
 
 extern struct log_writer own_log __attribute__((visibility("hidden")));
 
@@ -46,6 +47,7 @@ static inline void record_lost(enum log_loss cause, uint64_t count)
 
 static inline bool record_chores(uint64_t now_ns)
 {
+	title_poll(now_ns);
 	return writer_save_files(&own_log, now_ns);
 }
 

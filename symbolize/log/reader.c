@@ -1,6 +1,8 @@
 #include "log/reader.h"
 
+#include <elf.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/id_table.h"
 #include "base/intmap.h"
@@ -10,6 +12,11 @@
 #define MAX_TIME_US (UINT64_C(1) << 50)
 #define MAX_WEIGHT (UINT64_C(1) << 60)
 
+/* Where a module's variables lie in its process. Empty once it has been unloaded. */
+struct data_range {
+	uint64_t start, size, bias;
+};
+
 struct log_reader {
 	struct log_stream stream;
 	bool passed_pending;
@@ -17,7 +24,8 @@ struct log_reader {
 	uint64_t periods[LOG_MAX_EVENTS];
 	struct id_table module_slots, thread_slots, node_slots;
 	struct intmap function_slots;
-	uint32_t module_count, function_count;
+	uint32_t function_count;
+	VECTOR(struct data_range) module_data; /* by slot */
 	VECTOR(uint64_t) thread_times_us;
 	VECTOR(struct log_node) nodes;
 	VECTOR(uint16_t) depths;
@@ -46,6 +54,7 @@ void log_reader_close(struct log_reader *reader)
 	id_table_free(&reader->node_slots);
 	intmap_free(&reader->function_slots);
 	vector_free(&reader->thread_times_us);
+	vector_free(&reader->module_data);
 	vector_free(&reader->nodes);
 	vector_free(&reader->depths);
 	free(reader);
@@ -85,8 +94,23 @@ static void link_module(struct log_reader *reader, struct log_module *module)
 	module->slot = id_table_get(&reader->module_slots, module->id);
 	if (module->slot != ID_NONE)
 		return;
-	module->slot = reader->module_count++;
+	module->slot = (uint32_t)reader->module_data.count;
 	id_table_set(&reader->module_slots, module->id, module->slot);
+	uint64_t start = UINT64_MAX, end = 0;
+	for (const struct log_load *load = module->loads; load < module->loads + module->load_count; load++)
+		if (load->flags & PF_W) {
+			start = MIN(start, load->elf_addr);
+			end = MAX(end, load->elf_addr + load->size);
+		}
+	*vector_add(&reader->module_data) =
+		(struct data_range){module->bias + start, end - MIN(start, end), module->bias};
+}
+
+static void link_unload(struct log_reader *reader, const struct log_unload *unload)
+{
+	uint32_t slot = id_table_get(&reader->module_slots, unload->module);
+	if (slot != ID_NONE)
+		reader->module_data.at[slot].size = 0;
 }
 
 static const char *link_thread(struct log_reader *reader, struct log_thread_record *thread)
@@ -141,7 +165,7 @@ static const char *link_stack(struct log_reader *reader, const struct log_stack 
 	return NULL;
 }
 
-static const char *link_sample(struct log_reader *reader, struct log_sample *sample)
+static const char *link_sample(struct log_reader *reader, struct log_sample *sample, bool moves_clock)
 {
 	sample->thread_slot = id_table_get(&reader->thread_slots, sample->thread);
 	if (sample->thread_slot == ID_NONE)
@@ -150,7 +174,9 @@ static const char *link_sample(struct log_reader *reader, struct log_sample *sam
 	uint64_t time_us = *clock_us + (uint64_t)sample->delta_us;
 	if (time_us >= MAX_TIME_US)
 		return "a sample's time is impossible";
-	sample->time_us = *clock_us = time_us;
+	sample->time_us = time_us;
+	if (moves_clock)
+		*clock_us = time_us;
 	sample->node_slot = id_table_get(&reader->node_slots, sample->node);
 	if (sample->node_slot == ID_NONE || !reader->event_known[sample->event])
 		return undefined;
@@ -188,6 +214,9 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 	case LOG_MODULE:
 		link_module(reader, &record->module);
 		return NULL;
+	case LOG_UNLOAD:
+		link_unload(reader, &record->unload);
+		return NULL;
 	case LOG_THREAD:
 		return link_thread(reader, &record->thread);
 	case LOG_FUNCTION:
@@ -197,7 +226,8 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 	case LOG_STACK:
 		return link_stack(reader, &record->stack);
 	case LOG_SAMPLE:
-		return link_sample(reader, &record->sample);
+	case LOG_HOLD:
+		return link_sample(reader, &record->sample, record->kind == LOG_SAMPLE);
 	case LOG_UNPLACED:
 		return link_unplaced(reader, &record->unplaced);
 	case LOG_CLOCK:
@@ -246,6 +276,19 @@ const struct log_node *log_nodes(const struct log_reader *reader, size_t *count)
 	if (count)
 		*count = reader->nodes.count;
 	return reader->nodes.at;
+}
+
+uint32_t log_find_variable(const struct log_reader *reader, uint64_t runtime_addr, uint64_t *elf_addr)
+{
+	enum { MOST_SEARCHED = 4096 };
+	size_t count = reader->module_data.count;
+	for (size_t slot = MIN(count, MOST_SEARCHED); slot--;) {
+		const struct data_range *range = &reader->module_data.at[slot];
+		*elf_addr = runtime_addr - range->bias;
+		if (runtime_addr - range->start < range->size)
+			return (uint32_t)slot;
+	}
+	return LOG_NO_MODULE;
 }
 
 const char *log_damage(const struct log_reader *reader)

@@ -194,6 +194,7 @@ static void decode_sample(struct cursor *cursor, struct log_sample *sample,
 	sample->value_count = value_counts[sample->event];
 	for (uint32_t i = 0; i < sample->value_count; i++)
 		sample->values[i] = number(cursor);
+	sample->futex = optional_number(cursor);
 }
 
 static void decode_tally(struct cursor *cursor, struct log_tally *tally, bool is_free)
@@ -241,7 +242,11 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 	case LOG_STACK:
 		decode_stack(&cursor, &record->stack, decoder->frames);
 		break;
+	case LOG_TITLE:
+		record->title = bytes(&cursor);
+		break;
 	case LOG_SAMPLE:
+	case LOG_HOLD:
 		decode_sample(&cursor, &record->sample, decoder->value_counts);
 		break;
 	case LOG_FREE:

@@ -80,6 +80,7 @@ struct log_stack {
 	const struct log_frame *frames;
 };
 
+/* LOG_SAMPLE and LOG_HOLD. */
 struct log_sample {
 	uint32_t thread, node, event;
 	enum log_activity activity;
@@ -87,6 +88,7 @@ struct log_sample {
 	uint64_t periods, cause;
 	uint64_t values[LOG_MAX_VALUES];
 	uint32_t value_count;
+	uint64_t futex; /* a runtime_addr, or 0 */
 	/* Set by log_next: */
 	uint32_t thread_slot, node_slot;
 	uint64_t time_us, weight;
@@ -117,6 +119,7 @@ struct log_record {
 	union {
 		struct log_segment segment;
 		struct log_process process;
+		struct log_bytes title;
 		struct log_event event;
 		struct log_module module;
 		struct log_unload unload;

@@ -24,6 +24,8 @@ void profile_free(struct profile *profile)
 	stack_tree_free(&profile->nodes);
 	vector_free(&profile->samples);
 	vector_free(&profile->blocks);
+	vector_free(&profile->locks);
+	vector_free(&profile->lock_uses);
 	vector_free(&profile->value_names);
 	vector_free(&profile->values);
 	vector_free(&profile->events);

@@ -31,6 +31,8 @@ struct profile_process {
 	uint32_t pid;
 	const char *comm;
 	const char *command; /* the program; with_arguments, those too, joined by spaces */
+	struct interned arguments; /* only with_arguments: each ends in NUL */
+	const char *title;	   /* likewise: the steady part of what it wrote over them, or NULL */
 	enum log_engine engine;
 	uint16_t machine;
 	uint64_t start_ns, end_ns; /* since the profile's start */
@@ -61,6 +63,7 @@ struct profile_thread {
 	uint64_t weight;   /* of its samples in this profile */
 
 	uint64_t by_activity[LOG_BLOCKED + 1]; /* that weight, without [unattributed] */
+	bool holds_awaited_mutex; /* at some time */
 	bool is_undated; /* it holds [unattributed] time of which the log does not say when */
 };
 
@@ -128,6 +131,27 @@ struct heap_level {
 	uint64_t time_ns, bytes;
 };
 
+/* What threads wait for in futex calls, as far as their stacks show. */
+struct lock_kind {
+	const char *name;
+	bool is_exclusive; /* a wait for it is contention, not a wait for work or a result */
+	bool has_inner_words; /* two, in one aligned group of 8 bytes */
+};
+
+/* A variable is the same one in all processes. */
+struct profile_lock {
+	const struct lock_kind *kind;
+	uint64_t key;	  /* the same in every profile of the recording */
+	uint64_t address; /* elf_addr in a module, else runtime_addr; 0 for all locks of its kind */
+	uint32_t process; /* the first that used it */
+	const char *module, *variable; /* NULL outside modules, and without a symbol */
+	uint64_t variable_start, variable_size;
+};
+
+struct lock_use {
+	uint32_t sample, lock;
+};
+
 /* An event that the chosen processes recorded, or tried to, summed over the window. */
 struct profile_event {
 	const char *name;
@@ -180,6 +204,10 @@ struct profile {
 	VECTOR(struct heap_block) blocks; /* only with profile_options.with_blocks */
 	struct heap_level peak;		  /* the first in the window */
 
+	/* Only with profile_options.locks. */
+	VECTOR(struct profile_lock) locks;
+	VECTOR(struct lock_use) lock_uses; /* in the order of samples */
+
 	VECTOR(struct profile_event) events;
 	struct notices notices; /* what whoever reads the profile must be told */
 	uint32_t run_count;
@@ -207,6 +235,14 @@ enum profile_frames {
 	FRAMES_ALL,
 };
 
+/* What to find out about the locks of a wall profile. All but the first keep its samples. */
+enum profile_locks {
+	LOCKS_IGNORED,
+	LOCKS_AWAITED,
+	LOCKS_NAMED, /* with their variables too */
+	LOCKS_HELD,  /* the samples are then those of mutexes' holders */
+};
+
 /*
  * What to load. All zero means the first event of the latest run, unfiltered. Each list ends in
  * NULL and may itself be NULL; a sample passes a list if it matches any entry.
@@ -232,6 +268,7 @@ struct profile_options {
 	struct name_cache *names;    /* optional: carries names from one load to the next */
 	struct sieve *sieve;	     /* optional */
 	bool totals_only;	     /* leave profile.samples empty, to save memory */
+	enum profile_locks locks;
 	bool with_blocks;	     /* fill profile.blocks */
 	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
 };

@@ -31,6 +31,8 @@ static void find_code_ranges(struct batch *batch, const struct module_files *fil
 		group_by_unwind_ranges(batch, files);
 	if (any_is(batch, CODE_UNNAMED))
 		name_by_labels(batch, files);
+	if (any_is(batch, CODE_UNKNOWN))
+		name_variables(batch, files);
 }
 
 /* Last, since it is the least exact. */

@@ -90,9 +90,11 @@ enum task_state task_files_position(struct task_files *files, int tid,
 	const char *at = text_after(files->text, "-1") ?: files->text;
 	*position = (struct task_position){.syscall = at == files->text ? (long)text_number(&at, 10)
 									: -1};
-	while ((at = text_after(at, " 0x"))) {
+	for (size_t i = 0; (at = text_after(at, " 0x")); i++) {
 		position->sp = position->pc;
 		position->pc = text_number(&at, 16);
+		if (i < COUNT_OF(position->arguments))
+			position->arguments[i] = position->pc;
 	}
 	return position->pc ? TASK_BLOCKED : TASK_RUNNABLE;
 }

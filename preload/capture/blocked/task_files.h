@@ -28,6 +28,7 @@ void task_files_visit(const struct target *target, void (*visit)(void *context, 
 
 struct task_position {
 	long syscall; /* -1 if it is blocked outside one */
+	uint64_t arguments[3];
 	uint64_t sp, pc;
 };
 

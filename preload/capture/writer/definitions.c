@@ -68,6 +68,19 @@ static bool define_runtimes(struct log_writer *writer, const struct runtimes *ru
 	return true;
 }
 
+static bool define_title(struct log_writer *writer)
+{
+	if (!writer->title[0] || writer->title_epoch == writer->epoch)
+		return true;
+	struct record record;
+	record_start(&record);
+	record_text(&record, writer->title);
+	if (!writer_append(writer, LOG_TITLE, &record))
+		return false;
+	writer->title_epoch = writer->epoch;
+	return true;
+}
+
 bool define_process(struct log_writer *writer)
 {
 	const struct identity *identity = &writer->target->identity;
@@ -86,7 +99,7 @@ bool define_process(struct log_writer *writer)
 		if (!define_event(writer, writer->events[i]))
 			return false;
 	writer->events_epoch = writer->epoch;
-	return !writer->target->runtimes || define_runtimes(writer, writer->target->runtimes);
+	return define_title(writer) && (!writer->target->runtimes || define_runtimes(writer, writer->target->runtimes));
 }
 
 bool define_module(struct log_writer *writer, struct module *module)

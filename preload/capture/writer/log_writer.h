@@ -57,6 +57,8 @@ struct jit_copies {
 	} map, map_times, jitdump;
 };
 
+enum { MAX_TITLE = 128 }; /* bytes, with the terminator */
+
 /* Each target has one. */
 struct log_writer {
 	struct lock lock;
@@ -73,7 +75,8 @@ struct log_writer {
 	struct cap_state cap;
 	struct saved_names names;
 	struct jit_copies jit;
-	uint32_t process_epoch, events_epoch, event_count;
+	char title[MAX_TITLE];
+	uint32_t process_epoch, title_epoch, events_epoch, event_count;
 	struct defined_runtime {
 		uint32_t epoch, revision;
 	} runtimes[LOG_LANGUAGES];

@@ -1,5 +1,7 @@
 #include "capture/writer/writer.h"
 
+#include <string.h>
+
 #include "abi/varint.h"
 #include "base/libunwind_copy.h"
 #include "base/sys.h"
@@ -21,6 +23,7 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 	writer->settings = settings;
 	writer->folder = folder;
 	writer->lost_while_busy = 0;
+	writer->title[0] = 0;
 	writer->file = (struct mapped_log){0};
 	writer->segment = (struct segment_cursor){0};
 	writer->cap = (struct cap_state){0};
@@ -37,7 +40,7 @@ static void count_lost(struct log_writer *writer, enum log_loss cause, uint64_t 
 	header_publish(writer);
 }
 
-static bool write_sample(struct log_writer *writer, struct writer_thread *thread,
+static bool write_sample(struct log_writer *writer, enum log_kind kind, struct writer_thread *thread,
 			 const struct sample *sample, const struct stack *stack)
 {
 	struct record record;
@@ -56,9 +59,12 @@ static bool write_sample(struct log_writer *writer, struct writer_thread *thread
 		record_number(&record, sample->cause);
 	for (size_t i = 0; i < sample->value_count; i++)
 		record_number(&record, sample->values[i]);
-	if (!writer_append(writer, LOG_SAMPLE, &record))
+	if (sample->futex)
+		record_number(&record, sample->futex);
+	if (!writer_append(writer, kind, &record))
 		return false;
-	thread->time_us = time_us;
+	if (kind == LOG_SAMPLE)
+		thread->time_us = time_us;
 	return true;
 }
 
@@ -71,14 +77,37 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 	}
 	if (libunwind_is_missing())
 		writer->header.unwinder = LOG_UNWIND_NO_LIBUNWIND;
-	bool written = write_sample(writer, thread, sample, stack) ||
-		       (writer_rotate(writer) && write_sample(writer, thread, sample, stack));
+	bool written = write_sample(writer, LOG_SAMPLE, thread, sample, stack) ||
+		       (writer_rotate(writer) && write_sample(writer, LOG_SAMPLE, thread, sample, stack));
 	if (!written || writer->lost_while_busy)
 		count_lost(writer, writer->segment.failure, !written);
 	writer_unlock(writer);
 	if (stack->has_generated_code && !writer->jit.is_wanted)
 		writer->jit.is_wanted = true;
 	return written;
+}
+
+void writer_hold(struct log_writer *writer, struct writer_thread *thread, const struct sample *hold,
+		 const struct stack *stack)
+{
+	if (!writer_lock(writer))
+		return;
+	if (!write_sample(writer, LOG_HOLD, thread, hold, stack) && writer_rotate(writer))
+		write_sample(writer, LOG_HOLD, thread, hold, stack);
+	writer_unlock(writer);
+}
+
+void writer_title(struct log_writer *writer, const char *title)
+{
+	if (!writer_lock(writer))
+		return;
+	if (strcmp(writer->title, title) != 0) {
+		memcpy(writer->title, title, strlen(title) + 1);
+		writer->title_epoch = 0;
+	}
+	if (writer_is_open(writer))
+		define_process(writer);
+	writer_unlock(writer);
 }
 
 static bool write_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,

@@ -13,6 +13,7 @@ struct sample {
 	uint64_t weight; /* in periods of the event */
 	enum log_activity activity;
 	uint64_t cause; /* enum log_cause */
+	uint64_t futex; /* the runtime_addr that it waits on; else 0 */
 	const uint64_t *values;
 	size_t value_count; /* one for each of the event's value names */
 };
@@ -26,6 +27,13 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 
 bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 		   const struct sample *sample, const struct stack *stack);
+
+/* A LOG_HOLD. One that cannot be written is no lost sample. */
+void writer_hold(struct log_writer *writer, struct writer_thread *thread, const struct sample *hold,
+		 const struct stack *stack);
+
+/* It must fit MAX_TITLE. It opens no file, but waits for the first record. */
+void writer_title(struct log_writer *writer, const char *title);
 
 /* A record that holds only numbers, such as LOG_FREE or LOG_TOTAL. */
 bool writer_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,

@@ -137,7 +137,8 @@ void account_write_wait(struct account *account)
 		   (struct sample){.time_ns = window_latest_ns(account->seen_ns) - woken_ns,
 				   .weight = account->unwritten_ns,
 				   .activity = LOG_BLOCKED,
-				   .cause = account->cause});
+				   .cause = account->cause,
+.futex = account->futex});
 	account->unwritten_ns = 0;
 	if (account->is_waiting)
 		write_delay(account, &account->stack, 0, &account->woken_ns);

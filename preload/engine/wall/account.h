@@ -15,6 +15,7 @@ struct observation {
 	uint64_t delay_ns;	   /* the scheduler's total; 0 if it was not read */
 	const struct stack *stack; /* NULL unless it was found blocked */
 	uint64_t cause;		   /* enum log_cause */
+	uint64_t futex;		   /* as in struct sample */
 	bool is_unwatched;	   /* anything may have happened since the previous one */
 };
 
@@ -32,6 +33,7 @@ struct account {
 
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
+	uint64_t signalled_cpu_ns; /* at its latest signal; 0 unless a mutex was contended */
 	atomic_int woken_percent; /* of its recent waits for a CPU; the rest followed preemption */
 	_Atomic int64_t preempted_ns; /* in all */
 	_Atomic int64_t unsampled_ns; /* CPU time that no sample has */
@@ -46,7 +48,7 @@ struct account {
 	int64_t unplaced_ns; /* blocked between observations */
 
 	atomic_bool is_waiting;
-	uint64_t cause;
+	uint64_t cause, futex;
 	uint64_t waited_ns, unwritten_ns;
 	struct stack stack; /* last, because most of it is never touched */
 };

@@ -37,6 +37,7 @@ static void begin_wait(struct account *account, const struct observation *observ
 	memcpy(&account->stack, stack, offsetof(struct stack, memo));
 	memcpy(account->stack.frames, stack->frames, stack->depth * sizeof *stack->frames);
 	account->cause = observation->cause;
+	account->futex = observation->futex;
 	account->waited_ns = 0;
 	account->is_waiting = true;
 }
@@ -44,7 +45,7 @@ static void begin_wait(struct account *account, const struct observation *observ
 static bool is_same_wait(const struct account *account, const struct observation *observation)
 {
 	const struct stack *stack = observation->stack;
-	return stack && observation->cause == account->cause &&
+	return stack && observation->cause == account->cause && observation->futex == account->futex &&
 	       stack->depth == account->stack.depth &&
 	       !memcmp(stack->frames, account->stack.frames, stack->depth * sizeof *stack->frames);
 }

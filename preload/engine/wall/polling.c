@@ -6,6 +6,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "engine/wall/account.h"
+#include "engine/wall/mutexes.h"
 #include "engine/window.h"
 #include "self/own_tasks.h"
 #include "self/process.h"
@@ -59,6 +60,8 @@ static void find_position(const struct account *account, struct observation *obs
 	observation->stack = &stack;
 	observation->cause =
 		position.syscall < 0 ? LOG_CAUSE_OTHER : LOG_CAUSE_SYSCALL + position.syscall;
+	observation->futex = awaited_futex(&position);
+	mutexes_note_waiter(&position, &stack, observation->time_ns);
 }
 
 /* A thread that never runs takes no sample, with which it would tell its name. */
@@ -110,7 +113,12 @@ static uint64_t poll_thread(struct account *account, bool must_write)
 	if (account->is_open && account->start_ns == start_ns && observation.cpu_ns) {
 		if (account->is_waiting)
 			refresh_name(account);
+		uint64_t seen_ns = account->seen_ns;
 		account_observe(account, &observation);
+		if (account->is_waiting && account->stack.frames[0]) {
+			mutexes_renew(account->futex, account->seen_ns);
+			mutexes_sample_blocked(account, account->seen_ns - seen_ns, observation.stack);
+		}
 		if (must_write || is_worth_writing(account))
 			account_write_wait(account);
 	}

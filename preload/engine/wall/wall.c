@@ -7,6 +7,7 @@
 #include "base/sys.h"
 #include "engine/engine.h"
 #include "engine/wall/account.h"
+#include "engine/wall/mutexes.h"
 #include "engine/wall/polling.h"
 #include "engine/wall/unhooked_threads.h"
 #include "engine/wall/watcher.h"
@@ -77,8 +78,9 @@ static void count_switches(struct account *account, uint64_t now_ns)
 static void on_signal(struct thread *thread, const siginfo_t *info, const ucontext_t *context,
 		      uint64_t now_ns)
 {
-	(void)context;
 	struct account *account = account_of(thread);
+	if (account)
+		mutexes_sample_running(account, context, now_ns);
 	if (!account || info->si_code != SI_TIMER)
 		return;
 	count_switches(account, clock_ns(CLOCK_MONOTONIC));
@@ -114,6 +116,7 @@ static void after_fork(struct thread *survivor)
 {
 	(void)survivor;
 	accounts_after_fork();
+	mutexes_after_fork();
 	unhooked_threads_after_fork();
 	watcher_after_fork();
 }
@@ -128,7 +131,10 @@ static void finish(void)
 
 static bool start(void)
 {
-	return process_wants_event(wall_event.name) && definitions_add_event(&wall_event);
+	if (!process_wants_event(wall_event.name))
+		return false;
+	mutexes_start();
+	return definitions_add_event(&wall_event);
 }
 
 const struct engine wall_engine = {

@@ -4,6 +4,7 @@
  *   ingest.c    reads each log into a tree of sites, which are addresses without names yet
  *   account.c   adds the time that no record covers
  *   naming.c    names the sites and turns each into its frames
+ *   locks.c     finds the lock of each wait
  *   prune.c     drops stacks by function, and allocations that were not live
  *   fold.c      drops frames
  */
@@ -26,6 +27,12 @@ struct site {
 /* A LOG_CLOCK, and what the records before it add up to. */
 struct clock_reading {
 	uint64_t time_ns, cpu_ns, covered_ns;
+};
+
+/* A sample that waits on a futex, or holds one. */
+struct futex_use {
+	uint64_t address; /* as in profile_lock */
+	uint32_t sample, module, site; /* the last two may be PROFILE_NONE */
 };
 
 /* The threads with tid 0. Each has its samples in order of time, so the kinds cannot share one. */
@@ -59,7 +66,7 @@ struct builder {
 
 	const char *logged_event; /* what the logs call profile->event */
 	enum heap_view { HEAP_ALLOCATED, HEAP_LIVE, HEAP_PEAK } heap_view;
-	bool keeps_samples;
+	bool keeps_samples, finds_locks;
 	bool filters_threads, filters_time;
 	struct coverage coverage[COVERAGE_SCOPES];
 	uint64_t dropped_threadless, dropped_undated; /* might have passed the filters */
@@ -69,6 +76,7 @@ struct builder {
 	VECTOR(struct site) sites;
 	struct stack_tree site_nodes;	       /* until naming, with sites in place of frames */
 	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
+	VECTOR(struct futex_use) futex_uses;
 	VECTOR(uint64_t) latest_ns;	       /* of each thread's samples */
 	struct string_pool module_keys, function_keys;
 	struct intmap branches, site_by_key, function_by_code, event_by_name;

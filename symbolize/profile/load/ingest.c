@@ -5,7 +5,9 @@
 
 #include "abi/counters.h"
 #include "profile/load/blocks.h"
+#include "profile/load/command_line.h"
 #include "profile/load/events.h"
+#include "profile/load/locks.h"
 #include "profile/load/stacks.h"
 #include "profile/load/thread_slots.h"
 #include "profile/load/tree.h"
@@ -46,23 +48,6 @@ static void tally_batch(struct ingest *ingest)
 	ingest->untallied_count = 0;
 }
 
-static void read_process(struct ingest *ingest, const struct log_process *record)
-{
-	struct log_bytes shown = record->command;
-	if (!ingest->builder->options->with_arguments)
-		shown.size = log_program_size(record);
-	size_t size = shown.size;
-	AUTO_FREE char *command = memcpy(xcalloc(size + 1, 1), shown.text, size);
-	while (size && !command[size - 1])
-		size--;
-	for (size_t i = 0; i < size; i++)
-		if (!command[i])
-			command[i] = ' ';
-	if (size)
-		ingest->process->command = intern(&ingest->profile->strings, command);
-	ingest->process->host = intern(&ingest->profile->strings, record->host.text);
-}
-
 /* A sample of wall time covers the time before it, and may lie only partly in the window. */
 static bool clip_to_window(const struct profile *profile, struct profile_sample *sample,
 			   bool is_wall)
@@ -96,6 +81,8 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 		*vector_add(&profile->values) = record->values[i];
 	if (!ingest->builder->keeps_samples)
 		return;
+	if (ingest->builder->finds_locks)
+		locks_note_sample(&ingest->stacks, record);
 	*vector_add(&ingest->builder->samples) = sample;
 	if (profile->is_heap)
 		blocks_add(&ingest->blocks, record->value_count ? record->values : NULL);
@@ -149,6 +136,15 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 		return;
 	sample.node = stacks_node(&ingest->stacks, record);
 	keep_sample(ingest, sample, record);
+}
+
+static void read_hold(struct ingest *ingest, const struct log_sample *record)
+{
+	uint32_t thread = thread_slots_find(&ingest->threads, record->thread_slot);
+	if (ingest->builder->options->locks == LOCKS_HELD)
+		read_sample(ingest, record);
+	else if (thread != PROFILE_NONE)
+		ingest->profile->threads.at[thread].holds_awaited_mutex = true;
 }
 
 static void read_free(struct ingest *ingest, const struct log_tally *record)
@@ -239,7 +235,10 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		start_segment(ingest, &record->segment, is_first);
 		break;
 	case LOG_PROCESS:
-		read_process(ingest, &record->process);
+		command_line_read(ingest->builder, ingest->process, &record->process);
+		break;
+	case LOG_TITLE:
+		command_line_retitle(ingest->builder, ingest->process, record->title.text);
 		break;
 	case LOG_EVENT:
 		read_event(ingest, &record->event);
@@ -259,7 +258,12 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		thread_slots_define(&ingest->threads, &record->thread);
 		break;
 	case LOG_SAMPLE:
-		read_sample(ingest, &record->sample);
+		if (ingest->builder->options->locks != LOCKS_HELD)
+			read_sample(ingest, &record->sample);
+		break;
+	case LOG_HOLD:
+		if (ingest->builder->finds_locks)
+			read_hold(ingest, &record->sample);
 		break;
 	case LOG_UNPLACED:
 		if (ingest->has_cpu_time)
@@ -282,7 +286,7 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 
 static uint64_t weight_of(const struct log_record *record)
 {
-	if (record->kind == LOG_SAMPLE)
+	if (record->kind == LOG_SAMPLE || record->kind == LOG_HOLD)
 		return record->sample.weight;
 	return record->kind == LOG_UNPLACED ? record->unplaced.cpu_ns : 0;
 }
@@ -291,7 +295,7 @@ static bool describes_process(const struct log_record *record)
 {
 	return record->kind == LOG_SEGMENT_START || record->kind == LOG_PROCESS ||
 	       record->kind == LOG_EVENT || record->kind == LOG_RUNTIME ||
-	       record->kind == LOG_THREAD;
+	       record->kind == LOG_THREAD || record->kind == LOG_TITLE;
 }
 
 /* A segment can be read alone, so a window costs what it holds and at most one segment more. */

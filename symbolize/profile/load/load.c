@@ -6,6 +6,7 @@
 #include "profile/load/filter.h"
 #include "profile/load/fold.h"
 #include "profile/load/ingest.h"
+#include "profile/load/locks.h"
 #include "profile/load/naming.h"
 #include "profile/load/prune.h"
 #include "profile/load/window.h"
@@ -95,8 +96,9 @@ static void set_filters(struct builder *builder)
 	builder->filters_time = profile->from_ns || profile->to_ns <= profile->duration_ns;
 	profile->filtered =
 		builder->filters_threads || builder->filters_time || filters_functions(options);
+	builder->finds_locks = options->locks && !strcmp(profile->event, EVENT_WALL);
 	builder->keeps_samples =
-		!options->totals_only || filters_functions(options) || profile->is_heap;
+		!options->totals_only || builder->finds_locks || filters_functions(options) || profile->is_heap;
 }
 
 static struct error *check_filters(struct builder *builder)
@@ -145,6 +147,8 @@ static struct error *build(struct builder *builder)
 		error = account_for_rest(builder);
 	if (!error)
 		error = name_sites(builder);
+	if (!error)
+		locks_identify(builder);
 	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);
 	if (!error)
@@ -154,7 +158,7 @@ static struct error *build(struct builder *builder)
 	profile->to_ns = MIN(profile->to_ns, profile->duration_ns);
 	if (!error)
 		note_what_is_missing(profile);
-	if (builder->options->totals_only) {
+	if (builder->options->totals_only && !builder->finds_locks) {
 		vector_free(&profile->samples);
 		memset(&profile->samples, 0, sizeof profile->samples);
 	}
@@ -172,6 +176,7 @@ static void builder_free(struct builder *builder)
 	vector_free(&builder->sites);
 	stack_tree_free(&builder->site_nodes);
 	vector_free(&builder->samples);
+	vector_free(&builder->futex_uses);
 	vector_free(&builder->latest_ns);
 	intmap_free(&builder->branches);
 	string_pool_free(&builder->module_keys);

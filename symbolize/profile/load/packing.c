@@ -44,22 +44,32 @@ static void add_module(struct packer *packer, const struct log_module *module)
 	packer->by_slot.at[module->slot] = index;
 }
 
+static void add_address(struct packer *packer, uint32_t module_slot, uint64_t elf_addr)
+{
+	if (module_slot >= packer->by_slot.count) /* in no module */
+		return;
+	struct packed_module *module = &packer->modules.at[packer->by_slot.at[module_slot]];
+	uint32_t *seen = intmap_slot(&module->seen, elf_addr);
+	if (*seen == INTMAP_NONE)
+		*vector_add(&module->elf_addrs) = elf_addr;
+	*seen = 0;
+}
+
+static void add_futex(struct packer *packer, const struct log_reader *reader, uint64_t runtime_addr)
+{
+	uint64_t elf_addr = 0;
+	uint32_t module_slot = log_find_variable(reader, runtime_addr, &elf_addr);
+	add_address(packer, module_slot, elf_addr);
+}
+
 /* The stack's frames are the newest nodes. */
 static void add_stack(struct packer *packer, const struct log_reader *reader, size_t frame_count)
 {
 	size_t count;
 	const struct log_node *nodes = log_nodes(reader, &count);
 	for (const struct log_node *node = nodes + count - frame_count; node < nodes + count;
-	     node++) {
-		if (node->module_slot >= packer->by_slot.count) /* in no module */
-			continue;
-		struct packed_module *module =
-			&packer->modules.at[packer->by_slot.at[node->module_slot]];
-		uint32_t *seen = intmap_slot(&module->seen, node->address);
-		if (*seen == INTMAP_NONE)
-			*vector_add(&module->elf_addrs) = node->address;
-		*seen = 0;
-	}
+	     node++)
+		add_address(packer, node->module_slot, node->address);
 }
 
 static struct error *collect_addresses(struct packer *packer, const struct log_input *file)
@@ -74,6 +84,8 @@ static struct error *collect_addresses(struct packer *packer, const struct log_i
 			add_module(packer, &record.module);
 		else if (record.kind == LOG_STACK)
 			add_stack(packer, reader, record.stack.count);
+		else if (record.kind == LOG_SAMPLE && record.sample.futex)
+			add_futex(packer, reader, record.sample.futex);
 	}
 	if (log_damage(reader))
 		notices_warn(&packer->recording->notices, "damaged",

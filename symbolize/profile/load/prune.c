@@ -55,11 +55,25 @@ static void clear_tallies(struct profile *profile)
 		profile->processes.at[i].weight = 0;
 }
 
+static void drop_lock_uses(struct profile *profile)
+{
+	size_t kept = 0, next = 0, samples_kept = 0;
+	for (size_t i = 0; i < profile->lock_uses.count; i++) {
+		struct lock_use use = profile->lock_uses.at[i];
+		for (; next < use.sample; next++)
+			samples_kept += profile->samples.at[next].node != PROFILE_NONE;
+		if (profile->samples.at[use.sample].node != PROFILE_NONE)
+			profile->lock_uses.at[kept++] = (struct lock_use){(uint32_t)samples_kept, use.lock};
+	}
+	profile->lock_uses.count = kept;
+}
+
 /* Those without a node. */
 static void drop_samples(struct profile *profile)
 {
 	size_t row = profile->value_names.count, rows_read = 0, kept = 0;
 	clear_tallies(profile);
+	drop_lock_uses(profile);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		struct profile_sample sample = profile->samples.at[i];
 		bool is_sample =

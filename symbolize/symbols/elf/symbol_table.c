@@ -6,6 +6,7 @@ struct table {
 	struct elf_file *file;
 	Elf_Data *symbols;
 	struct byte_span names, versions;
+	bool gives_variables; /* instead of code */
 };
 
 static bool is_in_code_section(struct elf_file *file, const GElf_Sym *symbol)
@@ -20,8 +21,9 @@ static bool read_symbol(const struct table *table, const GElf_Sym *symbol, size_
 			struct code_range *out)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
-	if (symbol->st_shndx == SHN_UNDEF || symbol->st_name >= table->names.size ||
-	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
+	bool is_wanted = table->gives_variables ? type == STT_OBJECT && !is_in_code_section(table->file, symbol)
+						: type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+	if (!is_wanted || symbol->st_shndx == SHN_UNDEF || symbol->st_name >= table->names.size)
 		return false;
 	const char *name = (const char *)table->names.data + symbol->st_name;
 	/* Assembly often leaves out the type. $x and .L1 are the assembler's own marks. */
@@ -54,7 +56,7 @@ static bool open_table(struct table *table, struct elf_file *file, struct elf_se
 	return table->symbols && table->names.size && !table->names.data[table->names.size - 1];
 }
 
-static void visit_table(struct elf_file *file, unsigned type,
+static void visit_table(struct elf_file *file, unsigned type, bool of_variables,
 			void (*visit)(const struct code_range *symbol, void *context),
 			void *context)
 {
@@ -66,6 +68,7 @@ static void visit_table(struct elf_file *file, unsigned type,
 	struct table table;
 	if (!open_table(&table, file, &section))
 		return;
+	table.gives_variables = of_variables;
 	GElf_Sym symbol;
 	struct code_range range;
 	for (int index = 1; gelf_getsym(table.symbols, index, &symbol); index++)
@@ -78,8 +81,8 @@ void symbol_table_visit(const struct module_files *files,
 			void *context)
 {
 	for (size_t i = 0; i < files->all.count; i++) {
-		visit_table(files->all.at[i], SHT_DYNSYM, visit, context);
-		visit_table(files->all.at[i], SHT_SYMTAB, visit, context);
+		visit_table(files->all.at[i], SHT_DYNSYM, false, visit, context);
+		visit_table(files->all.at[i], SHT_SYMTAB, false, visit, context);
 	}
 }
 
@@ -131,6 +134,14 @@ static void cover_with_symbol(const struct code_range *symbol, void *context)
 void name_by_symbols(struct batch *batch, const struct module_files *files)
 {
 	symbol_table_visit(files, cover_with_symbol, batch);
+}
+
+void name_variables(struct batch *batch, const struct module_files *files)
+{
+	for (size_t i = 0; i < files->all.count; i++) {
+		visit_table(files->all.at[i], SHT_DYNSYM, true, cover_with_symbol, batch);
+		visit_table(files->all.at[i], SHT_SYMTAB, true, cover_with_symbol, batch);
+	}
 }
 
 static bool label_names(const struct code_range *label, const struct code_range *code)

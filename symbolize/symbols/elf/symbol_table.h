@@ -16,5 +16,8 @@ bool symbol_is_preferred(const struct code_range *a, const struct code_range *b)
 /* Names the addresses that a symbol covers. */
 void name_by_symbols(struct batch *batch, const struct module_files *files);
 
+/* Names those that a variable covers, such as a lock's. */
+void name_variables(struct batch *batch, const struct module_files *files);
+
 /* Names the CODE_UNNAMED ranges at whose start a symbol without a size stands. */
 void name_by_labels(struct batch *batch, const struct module_files *files);

@@ -168,6 +168,8 @@ static void dump_sample(struct dump_line *line, const struct log_sample *sample,
 	const char *call = syscall_name(machine, sample->cause - LOG_CAUSE_SYSCALL);
 	if (call)
 		dump_word(line, "syscall", call);
+	if (sample->futex)
+		dump_address(line, "futex", sample->futex);
 	if (!sample->value_count)
 		return;
 	dump_begin_list(line, "values");
@@ -213,7 +215,11 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 	case LOG_STACK:
 		dump_stack(line, &record->stack);
 		break;
+	case LOG_TITLE:
+		dump_text(line, "title", record->title.text);
+		break;
 	case LOG_SAMPLE:
+	case LOG_HOLD:
 		dump_sample(line, &record->sample, machine);
 		break;
 	case LOG_UNPLACED:

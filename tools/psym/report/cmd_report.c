@@ -17,6 +17,8 @@ static const struct flag flags[] = {
 	{"callees", 0, FLAG_SWITCH, &settings.callees, NULL, "what they call"},
 	{"syscalls", 0, FLAG_SWITCH, &settings.syscalls, NULL,
 	 "time by system call and calling stack"},
+	{"locks", 0, FLAG_SWITCH, &settings.locks, NULL, "waits by lock, and what its holder did (needs wall)"},
+	{"idle", 0, FLAG_SWITCH, &settings.idle, NULL, "count the waits of idle threads in the overview of wall"},
 	{"sort", 0, FLAG_STRING, &settings.sort, "KEY",
 	 "order functions by self (default) or total"},
 	{"limit", 'n', FLAG_UINT, &settings.limit, "N",
@@ -72,6 +74,25 @@ static struct profile *load(const struct arguments *arguments)
 	return load_profile_quietly(arguments->operands, &options);
 }
 
+/* Of all threads and functions: the holder is seldom among the waiters that were asked for. */
+static struct profile *load_holders(const struct arguments *arguments)
+{
+	struct profile_options options = arguments->options;
+	options.locks = LOCKS_HELD;
+	options.tids = options.threads = options.labels = options.focus = options.ignore = NULL;
+	return load_profile_quietly(arguments->operands, &options);
+}
+
+static void choose_locks(struct profile_options *options)
+{
+	bool is_overview = !(settings.json || settings.callers || settings.callees || settings.syscalls);
+	options->locks = settings.locks ? LOCKS_NAMED : is_overview ? LOCKS_AWAITED : LOCKS_IGNORED;
+	if (settings.locks && options->event && strcmp(options->event, EVENT_WALL) != 0)
+		usage_error("--locks reads the event wall, not %s", options->event);
+	if (settings.locks)
+		options->event = EVENT_WALL;
+}
+
 /* NULL if the recording can no longer be read. */
 static struct profile *load_live(const struct arguments *arguments)
 {
@@ -105,7 +126,23 @@ static void print_tables(const struct report *report)
 	}
 	print_live(report);
 	print_values(report);
-	print_groups(report);
+}
+
+static void print_overview(const struct report *whole)
+{
+	struct report *busy = busy_report_new(whole), leading = busy ? *busy : *whole;
+	leading.in_language = language_report_new(&leading);
+	print_events(whole);
+	if (whole->profile->total_weight) {
+		print_tables(&leading);
+		if (busy)
+			print_idle_waits(busy);
+		print_groups(whole, leading.idle_by_thread);
+	}
+	if (whole->profile->sample_count)
+		print_next_steps(&leading);
+	language_report_free(leading.in_language);
+	busy_report_free(busy);
 }
 
 static void print_text(const struct report *report)
@@ -118,13 +155,10 @@ static void print_text(const struct report *report)
 		print_calls(report, false);
 	if (settings.syscalls)
 		print_syscalls(report, true);
-	if (settings.callers || settings.callees || settings.syscalls)
-		return;
-	print_events(report);
-	if (report->profile->total_weight)
-		print_tables(report);
-	if (report->profile->sample_count)
-		print_next_steps(report);
+	if (settings.locks)
+		print_locks(report);
+	if (!(settings.callers || settings.callees || settings.syscalls || settings.locks))
+		print_overview(report);
 }
 
 static int run_report(const struct arguments *given)
@@ -135,7 +169,9 @@ static int run_report(const struct arguments *given)
 	arguments.options.totals_only = true;
 	arguments.options.with_arguments |= !settings.output || !strcmp(settings.output, "-");
 	take_function_operand(&arguments);
+	choose_locks(&arguments.options);
 	struct profile *profile = load(&arguments);
+	struct profile *holders = settings.locks ? load_holders(&arguments) : NULL;
 	struct profile *live = strcmp(profile->event, EVENT_ALLOC) ? NULL : load_live(&arguments);
 	struct report report = {
 		.out = output_open(settings.output),
@@ -143,18 +179,18 @@ static int run_report(const struct arguments *given)
 		.arguments = &arguments,
 		.profile = profile,
 		.live = live,
+		.holders = holders,
 		.quality = profile_assess(profile),
 	};
 	report_prepare(&report);
-	report.in_language = settings.json ? NULL : language_report_new(&report);
 	if (settings.json)
 		print_json(&report);
 	else
 		print_text(&report);
 	output_close(report.out);
-	language_report_free(report.in_language);
 	report_release(&report);
 	profile_free(live);
+	profile_free(holders);
 	profile_free(profile);
 	return EXIT_SUCCESS;
 }
@@ -172,6 +208,7 @@ const struct command report_command = {
 		    "psym report --callers malloc\n"
 		    "psym report --comm nginx --from 10s --to 20s\n"
 		    "psym report --syscalls\n"
+		    "psym report --locks\n"
 		    "psym report --json replica-1 replica-2 | jq '.functions[:5]'\n",
 	.flags = flags,
 	.traits = READS_PROFILE | WRITES_COMMAND,

@@ -134,6 +134,7 @@ static void json_process(struct json *json, const struct profile *profile,
 	json_string(json, "engine_reason", reason);
 	json_uint(json, "parent_pid", process->header.parent_pid);
 	json_string(json, "command", process->command);
+	json_string(json, "title", process->title);
 	json_string(json, "host", process->host);
 	json_string(json, "run", run);
 	json_string(json, "state", log_state_name(process->header.state));
@@ -251,6 +252,8 @@ void print_json(const struct report *report)
 	json_functions(json, report);
 	json_syscalls(json, report);
 	json_values(json, report);
+	if (report->holders)
+		json_locks(json, report);
 	if (report->settings->callers)
 		json_calls(json, report, true);
 	if (report->settings->callees)

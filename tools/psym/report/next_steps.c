@@ -90,6 +90,9 @@ void print_next_steps(const struct report *report)
 	if (percent(quality->sampled - quality->by_activity[LOG_IN_USER], quality->sampled) >= 10)
 		suggest(&table, command_line(report, "psym report --syscalls", NULL, event),
 			"system calls by stack");
+	if (percent(contended_weight(report->profile), quality->sampled) >= 1)
+		suggest(&table, command_line(report, "psym report --locks", NULL, NULL),
+			"which locks, and who held them");
 	if (!strcmp(report->profile->event, EVENT_ALLOC)) {
 		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_PEAK),
 			"what held the memory at the peak");

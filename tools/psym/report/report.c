@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/escape.h"
 #include "base/short_name.h"
 #include "profile/query/own_code.h"
 #include "psym/ui/terminal.h"
@@ -103,6 +104,34 @@ void print_omitted(const struct report *report, size_t count)
 		fprintf(report->out, "  %sand %s more (--limit 0 shows all)%s\n",
 			style(report->out, STYLE_DIM), amount(LOG_UNIT_COUNT, count).text,
 			style(report->out, STYLE_PLAIN));
+}
+
+void add_stack_cells(struct table *table, const struct profile *profile, const char *lead,
+		     const uint32_t *functions, size_t depth, size_t taken)
+{
+	enum { NAME_COLUMNS = 32 };
+	AUTO_FREE char *text = xstrdup(lead);
+	for (size_t i = 0; i < depth; i++) {
+		AUTO_FREE char *name = shortened_name(profile->functions.at[functions[i]].name,
+				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
+		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
+		bool wraps = i && width > line_columns(table->out);
+		if (wraps)
+			table_cell(table, "%s", text);
+		for (size_t k = 1; wraps && k < table->columns.count; k++)
+			table_cell(table, "%s", "");
+		AUTO_FREE char *start = text;
+		text = xformat("%s%s%s", wraps ? "   " : start, i ? " <- " : *lead ? " " : "", name);
+	}
+	table_cell(table, "%s", text);
+}
+
+void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions, size_t depth)
+{
+	json_begin_array(json, "frames");
+	for (size_t i = 0; i < depth; i++)
+		json_string(json, NULL, profile->functions.at[functions[i]].name);
+	json_end_array(json);
 }
 
 void json_function_name(struct json *json, const struct profile *profile, uint32_t index)

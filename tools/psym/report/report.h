@@ -12,7 +12,7 @@
 #define NOT_SET UINT64_MAX
 
 struct report_settings {
-	bool json, callers, callees, syscalls;
+	bool json, callers, callees, syscalls, locks, idle;
 	const char *sort, *output;
 	uint64_t limit, depth; /* NOT_SET, 0 for no bound, or a bound */
 	double min_percent;
@@ -24,6 +24,8 @@ struct report {
 	const struct arguments *arguments;
 	const struct profile *profile;
 	const struct profile *live; /* of its allocations, those never freed; else NULL */
+	const struct profile *holders; /* with --locks: of the samples that hold a mutex */
+	uint64_t *idle_by_thread; /* what a busy report has left out; else NULL */
 	struct report *in_language; /* the same with --frames language, if it leads; else NULL */
 	const char *scope; /* for headings, if the profile is only a part of what was read */
 	struct quality quality;
@@ -74,6 +76,16 @@ void weight_cell(struct table *table, const struct profile *profile, uint64_t we
 /* Says how many rows --limit left out. */
 void print_omitted(const struct report *report, size_t count);
 
+/*
+ * Ends a row with "lead f <- g <- h", for functions from the innermost on. Callers that do not fit
+ * beside other cells of `taken` columns go on in further rows.
+ */
+void add_stack_cells(struct table *table, const struct profile *profile, const char *lead,
+		     const uint32_t *functions, size_t depth, size_t taken);
+
+/* The member "frames". */
+void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions, size_t depth);
+
 /* The members "name" and "module". */
 void json_function_name(struct json *json, const struct profile *profile, uint32_t function);
 
@@ -99,8 +111,18 @@ struct report *language_report_new(const struct report *whole);
 void language_report_free(struct report *report);
 void print_language_tables(const struct report *report);
 
-/* groups.c: processes, threads and labels */
-void print_groups(const struct report *report);
+/* groups.c: processes, threads and labels. idle_by_thread may be NULL. */
+void print_groups(const struct report *report, const uint64_t *idle_by_thread);
+
+/* idle.c. A busy report is NULL if no thread is left out. */
+struct report *busy_report_new(const struct report *whole);
+void busy_report_free(struct report *busy);
+void print_idle_waits(const struct report *busy);
+
+/* locks.c */
+void print_locks(const struct report *report);
+void json_locks(struct json *json, const struct report *report);
+uint64_t contended_weight(const struct profile *profile);
 
 /* calls.c */
 void print_hottest_path(const struct report *report);

@@ -1,13 +1,9 @@
 /* Time by system call. */
-#include <string.h>
-
-#include "base/escape.h"
-#include "base/short_name.h"
 #include "profile/query/kernel_time.h"
 #include "psym/report/report.h"
 
 enum { BRIEF_CAUSES = 5, STANDARD_CAUSES = 10, STANDARD_STACKS = 3, STANDARD_DEPTH = 5 };
-enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40, NAME_COLUMNS = 32 };
+enum { CPU_COLUMNS = 20, WALL_COLUMNS = 40 };
 
 static void add_times(struct table *table, const struct profile *profile, uint64_t on_cpu,
 		      uint64_t off_cpu)
@@ -19,27 +15,12 @@ static void add_times(struct table *table, const struct profile *profile, uint64
 	table_cell(table, "%s", off_cpu ? amount(profile->unit, off_cpu).text : "");
 }
 
-/* Callers that do not fit the line go on in further rows. */
 static void add_stack(struct table *table, const struct profile *profile,
 		      const struct kernel_stack *stack)
 {
-	size_t taken = profile_is_cpu_time(profile) ? CPU_COLUMNS : WALL_COLUMNS;
-	AUTO_FREE char *text = xstrdup(" ");
 	add_times(table, profile, stack->on_cpu, stack->off_cpu);
-	for (size_t i = 0; i < stack->depth; i++) {
-		AUTO_FREE char *name =
-			shortened_name(profile->functions.at[stack->functions[i]].name,
-				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
-		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
-		bool wraps = i && width > line_columns(table->out);
-		if (wraps) {
-			table_cell(table, "%s", text);
-			add_times(table, profile, 0, 0);
-		}
-		AUTO_FREE char *start = text;
-		text = xformat("%s %s%s", wraps ? "   " : start, i ? "<- " : "", name);
-	}
-	table_cell(table, "%s", text);
+	add_stack_cells(table, profile, " ", stack->functions, stack->depth,
+			profile_is_cpu_time(profile) ? CPU_COLUMNS : WALL_COLUMNS);
 }
 
 static void print_causes(const struct report *report, const struct kernel_time *time, size_t causes,
@@ -109,10 +90,7 @@ static void json_stacks(struct json *json, const struct profile *profile,
 		const struct kernel_stack *stack = &cause->stacks.at[i];
 		json_begin_object(json, NULL);
 		json_times(json, profile, stack->on_cpu, stack->off_cpu);
-		json_begin_array(json, "frames");
-		for (size_t k = 0; k < stack->depth; k++)
-			json_string(json, NULL, profile->functions.at[stack->functions[k]].name);
-		json_end_array(json);
+		json_frames(json, profile, stack->functions, stack->depth);
 		json_end_object(json);
 	}
 	json_end_array(json);
