@@ -93,6 +93,10 @@ static void fill_region(struct annotation *annotation, struct code_region *regio
 static struct error *why_no_code(const struct annotation *annotation)
 {
 	const struct profile_module *module = annotation->module;
+	if (!module && annotation->function->language == LOG_LANGUAGE_JAVASCRIPT)
+		return error_with_remedy("record again with node --perf-prof, which gives the lines of optimised code; Node 20 garbles them",
+					 "%s was generated at run time, and its lines were not recorded",
+					 annotation->function->name);
 	if (!module)
 		return error_with_remedy("psym report --focus NAME --callers shows who calls it",
 					 "%s was generated at run time: neither its instructions "

@@ -155,14 +155,21 @@ static void sum_instructions(struct builder *builder)
 			regions[i].instructions.at[row].cost = costs[first[i] + row];
 }
 
+/* Python's, Java's and JavaScript's frames have either a line or an address. */
+static bool has_lines_only(const struct builder *builder)
+{
+	for (size_t i = 0; i < builder->nodes.count; i++)
+		if (!node_frame(builder->profile, builder->nodes.at[i])->address)
+			return builder->annotation->function->language;
+	return false;
+}
+
 static void build(struct builder *builder, const struct annotation_options *options)
 {
 	struct annotation *annotation = builder->annotation;
 	sum_function(builder);
 	sum_lines(builder);
-	/* A function that the log has named has lines, and no instructions. */
-	if (node_frame(builder->profile, builder->nodes.at[0])->address ||
-	    !annotation->function->language) {
+	if (!has_lines_only(builder)) {
 		find_regions(builder);
 		annotation_disassemble(annotation, options);
 		sum_instructions(builder);

@@ -138,3 +138,6 @@ bool jit_names_vary_at(struct jit_names *names, uint64_t runtime_addr);
  */
 const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runtime_addr,
 					  uint64_t time_ns);
+
+/* The line in that function's file at which it was; 0 unless a jitdump of V8's tells. */
+uint32_t jit_names_line(struct jit_names *names, uint64_t runtime_addr, uint64_t time_ns);

@@ -69,6 +69,9 @@ static uint32_t site_of(struct stacks *stacks, const struct log_node *node, uint
 	uint64_t time_ns = header_of(stacks)->start_ns + 1000 * time_us;
 	const struct source_frame *code = jit_names_find(jit, node->address, time_ns);
 	site = tree_generated_site(builder, code, node->address);
+	uint32_t line = code ? jit_names_line(jit, node->address, time_ns) : 0;
+	if (line)
+		site = tree_line_site(builder, builder->sites.at[site].function, line);
 	if (code ? jit_names_vary_at(jit, node->address) : jit_names_are_timed(jit))
 		*is_cacheable = false;
 	else

@@ -4,6 +4,7 @@
 
 #include "abi/map_times.h"
 #include "base/intmap.h"
+#include "symbols/jit/v8_lines.h"
 
 enum {
 	JITDUMP_MAGIC = 0x4a695444,
@@ -13,6 +14,7 @@ enum {
 	LOAD_NAME_OFFSET = 40,
 	RECORD_LOAD = 0,
 	RECORD_MOVE = 1,
+	RECORD_LINES = 2, /* of the next load */
 };
 
 static void add_code(jit_code_list *list, struct jit_code code)
@@ -78,7 +80,7 @@ void read_perf_map(struct byte_span content, struct byte_span times, jit_code_li
 	}
 }
 
-static void read_load(struct scanner *in, uint64_t time_ns, jit_code_list *list,
+static void read_load(struct scanner *in, uint64_t time_ns, struct byte_span lines, jit_code_list *list,
 		      struct intmap *by_index)
 {
 	struct jit_code code = {.earliest_ns = time_ns, .latest_ns = time_ns};
@@ -90,6 +92,8 @@ static void read_load(struct scanner *in, uint64_t time_ns, jit_code_list *list,
 	if (!name)
 		return;
 	code.name = (struct byte_span){(const uint8_t *)name, strlen(name)};
+	if (v8_label_has_lines(code.name))
+		code.lines = lines;
 	size_t position = list->count;
 	add_code(list, code);
 	if (list->count > position)
@@ -107,8 +111,8 @@ static void read_move(struct scanner *in, uint64_t time_ns, jit_code_list *list,
 	if (in->failed)
 		return;
 	struct byte_span none = {0}, name = loaded == INTMAP_NONE ? none : list->at[loaded].name;
-	add_code(list, (struct jit_code){from, size, time_ns, time_ns, none});
-	add_code(list, (struct jit_code){to, size, time_ns, time_ns, name});
+	add_code(list, (struct jit_code){from, size, time_ns, time_ns, .name = none});
+	add_code(list, (struct jit_code){to, size, time_ns, time_ns, .name = name});
 }
 
 struct record {
@@ -137,13 +141,18 @@ static bool next_record(struct scanner *in, struct record *record)
 bool read_jitdump(struct byte_span content, jit_code_list *list)
 {
 	struct intmap by_index = {0};
+	struct byte_span lines = {0};
 	struct scanner in = first_record(content);
 	for (struct record record; scanner_left(&in) && next_record(&in, &record);) {
 		struct scanner body = scanner_at(record.body, 0);
-		if (record.kind == RECORD_LOAD)
-			read_load(&body, record.time_ns, list, &by_index);
-		else if (record.kind == RECORD_MOVE)
+		if (record.kind == RECORD_LOAD) {
+			read_load(&body, record.time_ns, lines, list, &by_index);
+			lines = (struct byte_span){0};
+		} else if (record.kind == RECORD_MOVE) {
 			read_move(&body, record.time_ns, list, &by_index);
+		} else if (record.kind == RECORD_LINES) {
+			lines = record.body;
+		}
 	}
 	intmap_free(&by_index);
 	/* Such times count the processor's cycles, which samples do not have. */
@@ -156,21 +165,32 @@ bool read_jitdump(struct byte_span content, jit_code_list *list)
 	return !in.failed;
 }
 
+static void write_record(byte_writer *out, const struct record *record)
+{
+	write_fixed(out, record->kind, 4);
+	write_fixed(out, RECORD_HEADER_SIZE + record->body.size, 4);
+	write_fixed(out, record->time_ns, 8);
+	write_raw(out, record->body.data, record->body.size);
+}
+
 void shorten_jitdump(struct byte_span content, byte_writer *out)
 {
 	struct scanner in = first_record(content);
 	if (!in.failed)
 		write_raw(out, content.data, (size_t)(in.at - content.data));
-	for (struct record record; scanner_left(&in) && next_record(&in, &record);) {
+	for (struct record record, lines = {0}; scanner_left(&in) && next_record(&in, &record);) {
 		const char *name = span_string(record.body, LOAD_NAME_OFFSET);
-		if (record.kind == RECORD_LOAD && name)
+		if (record.kind == RECORD_LOAD && name) {
 			record.body.size = LOAD_NAME_OFFSET + strlen(name) + 1;
-		else if (record.kind != RECORD_MOVE)
-			continue;
-		write_fixed(out, record.kind, 4);
-		write_fixed(out, RECORD_HEADER_SIZE + record.body.size, 4);
-		write_fixed(out, record.time_ns, 8);
-		write_raw(out, record.body.data, record.body.size);
+			if (lines.body.size && v8_label_has_lines(span_from(record.body, LOAD_NAME_OFFSET)))
+				write_record(out, &lines);
+			write_record(out, &record);
+			lines = (struct record){0};
+		} else if (record.kind == RECORD_MOVE) {
+			write_record(out, &record);
+		} else if (record.kind == RECORD_LINES) {
+			lines = record;
+		}
 	}
 	if (in.failed && out->count)
 		write_fixed(out, 0, 1); /* so that it still reads as cut */

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "symbols/jit/jit_code.h"
 #include "symbols/jit/jit_frame.h"
+#include "symbols/jit/v8_lines.h"
 
 /* Bounds a look-up in a list of endlessly overlapping entries, which then gives no name. */
 enum { MAX_OVERLAPS = 1 << 10 };
@@ -139,14 +140,21 @@ static const struct jit_code *code_of(const struct query *query, const struct no
 	return &query->index->list.at[node->position];
 }
 
-/* The last entry that had surely appeared by then, unless one that may have appeared differs. */
-static const struct source_frame *choose(const struct query *query, uint64_t time_ns)
+/* The last entry that had surely appeared by then; NULL if none had. */
+static struct node *last_before(const struct query *query, uint64_t time_ns)
 {
 	struct node *chosen = NULL;
 	for (struct node *const *each = query->found; each < query->found + query->count; each++)
 		if (code_of(query, *each)->latest_ns <= time_ns &&
 		    (!chosen || (*each)->position > chosen->position))
 			chosen = *each;
+	return chosen;
+}
+
+/* That one, unless one that may have appeared differs. */
+static const struct source_frame *choose(const struct query *query, uint64_t time_ns)
+{
+	struct node *chosen = last_before(query, time_ns);
 	uint32_t first_later = chosen ? chosen->position + 1 : 0;
 	for (struct node *const *each = query->found; each < query->found + query->count; each++) {
 		if ((*each)->position < first_later || code_of(query, *each)->earliest_ns > time_ns)
@@ -212,6 +220,17 @@ const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runt
 			break;
 	}
 	return frame;
+}
+
+uint32_t jit_names_line(struct jit_names *names, uint64_t runtime_addr, uint64_t time_ns)
+{
+	if (!names->dump.list.count || time_ns > names->dump_cut_ns)
+		return 0;
+	struct query query = {names, .runtime_addr = runtime_addr, .positions = SIZE_MAX};
+	const struct source_frame *frame;
+	look_up(&query, &names->dump, time_ns, &frame);
+	const struct node *node = frame && frame->file ? last_before(&query, time_ns) : NULL;
+	return node ? v8_line_at(code_of(&query, node), frame->file, runtime_addr) : 0;
 }
 
 void jit_names_inherit(struct jit_names *child, struct jit_names *parent)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import host_rows, python_rows, reader_rows, server_rows, workloads
+from . import host_rows, java_rows, node_rows, python_rows, reader_rows, server_rows, workloads
 from .measure import Failure, empty_folder
 from .table import HEADING, Line, format_line
 
@@ -17,6 +17,8 @@ ROWS: dict[str, Callable[[], Iterator[Line]]] = {
     "taken-10": partial(host_rows.time_taken, 10),
     "taken-100": partial(host_rows.time_taken, 100),
     "taken-python": python_rows.time_taken,
+    "taken-java": java_rows.time_taken,
+    "node-flags": node_rows.flags,
     "redis": server_rows.redis,
     "postgres": server_rows.postgres,
     "pipes": host_rows.ping_pong,
