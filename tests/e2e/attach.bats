@@ -121,6 +121,39 @@ load ../support/outside
 	assert_share '^_start;.*main;generated;made_at_run_time;compute' 80 100
 }
 
+@test "a running JVM has its methods' names with no flags" {
+	cat >Busy.java <<-'EOF'
+		public class Busy {
+			static long sum;
+			static void addUp() { for (int i = 0; i < 1000000; i++) sum = sum * 31 + i; }
+			public static void main(String[] words) { System.out.println("ready"); for (;;) addUp(); }
+		}
+	EOF
+	javac Busy.java
+	start_target "$(command -v java)" -XX:-UsePerfData Busy
+	attach
+	wait_until assert_report '.samples > 300'
+	assert_share ';Busy.main[^;]*;Busy.addUp' 80 100
+}
+
+@test "Python has the names of its perf map, and without one a note" {
+	script=$'def add_up(): return sum(range(9999))\nprint("ready", flush=True)\nwhile 1: add_up()'
+	[[ -x $CONDA/python/bin/python3 ]] || skip "conda-forge's Python 3.12 is not installed"
+	AS_USER=(env)
+	start_target "$CONDA/python/bin/python3" -X perf -c "$script"
+	attach
+	wait_until assert_report '.samples > 200'
+	rm "/tmp/perf-$TARGET.map"
+	kill "$TARGET"
+	wait "$RECORDER"
+	assert_report '.complete_stacks >= 0.99'
+	assert_share 'py::<module>;py::add_up' 80 100
+	rm -r psamp.data
+	start_target "$CONDA/python/bin/python3" -c "$script"
+	attach
+	wait_until assert_report 'any(.notices[]; .code == "python" and (.remedy | test("-X perf")))'
+}
+
 @test "samples that psym was too late for are counted, and do not pass for system time" {
 	start_target "$WORKLOADS/outside" deep 1 500
 	attach

@@ -25,6 +25,20 @@ setup_file() {
 	run -7 as_user psym record --outside sh -c 'exit 7'
 }
 
+@test "a static musl program, whose libc has no CFI, has whole stacks even when stripped" {
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "only x86-64's instructions are read"
+	musl-gcc -O2 -D_GNU_SOURCE -static -Wl,--eh-frame-hdr "$ROOT/tests/workloads/outside.c" -o musl
+	strip musl -o stripped
+	touch go
+	for program in ./stripped ./musl; do
+		rm -rf psamp.data
+		as_user psym record sh -c "$program split 150; $program family 100"
+		assert_report '.samples > 300 and .complete_stacks >= 0.99'
+	done
+	assert_share '^__clone;start;computer;compute' 18 30
+	assert_share '^_start;.*main;family;new_child;compute' 10 20
+}
+
 @test "static and dynamic programs that start each other are each counted once" {
 	gcc -O2 -static-pie -x c - -o starter <<-'EOF'
 		#include <stdlib.h>
@@ -135,4 +149,10 @@ setup_file() {
 	done
 	rm -r app psamp.data
 	assert_share 'main;serve_customer;add_up_order' 80 100 pack
+}
+
+@test "Node gets no flags from outside, and the report says which to give it" {
+	as_user psym record --outside "$(command -v node)" -e 'for (let i = 0; i < 5e8; i++);'
+	assert_report 'any(.notices[]; .code == "generated-code"
+		and (.remedy | test("from outside, start node with --perf-basic-prof")))' --names-only
 }

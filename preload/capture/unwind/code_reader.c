@@ -15,6 +15,9 @@ bool code_read(struct stack_memory *memory, const struct module *module, uint64_
 	const uint8_t *bytes = module ? module_bytes(module, runtime_addr, size) : NULL;
 	if (!bytes && memory->fetch)
 		return memory->fetch(memory->source, runtime_addr, buffer, size);
+	/* psym has no other way to see it, and comes only milliseconds later. */
+	if (!bytes && !memory->target->is_own)
+		return target_read(memory->target, runtime_addr, buffer, size);
 	/* By the time that a copy is unwound, generated code may be gone. */
 	if (!bytes && (memory->is_copy || !stack_memory_can_read(memory, runtime_addr) ||
 		       !stack_memory_can_read(memory, runtime_addr + size - 1)))

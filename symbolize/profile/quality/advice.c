@@ -145,9 +145,13 @@ static const char *runtime_remedy(const struct profile *profile)
 		return "use a JDK from 11 to 25; a later one can write a map, with "
 		       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 	if (has_module(profile, "node") || has_module(profile, "nodejs") ||
-	    has_module(profile, "libnode.so*"))
-		return has_map ? "give node --perf-prof, which also says when code was replaced"
-			       : "start it under psym record, or give node --perf-basic-prof";
+	    has_module(profile, "libnode.so*")) {
+		if (has_map)
+			return "give node --perf-prof, which also says when code was replaced";
+		return process_with_flag(profile, LOG_FLAG_OUTSIDE)
+			? "to record it from outside, start node with --perf-basic-prof --interpreted-frames-native-stack"
+			: "start it under psym record, or give node --perf-basic-prof";
+	}
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }
 

@@ -9,7 +9,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import host_rows, java_rows, node_rows, python_rows, reader_rows, server_rows, workloads
+from . import (
+    host_rows,
+    java_rows,
+    node_rows,
+    outside_rows,
+    python_rows,
+    reader_rows,
+    server_rows,
+    workloads,
+)
 from .measure import Failure, empty_folder
 from .table import HEADING, Line, format_line
 
@@ -26,6 +35,9 @@ ROWS: dict[str, Callable[[], Iterator[Line]]] = {
     "thread": host_rows.short_thread,
     "memory": host_rows.memory,
     "unwind": host_rows.unwind,
+    "outside-taken": outside_rows.time_taken,
+    "outside-redis": outside_rows.redis,
+    "outside-own": outside_rows.own_time,
     "size-redis": partial(reader_rows.beside_perf, "redis", workloads.redis),
     "size-python": partial(reader_rows.beside_perf, "python3", workloads.python),
     "steady": reader_rows.steady,

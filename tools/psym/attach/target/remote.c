@@ -197,6 +197,7 @@ void remote_inherit(struct remote *remote, const struct remote *parent)
 			use_file(remote, range->file);
 	}
 	remote->program_inode = parent->program_inode;
+	remote->loader_entry = parent->loader_entry;
 	remote->target.roots = parent->target.roots;
 }
 

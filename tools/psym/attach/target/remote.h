@@ -21,6 +21,7 @@ struct remote {
 	VECTOR(struct code_range) ranges; /* in order, and without overlaps */
 	VECTOR(struct mapped_file *) used_files;
 	uint64_t program_inode; /* 0 until it is known */
+	uint64_t loader_entry;	/* as runtime_addr; likewise */
 	bool has_go;
 	bool has_recorder; /* it has loaded libpsamp.so */
 	bool names_loader; /* its program does */

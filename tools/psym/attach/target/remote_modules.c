@@ -53,16 +53,18 @@ void remote_note_roots(struct remote *remote, const struct code_range *range)
 	uint64_t bias;
 	if (!find_bias(range, &bias))
 		return;
+	uint64_t entry = bias + ((const Elf64_Ehdr *)range->file->bytes)->e_entry;
 	if (range->flags & LOG_MODULE_MAIN) {
 		struct elf_image image = {.bias = bias};
 		image.headers = mapped_file_segments(range->file, &image.header_count);
 		remote->names_loader = elf_segment(&image, PT_INTERP);
-		remote->target.roots.entry =
-			bias + ((const Elf64_Ehdr *)range->file->bytes)->e_entry;
+		remote->target.roots.entry = entry;
 	}
 	remote->has_recorder |= is_called(range, "libpsamp");
-	if (is_loader(range))
+	if (is_loader(range)) {
 		remote->target.roots.loader = range->start;
+		remote->loader_entry = entry;
+	}
 }
 
 static void describe(struct module *module, const struct code_range *range, uint64_t page_size)

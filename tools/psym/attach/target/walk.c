@@ -6,6 +6,7 @@
 #include "capture/modules/view.h"
 #include "capture/unwind/unwind.h"
 #include "psym/attach/target/kernel_frames.h"
+#include "psym/attach/target/thread_roots.h"
 
 static ucontext_t context_of(const struct registers *registers)
 {
@@ -66,6 +67,7 @@ static void walk_copy(struct walker *walker, struct remote *remote, const struct
 	unwind_stack(registers, &memory, trace->time_ns, stack);
 	if (remote->has_go)
 		go_complete_stack(&walker->cgo_calls, trace, &memory, stack);
+	complete_at_thread_root(remote, &memory, stack);
 	remote->memory->oldest_ns = 0;
 	if (is_beyond_copy(trace, &memory, stack))
 		remote->log_flags |= LOG_FLAG_DEEP_STACKS;
@@ -94,6 +96,7 @@ const struct stack *walk_sample(struct walker *walker, struct remote *remote,
 
 void walker_start(struct walker *walker, bool wants_kernel)
 {
+	walker->stack.sps = walker->stack.room_for_sps;
 	FILE *file = wants_kernel ? fopen(KERNEL_SYMBOLS, "re") : NULL;
 	if (!file)
 		return;
