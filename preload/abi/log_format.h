@@ -199,7 +199,7 @@ enum log_kind {
 	LOG_STACK,
 	/*
 	 * u thread, s microseconds since that thread's previous sample or LOG_THREAD, u leaf node,
-	 * u event << 3 | enum log_activity, u weight. With LOG_IN_SYSTEM or LOG_BLOCKED a
+	 * u event << 3 | LOG_INFERRED or 0 | enum log_activity, u weight. With LOG_IN_SYSTEM or LOG_BLOCKED a
 	 * u enum log_cause follows. Then one u for each value name of the event. A wait on a futex
 	 * ends with u runtime_addr of its word.
 	 */
@@ -301,6 +301,9 @@ enum log_activity {
 	LOG_RUNNABLE, /* waiting for a CPU */
 	LOG_BLOCKED,
 };
+
+/* A caller in the sample's stack was found from machine code, for want of CFI. */
+enum { LOG_INFERRED = 4 };
 
 /* What the kernel was doing for the thread. */
 enum log_cause {

@@ -98,7 +98,7 @@ static struct error *why_no_code(const struct annotation *annotation)
 					 "%s was generated at run time, and its lines were not recorded",
 					 annotation->function->name);
 	if (!module)
-		return error_with_remedy("psym report --focus NAME --callers shows who calls it",
+		return error_with_remedy("psym report --callers, given the same name, shows who calls it",
 					 "%s was generated at run time: neither its instructions "
 					 "nor their lines were recorded",
 					 annotation->function->name);

@@ -185,9 +185,8 @@ static void decode_sample(struct cursor *cursor, struct log_sample *sample,
 	sample->node = node_id(cursor);
 	uint32_t what = below(cursor, LOG_MAX_EVENTS << 3, "an event id is past the limit of 32");
 	sample->event = what >> 3;
-	sample->activity = what & 7;
-	if (sample->activity > LOG_BLOCKED)
-		refuse(cursor, "a sample has an unknown activity");
+	sample->activity = what % LOG_INFERRED;
+	sample->is_inferred = what & LOG_INFERRED;
 	sample->periods = number(cursor);
 	bool has_cause = sample->activity == LOG_IN_SYSTEM || sample->activity == LOG_BLOCKED;
 	sample->cause = has_cause ? number(cursor) : 0;

@@ -88,6 +88,7 @@ struct log_sample {
 	uint64_t periods, cause;
 	uint64_t values[LOG_MAX_VALUES];
 	uint32_t value_count;
+	bool is_inferred;
 	uint64_t futex; /* a runtime_addr, or 0 */
 	/* Set by log_next: */
 	uint32_t thread_slot, node_slot;

@@ -182,6 +182,7 @@ struct profile {
 	enum log_unit unit;
 	uint64_t period;       /* the nominal weight of one sample */
 	uint64_t total_weight; /* of all samples */
+	uint64_t inferred_weight; /* of those with a caller that was found from machine code */
 	uint64_t sample_count;
 	uint64_t start_realtime_ns;
 	uint64_t duration_ns;

@@ -13,12 +13,33 @@ setup() {
 	local mode function
 	for mode in PSAMP_ENGINE=timer PSAMP_DELIVERY=signal PSAMP_DELIVERY=auto; do
 		record_scenario "$mode" PSAMP_FREQ=5000 bare_code assembly
-		assert_share '^_start;.*;main;assembly' 90 100
+		assert_share '^_start;.*;main;assembly' 95 100 --ignore '[unattributed]'
 		assert_share 'decoy;(fixed|aligned|by_|calls_)|\[gap\]' 0 0
 	done
 	for function in fixed_frame aligned_frame by_switch 'calls_back;work'; do
 		assert_share ";main;assembly;$function" 5 60
 	done
+}
+
+@test "CFI that has no table, or lies in .debug_frame, is found without guessing" {
+	local source=$ROOT/tests/workloads/names/app.c program header
+	gcc -O2 -g -fno-asynchronous-unwind-tables "$source" -o debug_frame
+	gcc -O2 -Wl,--no-eh-frame-hdr "$source" -o no_header
+	gcc -O2 "$source" -o no_table
+	header=$(objdump -h no_table | awk '$2 == ".eh_frame_hdr" { print $6 }')
+	printf '\377\377' | dd of=no_table bs=1 seek=$((16#$header + 2)) conv=notrunc status=none
+	for program in debug_frame no_header no_table; do
+		preloaded PSAMP_UNWIND=dwarf "./$program" 200000000
+		assert_share '^_start;.*;main;churn' 85 100 || fail "in $program"
+		assert_report '.inferred_stacks == 0'
+	done
+}
+
+@test "the report counts inferred stacks, also under a filter" {
+	record_scenario bare_code assembly
+	assert_report '.inferred_stacks > 0.5 and .gap_stacks == 0'
+	assert_report '.inferred_stacks > 0.9 and .inferred_stacks <= 1' --focus by_switch
+	assert_contains "$(psym report)" '% inferred from machine code, 0.0% with a [gap]'
 }
 
 @test "assembly that never returns has its callers" {
@@ -43,6 +64,7 @@ setup() {
 	assert_share ';start_thread;reaches_by_name;calls_generated;\[gap\];[^;]*$' 35 60
 	assert_share ';start_thread;reaches_by_name;dispatch;\[gap\];[^;]*$' 35 60
 	assert_share '(decoy|stale_callee).*;\[(gap|unknown)' 0 0
+	assert_report '.gap_stacks > 0.7'
 }
 
 @test "a fiber's first frame is the start of its stack" {

@@ -2,6 +2,7 @@
 # What becomes of names when a program is rebuilt, moved or deleted after it was recorded.
 load ../support/common
 load ../support/names
+load ../support/scenario
 
 ROUNDS=200000000
 
@@ -115,4 +116,35 @@ while time.process_time() < 0.5: [time.monotonic() for _ in range(1000)]'
 		-Wl,-z,noseparate-code
 	mv vdso "$saved"
 	assert_named
+}
+
+build_plugin() {
+	gcc -O2 -D_GNU_SOURCE -shared -fPIC "$NAMES/plugin.c" "$@"
+}
+
+@test "a library that is deleted after dlopen, or comes from a closed memfd, has all its names" {
+	for id in sha1 none; do
+		build_plugin "-Wl,--build-id=$id" -o plugin.so
+		for scenario in deleted from_memory; do
+			record_scenario vanishing_plugins "$scenario" plugin.so
+			assert_share '^_start;.*;run_plugin;enter;inner' 85 100 || fail "$scenario, $id"
+		done
+	done
+}
+
+@test "if its file is out of reach, it has its exported names and no wrong one" {
+	build_plugin -o plugin.so
+	record_scenario vanishing_plugins deleted_and_locked plugin.so
+	assert_share ';run_plugin;enter;unpacked.so\+0x' 85 100
+}
+
+@test "two builds of one path, size and date without a build-id keep their own names" {
+	build_plugin -Wl,--build-id=none -DHIDDEN=first -o first.so
+	build_plugin -Wl,--build-id=none -DHIDDEN=other -o other.so
+	assert_equal "$(stat -c %s first.so)" "$(stat -c %s other.so)"
+	record_scenario vanishing_plugins in_turn first.so other.so
+	assert_share ';enter;first' 40 55
+	assert_share ';enter;other' 40 55
+	record_scenario PSAMP_SAVE_NAMES=off vanishing_plugins in_turn first.so other.so
+	assert_share ';enter;other' 40 55
 }

@@ -36,6 +36,13 @@ setup_file() {
 	done
 }
 
+@test "at 10,000 Hz, no way of calling a method skips or doubles a frame" {
+	for java in "${JAVAS[@]}"; do
+		assert_calls_are_in_order "$java" 1.5
+	done
+	assert_calls_are_in_order "${JAVAS[-1]}" 1.5 virtual
+}
+
 @test "javac makes the same class at 10,000 Hz, and 98% of its stacks are complete" {
 	assert_javac_is_whole "$(javas system)" 0
 }

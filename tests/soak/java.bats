@@ -31,6 +31,12 @@ version_of() {
 	done
 }
 
+@test "no version's ways of calling skip or double a frame" {
+	for java in "${JAVAS[@]}"; do
+		assert_calls_are_in_order "$java" "$(is_short && echo 1 || echo 5)"
+	done
+}
+
 @test "98% of javac's stacks are complete on every version" {
 	for java in "${JAVAS[@]}"; do
 		assert_javac_is_whole "$java" "$(is_short && echo 0 || echo 10)"

@@ -67,6 +67,18 @@ assert_survives_unloading() {
 	assert_java_share 'unread Java' 0 1
 }
 
+# assert_calls_are_in_order JAVA SECONDS [virtual]: each whole stack of Calls has its steps from 1 on.
+assert_calls_are_in_order() {
+	assert_equal "$(record_java PSAMP_FREQ=10000 "$1" Calls "${@:2}")" ok
+	assert_java_share '\.step5\(' 5 100
+	assert_java_share 'unread Java' 0 1
+	psym export --format folded --names-only | grep -v '^\[\|unread Java' | awk '{
+		for (rest = $0; match(rest, /\.step[1-8]\(/); rest = substr(rest, RSTART + RLENGTH))
+			if (substr(rest, RSTART + 5, 1) != ++steps[NR]) { print; next }
+	}' >disordered
+	[[ ! -s disordered ]] || fail "on $1: $(head -n 3 disordered)"
+}
+
 # assert_javac_is_whole JAVA SECONDS: 98% of the stacks of javac's own thread reach its main.
 assert_javac_is_whole() {
 	local sum

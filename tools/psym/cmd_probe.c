@@ -138,7 +138,7 @@ static struct error *no_such_function(struct probe_file *file, const char *path)
 		near_offer(&near, all.at[i].name);
 	vector_free(&all);
 	AUTO_FREE char *remedy = near_remedy(
-		&near, "name the file that defines it: psym probe --vars FUNCTION FILE");
+		&near, "add the file that defines it after the function's name");
 	return error_with_remedy(remedy, "%s has no function '%s'", path, vars_of);
 }
 

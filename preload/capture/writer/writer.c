@@ -53,7 +53,7 @@ static bool write_sample(struct log_writer *writer, enum log_kind kind, struct w
 	record_number(&record, thread->id);
 	record_number(&record, zigzag(time_us - thread->time_us));
 	record_number(&record, node);
-	record_number(&record, sample->event->id << 3 | sample->activity);
+	record_number(&record, sample->event->id << 3 | stack->is_inferred * LOG_INFERRED | sample->activity);
 	record_number(&record, sample->weight);
 	if (sample->activity == LOG_IN_SYSTEM || sample->activity == LOG_BLOCKED)
 		record_number(&record, sample->cause);

@@ -61,7 +61,7 @@ bool stack_of_address(uint64_t runtime_addr, struct stack *stack)
 	if (is_hosts) {
 		stack->frames[0] = frame_in(module, runtime_addr);
 		stack->depth = 1;
-		stack->complete = stack->has_generated_code = false;
+		stack->complete = stack->has_generated_code = stack->is_inferred = false;
 	}
 	return is_hosts;
 }

@@ -76,6 +76,7 @@ struct builder {
 	VECTOR(struct site) sites;
 	struct stack_tree site_nodes;	       /* until naming, with sites in place of frames */
 	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
+	VECTOR(uint32_t) inferred_samples; /* indices into those */
 	VECTOR(struct futex_use) futex_uses;
 	VECTOR(uint64_t) latest_ns;	       /* of each thread's samples */
 	struct string_pool module_keys, function_keys;

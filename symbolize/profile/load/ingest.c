@@ -79,8 +79,11 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 	size_t first_shown = record->value_count - profile->value_names.count;
 	for (size_t i = first_shown; i < record->value_count; i++)
 		*vector_add(&profile->values) = record->values[i];
+	profile->inferred_weight += record->is_inferred ? sample.weight : 0;
 	if (!ingest->builder->keeps_samples)
 		return;
+	if (record->is_inferred)
+		*vector_add(&ingest->builder->inferred_samples) = (uint32_t)ingest->builder->samples.count;
 	if (ingest->builder->finds_locks)
 		locks_note_sample(&ingest->stacks, record);
 	*vector_add(&ingest->builder->samples) = sample;

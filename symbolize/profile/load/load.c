@@ -176,6 +176,7 @@ static void builder_free(struct builder *builder)
 	vector_free(&builder->sites);
 	stack_tree_free(&builder->site_nodes);
 	vector_free(&builder->samples);
+	vector_free(&builder->inferred_samples);
 	vector_free(&builder->futex_uses);
 	vector_free(&builder->latest_ns);
 	intmap_free(&builder->branches);

@@ -30,7 +30,7 @@ static const struct known_kind {
 	{{"rwlock", true, true}, false, NEAR, {"*pthread_rwlock_*lock*", "*RwLock*::*_contended*"}},
 	{{"condition", false, true}, false, NEAR, {"*pthread_cond_*wait*", "*Condvar*::wait*"}},
 	{{"semaphore", false, false}, false, NEAR, {"sem_*wait*", "__new_sem_wait*"}},
-	{{"barrier", false, false}, false, NEAR, {"*pthread_barrier_wait"}},
+	{{"barrier", false, true}, false, NEAR, {"*pthread_barrier_wait"}},
 	{{"join", false, false}, false, NEAR, {"*pthread_*join*", "std::thread::join*"}},
 	{{"futex", false, false}, false, 0, {NULL}},
 };

@@ -157,6 +157,11 @@ struct error *prune(struct builder *builder)
 			profile->samples.at[i].node = PROFILE_NONE;
 	if (profile->is_heap)
 		blocks_select(builder);
+	profile->inferred_weight = 0;
+	for (size_t i = 0; i < builder->inferred_samples.count; i++) {
+		const struct profile_sample *sample = &profile->samples.at[builder->inferred_samples.at[i]];
+		profile->inferred_weight += sample->node == PROFILE_NONE ? 0 : sample->weight;
+	}
 	drop_samples(profile);
 	drop_unused(profile);
 	return NULL;

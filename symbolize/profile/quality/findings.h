@@ -6,7 +6,7 @@
 struct quality {
 	uint64_t by_activity[LOG_BLOCKED + 1];
 	uint64_t sampled, unattributed; /* together, the profile's weight */
-	double complete_stacks;
+	double complete_stacks, inferred_stacks, gap_stacks;
 	double named_frames; /* inlined frames and pseudo-frames do not count */
 };
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "log/names.h"
 #include "profile/quality/advice.h"
 #include "profile/quality/outside.h"
 #include "profile/query/totals.h"
@@ -14,6 +15,20 @@ static uint32_t heaviest(const double *weights, size_t count)
 		if (weights[i] > (best == PROFILE_NONE ? 0 : weights[best]))
 			best = i;
 	return best;
+}
+
+static uint64_t weight_with_gaps(const struct profile *profile, const uint64_t *totals)
+{
+	AUTO_FREE bool *has_gap = xcalloc(profile->nodes.count, sizeof *has_gap);
+	const char *gap = log_mark_name(LOG_MARK_GAP);
+	uint64_t weight = 0;
+	for (uint32_t i = 0; i < profile->nodes.count; i++) {
+		uint32_t parent = profile->nodes.at[i].parent;
+		bool is_counted = parent != PROFILE_NONE && has_gap[parent];
+		has_gap[i] = is_counted || is_pseudo(node_function(profile, i), gap);
+		weight += has_gap[i] && !is_counted ? totals[i] : 0;
+	}
+	return weight;
 }
 
 static void measure_stacks(const struct profile *profile, const uint64_t *totals,
@@ -42,6 +57,8 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 	uint64_t with_stack = quality->sampled - findings->stackless;
 	if (quality->sampled)
 		quality->complete_stacks = 1 - percent(truncated, with_stack) / 100;
+	quality->inferred_stacks = percent(profile->inferred_weight, with_stack) / 100;
+	quality->gap_stacks = percent(weight_with_gaps(profile, totals), with_stack) / 100;
 	findings->stops_at_no_frame = without_frames > truncated / 2;
 	findings->last_reached = findings->stops_at_no_frame
 					 ? PROFILE_NONE

@@ -1,6 +1,7 @@
 #include "profile/query/idle.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 

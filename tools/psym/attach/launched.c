@@ -188,7 +188,7 @@ void launch_end(struct launch *launch, const struct child_end *end)
 	pthread_join(launch->thread, NULL);
 	warning(launch->error);
 	if (launch->end && launch->session.running_count && !launch->options.settings->duration_ns)
-		warning(error_with_remedy("psym record -p PID records a running process",
+		warning(error_with_remedy("psym record -p takes the ids of running processes",
 					  "%zu of the processes that were recorded from outside "
 					  "outlived the command, and their recording ends here",
 					  launch->session.running_count));

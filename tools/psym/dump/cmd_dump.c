@@ -168,6 +168,8 @@ static void dump_sample(struct dump_line *line, const struct log_sample *sample,
 	const char *call = syscall_name(machine, sample->cause - LOG_CAUSE_SYSCALL);
 	if (call)
 		dump_word(line, "syscall", call);
+	if (sample->is_inferred)
+		dump_word(line, "stack", "inferred");
 	if (sample->futex)
 		dump_address(line, "futex", sample->futex);
 	if (!sample->value_count)

@@ -96,10 +96,11 @@ static int record_processes(const struct settings *settings)
 	check_start(EXIT_CANNOT_START, prepare_run(NULL, settings, run_id));
 	struct outside_options options = outside_options(settings, run_id);
 	check_start(EXIT_CANNOT_START, record_running(&pids, &options));
+	AUTO_FREE char *remedy = xformat("psym doctor -p %d looks for the cause", pids.at[0]);
 	vector_free(&pids);
 
 	struct finished_run run = finish_run(settings->dir, run_id, false, NULL);
-	say_what_was_recorded(&run, settings->dir, "psym doctor -p PID looks for the cause");
+	say_what_was_recorded(&run, settings->dir, remedy);
 	return run.process_count ? EXIT_SUCCESS : EXIT_CANNOT_START;
 }
 

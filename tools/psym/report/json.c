@@ -234,6 +234,8 @@ void print_json(const struct report *report)
 	json_seconds(json, "removed_cpu_seconds", profile->removals.cpu_ns);
 	json_times(json, report);
 	json_double(json, "complete_stacks", report->quality.complete_stacks);
+	json_double(json, "inferred_stacks", report->quality.inferred_stacks);
+	json_double(json, "gap_stacks", report->quality.gap_stacks);
 	json_double(json, "named_frames", report->quality.named_frames);
 	if (profile_is_cpu_time(profile) || profile->unit == LOG_UNIT_COUNT)
 		json_coverage(json, profile);

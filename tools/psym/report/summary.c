@@ -165,6 +165,16 @@ static void print_share(const struct report *report, double share, const char *w
 		style(report->out, STYLE_PLAIN), what);
 }
 
+static void print_stacks_without_cfi(const struct report *report)
+{
+	const double inferred = 100 * report->quality.inferred_stacks,
+		     gaps = 100 * report->quality.gap_stacks, least = 0.05;
+	if (inferred < least && gaps < least)
+		return;
+	start_line(report, "Stacks");
+	fprintf(report->out, "%.1f%% inferred from machine code, %.1f%% with a [gap]\n", inferred, gaps);
+}
+
 void print_summary(const struct report *report)
 {
 	const struct profile *profile = report->profile;
@@ -182,6 +192,7 @@ void print_summary(const struct report *report)
 		fputs(coverage_scope_text(profile), report->out);
 	}
 	putc('\n', report->out);
+	print_stacks_without_cfi(report);
 }
 
 /* Only on a terminal is it broken into lines: in a file, grep should find a whole message. */
