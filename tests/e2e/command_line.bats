@@ -39,7 +39,7 @@ load ../support/common
 	assert_contains "$(TERM=xterm NO_COLOR='' script -qec 'psym report' /dev/null)" $'\033[1m'
 	text=$(TERM=xterm NO_COLOR=1 script -qec 'stty cols 80; psym report' /dev/null)
 	assert_lacks "$text" $'\033'
-	assert_between "$(wc -L <<<"$text")" 70 80
+	assert_between "$(wc -L <<<"$text")" 70 80 || fail "in: $text"
 }
 
 @test "a closed pipe ends quietly" {

@@ -55,6 +55,15 @@ assert_quality() {
 	assert_equal "$(psym export --format folded app.pack)" "$(<stacks)"
 }
 
+@test "a jitdump gives optimised code its lines, in a pack too" {
+	[[ -x $CONDA/node26/bin/node ]] || skip "conda-forge's Node 26 is not installed"
+	record psym record -- "$CONDA/node26/bin/node" --perf-prof --no-turbo-inlining "$NAMES/lines.js"
+	psym pack -o app.pack
+	for recording in psamp.data app.pack; do
+		psym annotate mix "$recording" | grep -E ' ([6-9][0-9]|100)\.[0-9].*// COSTLY$'
+	done
+}
+
 @test "without a jitdump, replaced code may lack a name but never has a wrong one" {
 	record psym record -- node --expose-gc "$NAMES/replacing.js"
 	assert_share 'replacing.js:1\);(caller|\[unknown\])' 10 100

@@ -1,5 +1,6 @@
 /* Commands to copy and run. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/escape.h"
 #include "profile/query/lookup.h"
@@ -62,44 +63,70 @@ static char *hottest_name(const struct report *report, bool needs_code)
 	return NULL;
 }
 
-static void suggest(struct table *table, char *command, const char *purpose)
+struct suggestion {
+	char *command;
+	const char *purpose;
+};
+
+typedef VECTOR(struct suggestion) suggestions;
+
+static void suggest(suggestions *list, char *command, const char *purpose)
 {
-	table_cell(table, "%s", command);
-	table_cell(table, "# %s", purpose);
-	free(command);
+	*vector_add(list) = (struct suggestion){command, purpose};
+}
+
+/* A command cannot be cut, so the comments go if they do not fit. */
+static void print_suggestions(const struct report *report, suggestions *list)
+{
+	size_t commands = 0, purposes = 0;
+	for (size_t i = 0; i < list->count; i++) {
+		commands = MAX(commands, text_width(list->at[i].command));
+		purposes = MAX(purposes, strlen(list->at[i].purpose));
+	}
+	bool has_room = commands + purposes + strlen("    # ") <= line_columns(report->out);
+	struct table table = {.out = report->out, .keeps_names_whole = true};
+	table_column(&table, "", COLUMN_NAME);
+	if (has_room)
+		table_column(&table, "", COLUMN_ASIDE);
+	for (size_t i = 0; i < list->count; i++) {
+		table_cell(&table, "%s", list->at[i].command);
+		if (has_room)
+			table_cell(&table, "# %s", list->at[i].purpose);
+		free(list->at[i].command);
+	}
+	print_heading(report, "Next");
+	table_print(&table);
+	vector_free(list);
 }
 
 void print_next_steps(const struct report *report)
 {
 	const char *event = report->arguments->options.event;
 	const struct quality *quality = &report->quality;
-	print_heading(report, "Next");
-	struct table table = {.out = report->out, .keeps_names_whole = true};
-	table_column(&table, "", COLUMN_NAME);
-	table_column(&table, "", COLUMN_ASIDE);
+	suggestions list = {0};
 	AUTO_FREE char *callee = hottest_name(report, false);
 	AUTO_FREE char *annotated =
 		profile_is_cpu_time(report->profile) ? hottest_name(report, true) : NULL;
 	if (callee)
-		suggest(&table,
+		suggest(&list,
 			command_line(report, "psym report --callers --focus", callee, event),
 			"who calls it");
 	if (annotated)
-		suggest(&table, command_line(report, "psym annotate", annotated, event),
+		suggest(&list, command_line(report, "psym annotate", annotated, event),
 			"its lines");
 	if (percent(quality->sampled - quality->by_activity[LOG_IN_USER], quality->sampled) >= 10)
-		suggest(&table, command_line(report, "psym report --syscalls", NULL, event),
+		suggest(&list, command_line(report, "psym report --syscalls", NULL, event),
 			"system calls by stack");
 	if (percent(contended_weight(report->profile), quality->sampled) >= 1)
-		suggest(&table, command_line(report, "psym report --locks", NULL, NULL),
+		suggest(&list, command_line(report, "psym report --locks", NULL, NULL),
 			"which locks, and who held them");
 	if (!strcmp(report->profile->event, EVENT_ALLOC)) {
-		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_PEAK),
+		suggest(&list, command_line(report, "psym report", NULL, EVENT_ALLOC_PEAK),
 			"what held the memory at the peak");
-		suggest(&table, command_line(report, "psym report", NULL, EVENT_ALLOC_LIVE),
+		suggest(&list, command_line(report, "psym report", NULL, EVENT_ALLOC_LIVE),
 			"what was never freed, in full");
 	}
-	suggest(&table, command_line(report, "psym export -o flame.html", NULL, event),
+	suggest(&list, command_line(report, "psym export -o flame.html", NULL, event),
 		"a flame graph");
-	table_print(&table);
+	print_suggestions(report, &list);
 }
