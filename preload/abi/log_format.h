@@ -178,7 +178,8 @@ enum log_kind {
 	/*
 	 * u module (from 1), u enum log_module_flags, u time_us first seen, u load bias, u file
 	 * size, u mtime_ns, b build-id, b absolute path, u count of PT_LOADs, and for each: u
-	 * elf_addr, u size in memory, u file offset, u p_flags. Then u content_hash(), or 0. Each load of a file gets a new id.
+	 * elf_addr, u size in memory, u file offset, u p_flags. Then u content_hash(), or 0. Each
+	 * load of a file gets a new id.
 	 */
 	LOG_MODULE,
 	/* u module, u time_us at which it was found unloaded */
@@ -199,9 +200,9 @@ enum log_kind {
 	LOG_STACK,
 	/*
 	 * u thread, s microseconds since that thread's previous sample or LOG_THREAD, u leaf node,
-	 * u event << 3 | LOG_INFERRED or 0 | enum log_activity, u weight. With LOG_IN_SYSTEM or LOG_BLOCKED a
-	 * u enum log_cause follows. Then one u for each value name of the event. A wait on a futex
-	 * ends with u runtime_addr of its word.
+	 * u event << 3 | LOG_INFERRED or 0 | enum log_activity, u weight. With LOG_IN_SYSTEM or
+	 * LOG_BLOCKED a u enum log_cause follows. Then one u for each value name of the event. A
+	 * wait on a futex ends with u runtime_addr of its word.
 	 */
 	LOG_SAMPLE,
 	/*
@@ -230,7 +231,8 @@ enum log_kind {
 	LOG_RUNTIME,
 	/*
 	 * As LOG_SAMPLE, with the word of a mutex at its end: the thread held that mutex there, and
-	 * others had waited for it. It is no part of the event's total, and the thread's clock stays.
+	 * others had waited for it. It is no part of the event's total, and the thread's clock
+	 * stays.
 	 */
 	LOG_HOLD,
 	/* b what the program has written over its first argument. Each change may have a record. */
@@ -292,7 +294,8 @@ enum log_event_status { LOG_EVENT_OK, LOG_EVENT_DEGRADED, LOG_EVENT_UNAVAILABLE 
 enum log_module_flags {
 	LOG_MODULE_MAIN = 1 << 0,
 	LOG_MODULE_VDSO = 1 << 1,
-	LOG_MODULE_NO_FILE = 1 << 2, /* the path no longer held this file: mtime is 0, and size may be */
+	LOG_MODULE_NO_FILE =
+		1 << 2, /* the path no longer held this file: mtime is 0, and size may be */
 };
 
 enum log_activity {

@@ -35,8 +35,9 @@ static inline char *saved_put_hex(char *out, uint64_t value, int digits)
 }
 
 /*
- * KEY is the build-id, or else a hash of path, mtime and content, and then the file's size: a stripped file
- * and its unstripped twin share a build-id. All arguments are those of the LOG_MODULE record.
+ * KEY is the build-id, or else a hash of path, mtime and content, and then the file's size: a
+ * stripped file and its unstripped twin share a build-id. All arguments are those of the LOG_MODULE
+ * record.
  */
 static inline void saved_key(char key[SAVED_KEY_SIZE], const uint8_t *build_id,
 			     size_t build_id_size, const char *path, uint64_t file_size,

@@ -23,7 +23,8 @@ struct target_ops {
 	/* Behind modules_find. */
 	struct module *(*find_module)(struct module_view *view, uint64_t runtime_addr,
 				      bool is_live);
-	/* Whether the module is still loaded. If so, it stays. NULL unless it lies in our memory. */
+	/* Whether the module is still loaded. If so, it stays. NULL unless it lies in our memory.
+	 */
 	bool (*pin_module)(struct target *target, const struct module *module);
 	/* Ends that, or a view for which find_module has set holds_off_unloads. */
 	void (*allow_unloads)(struct target *target);

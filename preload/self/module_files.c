@@ -77,10 +77,10 @@ static void describe_without_file(struct module *module)
 	for (const struct module_load *load = module->loads;
 	     !module->build_id_size && load < module->loads + module->load_count; load++)
 		if (!(load->flags & PF_W))
-			module->content_hash =
-				hash_mix(module->content_hash,
-					 elf_source_hash((struct elf_source){-1, (uint64_t)load->bytes},
-							 load->byte_count));
+			module->content_hash = hash_mix(
+				module->content_hash,
+				elf_source_hash((struct elf_source){-1, (uint64_t)load->bytes},
+						load->byte_count));
 }
 
 static long find_file(void *argument)

@@ -17,10 +17,10 @@ struct process {
 	uint64_t vdso;		  /* its ELF header; 0 if there is none */
 	const void *main_headers; /* the program's own program headers */
 	size_t main_header_count;
-	const char *executable; /* as it was given to execve */
-	atomic_bool threaded;	/* whether another task may share the descriptor table */
-	bool forked;		/* whether it runs its parent's image */
-	bool inherited_filter;	/* whether seccomp was in force at the start */
+	const char *executable;	    /* as it was given to execve */
+	atomic_bool threaded;	    /* whether another task may share the descriptor table */
+	bool forked;		    /* whether it runs its parent's image */
+	bool inherited_filter;	    /* whether seccomp was in force at the start */
 	const char *first_argument; /* in the host's memory */
 	size_t command_size;
 	char command[1024]; /* arguments, each ending in NUL */

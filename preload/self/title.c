@@ -40,6 +40,7 @@ void title_poll(uint64_t now_ns)
 		return;
 	uint64_t gap_ns = (now_ns - MIN(process.start_ns, now_ns)) / AGE_PER_GAP;
 	next_ns = now_ns + MIN(MAX(gap_ns, SHORTEST_GAP_NS), (uint64_t)LONGEST_GAP_MS * NS_PER_MS);
-	if (copy_title(title) && memcmp(title, process.command, MIN(strlen(title) + 1, MAX_TITLE - 1)))
+	if (copy_title(title) &&
+	    memcmp(title, process.command, MIN(strlen(title) + 1, MAX_TITLE - 1)))
 		writer_title(&own_log, title);
 }

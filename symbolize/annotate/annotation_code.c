@@ -94,14 +94,16 @@ static struct error *why_no_code(const struct annotation *annotation)
 {
 	const struct profile_module *module = annotation->module;
 	if (!module && annotation->function->language == LOG_LANGUAGE_JAVASCRIPT)
-		return error_with_remedy("record again with node --perf-prof, which gives the lines of optimised code; Node 20 garbles them",
-					 "%s was generated at run time, and its lines were not recorded",
-					 annotation->function->name);
+		return error_with_remedy(
+			"record again with node --perf-prof, which gives the lines of optimised code; Node 20 garbles them",
+			"%s was generated at run time, and its lines were not recorded",
+			annotation->function->name);
 	if (!module)
-		return error_with_remedy("psym report --callers, given the same name, shows who calls it",
-					 "%s was generated at run time: neither its instructions "
-					 "nor their lines were recorded",
-					 annotation->function->name);
+		return error_with_remedy(
+			"psym report --callers, given the same name, shows who calls it",
+			"%s was generated at run time: neither its instructions "
+			"nor their lines were recorded",
+			annotation->function->name);
 	if (module->status.code_path)
 		return NULL;
 	return error_with_remedy("pass a folder that holds the recorded build with --symfs",

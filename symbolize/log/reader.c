@@ -97,7 +97,8 @@ static void link_module(struct log_reader *reader, struct log_module *module)
 	module->slot = (uint32_t)reader->module_data.count;
 	id_table_set(&reader->module_slots, module->id, module->slot);
 	uint64_t start = UINT64_MAX, end = 0;
-	for (const struct log_load *load = module->loads; load < module->loads + module->load_count; load++)
+	for (const struct log_load *load = module->loads; load < module->loads + module->load_count;
+	     load++)
 		if (load->flags & PF_W) {
 			start = MIN(start, load->elf_addr);
 			end = MAX(end, load->elf_addr + load->size);
@@ -165,7 +166,8 @@ static const char *link_stack(struct log_reader *reader, const struct log_stack 
 	return NULL;
 }
 
-static const char *link_sample(struct log_reader *reader, struct log_sample *sample, bool moves_clock)
+static const char *link_sample(struct log_reader *reader, struct log_sample *sample,
+			       bool moves_clock)
 {
 	sample->thread_slot = id_table_get(&reader->thread_slots, sample->thread);
 	if (sample->thread_slot == ID_NONE)
@@ -278,7 +280,8 @@ const struct log_node *log_nodes(const struct log_reader *reader, size_t *count)
 	return reader->nodes.at;
 }
 
-uint32_t log_find_variable(const struct log_reader *reader, uint64_t runtime_addr, uint64_t *elf_addr)
+uint32_t log_find_variable(const struct log_reader *reader, uint64_t runtime_addr,
+			   uint64_t *elf_addr)
 {
 	enum { MOST_SEARCHED = 4096 };
 	size_t count = reader->module_data.count;

@@ -40,7 +40,8 @@ uint64_t log_segment_end_ns(const struct log_reader *reader);
 const struct log_node *log_nodes(const struct log_reader *reader, size_t *count);
 
 /* The slot of the module among whose variables an address lies at present, or LOG_NO_MODULE. */
-uint32_t log_find_variable(const struct log_reader *reader, uint64_t runtime_addr, uint64_t *elf_addr);
+uint32_t log_find_variable(const struct log_reader *reader, uint64_t runtime_addr,
+			   uint64_t *elf_addr);
 
 /* NULL, or the first damage: "cut at byte 4096", "damaged at byte 512: a record has no size". */
 const char *log_damage(const struct log_reader *reader);

@@ -30,9 +30,9 @@ struct sieve;
 struct profile_process {
 	uint32_t pid;
 	const char *comm;
-	const char *command; /* the program; with_arguments, those too, joined by spaces */
+	const char *command;	   /* the program; with_arguments, those too, joined by spaces */
 	struct interned arguments; /* only with_arguments: each ends in NUL */
-	const char *title;	   /* likewise: the steady part of what it wrote over them, or NULL */
+	const char *title; /* likewise: the steady part of what it wrote over them, or NULL */
 	enum log_engine engine;
 	uint16_t machine;
 	uint64_t start_ns, end_ns; /* since the profile's start */
@@ -63,7 +63,7 @@ struct profile_thread {
 	uint64_t weight;   /* of its samples in this profile */
 
 	uint64_t by_activity[LOG_BLOCKED + 1]; /* that weight, without [unattributed] */
-	bool holds_awaited_mutex; /* at some time */
+	bool holds_awaited_mutex;	       /* at some time */
 	bool is_undated; /* it holds [unattributed] time of which the log does not say when */
 };
 
@@ -134,7 +134,7 @@ struct heap_level {
 /* What threads wait for in futex calls, as far as their stacks show. */
 struct lock_kind {
 	const char *name;
-	bool is_exclusive; /* a wait for it is contention, not a wait for work or a result */
+	bool is_exclusive;    /* a wait for it is contention, not a wait for work or a result */
 	bool has_inner_words; /* two, in one aligned group of 8 bytes */
 };
 
@@ -180,8 +180,8 @@ struct coverage {
 struct profile {
 	const char *event; /* "cpu", "wall", "page-faults", ... */
 	enum log_unit unit;
-	uint64_t period;       /* the nominal weight of one sample */
-	uint64_t total_weight; /* of all samples */
+	uint64_t period;	  /* the nominal weight of one sample */
+	uint64_t total_weight;	  /* of all samples */
 	uint64_t inferred_weight; /* of those with a caller that was found from machine code */
 	uint64_t sample_count;
 	uint64_t start_realtime_ns;
@@ -270,7 +270,7 @@ struct profile_options {
 	struct sieve *sieve;	     /* optional */
 	bool totals_only;	     /* leave profile.samples empty, to save memory */
 	enum profile_locks locks;
-	bool with_blocks;	     /* fill profile.blocks */
+	bool with_blocks; /* fill profile.blocks */
 	void (*progress)(const char *stage, uint64_t done, uint64_t total); /* optional */
 };
 

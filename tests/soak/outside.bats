@@ -36,7 +36,7 @@ family_seconds() {
 compare() {
 	local before
 	mkdir -m 777 first second
-	cd first
+	cd first || return
 	"$1" env
 	"$2"
 	background "${AS_USER[@]}" psym record -p "$TARGET" -o ../outside
@@ -47,13 +47,13 @@ compare() {
 	kill "$RECORDER"
 	assert_near "$(wait "$RECORDER" 2>/dev/null; report_field .seconds ../outside)" "$(family_seconds) - $before" 10
 	kill -KILL -- "-$TARGET"
-	cd ../second
+	cd ../second || return
 	"$1" env "LD_PRELOAD=$LIBPSAMP" "PSAMP_DIR=$WORK/inside" PSAMP_ENGINE=perf PSAMP_PAUSED=on
 	"$2"
 	as_user psym start ../inside
 	until has_samples ../inside 2>/dev/null; do "$2"; done
 	kill -KILL -- "-$TARGET"
-	cd ..
+	cd .. || return
 	assert_whole outside
 	assert_agreement
 }

@@ -137,8 +137,8 @@ static struct error *no_such_function(struct probe_file *file, const char *path)
 	for (size_t i = 0; i < all.count; i++)
 		near_offer(&near, all.at[i].name);
 	vector_free(&all);
-	AUTO_FREE char *remedy = near_remedy(
-		&near, "add the file that defines it after the function's name");
+	AUTO_FREE char *remedy =
+		near_remedy(&near, "add the file that defines it after the function's name");
 	return error_with_remedy(remedy, "%s has no function '%s'", path, vars_of);
 }
 

@@ -37,7 +37,8 @@ bool deleted_file_map(struct deleted_file *file, const struct module *module, ui
 	    !is_unlocked(module->start, page_size))
 		return false;
 	file->size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
-	long page = sys(SYS_mremap, header, page_size, page_size, MREMAP_MAYMOVE | KEEP_OLD_MAPPING);
+	long page =
+		sys(SYS_mremap, header, page_size, page_size, MREMAP_MAYMOVE | KEEP_OLD_MAPPING);
 	if (sys_failed(page))
 		return false;
 	file->start = sys(SYS_mremap, page, page_size, file->size, MREMAP_MAYMOVE);

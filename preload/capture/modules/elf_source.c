@@ -53,7 +53,8 @@ const char *elf_section_name(const struct elf_sections *sections, const Elf64_Sh
 
 const Elf64_Shdr *elf_section_named(const struct elf_sections *sections, const char *name)
 {
-	for (const Elf64_Shdr *at = sections->at; at < sections->at + sections->header.e_shnum; at++)
+	for (const Elf64_Shdr *at = sections->at; at < sections->at + sections->header.e_shnum;
+	     at++)
 		if (at->sh_type != SHT_NOBITS && !(at->sh_flags & SHF_COMPRESSED) &&
 		    !strcmp(elf_section_name(sections, at), name))
 			return at;

@@ -109,7 +109,8 @@ void module_set_path(struct module *module, const char *path)
 void module_set_file(struct module *module, int fd, const struct stat *status)
 {
 	if (!module->build_id_size)
-		module->content_hash = elf_source_hash((struct elf_source){.fd = fd}, status->st_size);
+		module->content_hash =
+			elf_source_hash((struct elf_source){.fd = fd}, status->st_size);
 	module->file_size = status->st_size;
 	module->mtime_ns = timespec_ns(status->st_mtim);
 	module->device = status->st_dev;
@@ -123,7 +124,9 @@ int module_reopen(const struct module *module, const char *path)
 	int fd = open_regular(path, &status);
 	if (fd < 0 || (status.st_dev == module->device && status.st_ino == module->inode &&
 		       timespec_ns(status.st_mtim) == module->mtime_ns &&
- (module->build_id_size || module->content_hash == elf_source_hash((struct elf_source){.fd = fd}, status.st_size))))
+		       (module->build_id_size ||
+			module->content_hash ==
+				elf_source_hash((struct elf_source){.fd = fd}, status.st_size))))
 		return fd;
 	sys(SYS_close, fd);
 	return -ESTALE;

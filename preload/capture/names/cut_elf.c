@@ -45,8 +45,8 @@ void cut_elf_choose(struct cut_elf *cut)
 	const Elf64_Ehdr *header = &cut->sections.header;
 	cut->has_symtab = false;
 	cut->size = end_of_headers(header) + header->e_shnum * sizeof(Elf64_Shdr) + ALIGNMENT;
-	for (Elf64_Shdr *section = cut->sections.at + 1; section < cut->sections.at + header->e_shnum;
-	     section++) {
+	for (Elf64_Shdr *section = cut->sections.at + 1;
+	     section < cut->sections.at + header->e_shnum; section++) {
 		cut->has_symtab |= section->sh_type == SHT_SYMTAB;
 		if (is_kept(cut, section))
 			cut->size += MIN(section->sh_size, UINT32_MAX) + ALIGNMENT;
@@ -66,8 +66,8 @@ bool cut_elf_write(struct cut_elf *cut, struct elf_source from, int to)
 	uint64_t end = end_of_headers(header);
 	if (!elf_source_copy(from, header->e_phoff, end - sizeof *header, to, sizeof *header))
 		return false;
-	for (Elf64_Shdr *section = cut->sections.at + 1; section < cut->sections.at + header->e_shnum;
-	     section++) {
+	for (Elf64_Shdr *section = cut->sections.at + 1;
+	     section < cut->sections.at + header->e_shnum; section++) {
 		uint64_t size = section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
 		end = round_up(end, ALIGNMENT);
 		if (size && !elf_source_copy(from, section->sh_offset, size, to, end))

@@ -75,7 +75,8 @@ bool mapped_names_plan(struct cut_elf *cut, const struct module *module)
 	add_symbols(&plan);
 	add_segments(&plan, (const Elf64_Phdr *)header->e_phoff, header->e_phnum);
 	struct code_span eh_frame = fde_listed_entries(module);
-	add_section(&plan, ".eh_frame", SHT_PROGBITS, eh_frame.start, eh_frame.end - eh_frame.start);
+	add_section(&plan, ".eh_frame", SHT_PROGBITS, eh_frame.start,
+		    eh_frame.end - eh_frame.start);
 	header->e_shstrndx = header->e_shnum;
 	Elf64_Shdr *names = add_section(&plan, ".shstrtab", SHT_STRTAB, 0, 0);
 	*names = (Elf64_Shdr){.sh_name = names->sh_name,

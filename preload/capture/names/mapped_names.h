@@ -1,4 +1,5 @@
-/* For a module of our own process whose file is out of reach: the names that the loader has mapped. */
+/* For a module of our own process whose file is out of reach: the names that the loader has mapped.
+ */
 #pragma once
 #include "capture/modules/module.h"
 #include "capture/names/cut_elf.h"

@@ -147,8 +147,7 @@ static void save_module(const struct saver *saver, const struct module *module)
 	FORMAT(name, "%s" SAVED_DEBUG_SUFFIX, key);
 	FORMAT(path, "%s/usr/lib/debug/.build-id/%.*s/%.*s.debug", target->root, 2, key,
 	       2 * module->build_id_size - 2, key + 2);
-	save_file(saver, name,
-		      sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+	save_file(saver, name, sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 static long save_wanted(void *argument)

@@ -105,7 +105,8 @@ static bool read_cie(const struct cfi_section *section, const uint8_t *at, struc
 	instructions->code_unit = read_number(&in, ULEB128);
 	instructions->data_unit = read_number(&in, ULEB128 | SIGNED);
 	instructions->return_column = version == 1 ? read_fixed(&in, 1) : read_number(&in, ULEB128);
-	if (!in.at || id != (section->is_debug ? UINT32_MAX : 0) || (version != 1 && version != 3 && version != 4) ||
+	if (!in.at || id != (section->is_debug ? UINT32_MAX : 0) ||
+	    (version != 1 && version != 3 && version != 4) ||
 	    !read_augmentation(&in, augmentation, cie, function))
 		return false;
 	instructions->common_start = in.at;
@@ -201,7 +202,8 @@ static uint64_t search_header(const struct module *module, uint64_t runtime_addr
 	return low ? module->frame_table + header->rows[low - 1].fde : 0;
 }
 
-static bool read_by_header(const struct module *module, uint64_t runtime_addr, struct cfi_function *function)
+static bool read_by_header(const struct module *module, uint64_t runtime_addr,
+			   struct cfi_function *function)
 {
 	uint64_t fde = search_header(module, runtime_addr);
 	const uint8_t *at = fde ? module_bytes(module, fde, 1) : NULL;

@@ -5,5 +5,6 @@
 #pragma once
 #include "capture/target.h"
 
-/* Gives the module its index for fde_find, if it has such FDEs. Reads its file at the first call. */
+/* Gives the module its index for fde_find, if it has such FDEs. Reads its file at the first call.
+ */
 void fde_index_make(const struct target *target, const struct module *module);

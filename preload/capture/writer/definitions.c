@@ -99,7 +99,8 @@ bool define_process(struct log_writer *writer)
 		if (!define_event(writer, writer->events[i]))
 			return false;
 	writer->events_epoch = writer->epoch;
-	return define_title(writer) && (!writer->target->runtimes || define_runtimes(writer, writer->target->runtimes));
+	return define_title(writer) &&
+	       (!writer->target->runtimes || define_runtimes(writer, writer->target->runtimes));
 }
 
 bool define_module(struct log_writer *writer, struct module *module)

@@ -40,8 +40,9 @@ static void count_lost(struct log_writer *writer, enum log_loss cause, uint64_t 
 	header_publish(writer);
 }
 
-static bool write_sample(struct log_writer *writer, enum log_kind kind, struct writer_thread *thread,
-			 const struct sample *sample, const struct stack *stack)
+static bool write_sample(struct log_writer *writer, enum log_kind kind,
+			 struct writer_thread *thread, const struct sample *sample,
+			 const struct stack *stack)
 {
 	struct record record;
 	uint64_t time_us = writer_time_us(writer, sample->time_ns);
@@ -53,7 +54,8 @@ static bool write_sample(struct log_writer *writer, enum log_kind kind, struct w
 	record_number(&record, thread->id);
 	record_number(&record, zigzag(time_us - thread->time_us));
 	record_number(&record, node);
-	record_number(&record, sample->event->id << 3 | stack->is_inferred * LOG_INFERRED | sample->activity);
+	record_number(&record, sample->event->id << 3 | stack->is_inferred * LOG_INFERRED |
+				       sample->activity);
 	record_number(&record, sample->weight);
 	if (sample->activity == LOG_IN_SYSTEM || sample->activity == LOG_BLOCKED)
 		record_number(&record, sample->cause);
@@ -77,8 +79,9 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 	}
 	if (libunwind_is_missing())
 		writer->header.unwinder = LOG_UNWIND_NO_LIBUNWIND;
-	bool written = write_sample(writer, LOG_SAMPLE, thread, sample, stack) ||
-		       (writer_rotate(writer) && write_sample(writer, LOG_SAMPLE, thread, sample, stack));
+	bool written =
+		write_sample(writer, LOG_SAMPLE, thread, sample, stack) ||
+		(writer_rotate(writer) && write_sample(writer, LOG_SAMPLE, thread, sample, stack));
 	if (!written || writer->lost_while_busy)
 		count_lost(writer, writer->segment.failure, !written);
 	writer_unlock(writer);

@@ -138,7 +138,7 @@ void account_write_wait(struct account *account)
 				   .weight = account->unwritten_ns,
 				   .activity = LOG_BLOCKED,
 				   .cause = account->cause,
-.futex = account->futex});
+				   .futex = account->futex});
 	account->unwritten_ns = 0;
 	if (account->is_waiting)
 		write_delay(account, &account->stack, 0, &account->woken_ns);

@@ -34,7 +34,7 @@ struct account {
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
 	uint64_t signalled_cpu_ns; /* at its latest signal; 0 unless a mutex was contended */
-	atomic_int woken_percent; /* of its recent waits for a CPU; the rest followed preemption */
+	atomic_int woken_percent;  /* of its recent waits for a CPU; the rest followed preemption */
 	_Atomic int64_t preempted_ns; /* in all */
 	_Atomic int64_t unsampled_ns; /* CPU time that no sample has */
 	_Atomic uint64_t queued_ns;   /* waiting for a CPU, to go with the next running stack */

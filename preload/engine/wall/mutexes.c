@@ -19,7 +19,8 @@ enum {
 /* Of pthread_mutex_t, whose layout is ABI. */
 enum { OWNER_OFFSET = 8, USERS_OFFSET = 12 };
 
-/* Only the watcher writes these. Handlers may see a mixture, which the mutex itself then refutes. */
+/* Only the watcher writes these. Handlers may see a mixture, which the mutex itself then refutes.
+ */
 static struct mutex {
 	_Atomic uint64_t address, first_ns, latest_ns; /* when waiters were seen */
 	int likely_owner;
@@ -164,7 +165,8 @@ void mutexes_sample_running(struct account *account, const ucontext_t *context, 
 	bool has_stack = false;
 	for (struct mutex *mutex = mutexes; mutex < mutexes + MOST_MUTEXES; mutex++) {
 		hold.futex = mutex->address;
-		if (!is_current(mutex, now_ns) || !is_held_against_waiters(hold.futex, account->tid))
+		if (!is_current(mutex, now_ns) ||
+		    !is_held_against_waiters(hold.futex, account->tid))
 			continue;
 		if (!has_stack)
 			unwind_context(context, &thread->bounds, &thread->stack);

@@ -1,6 +1,6 @@
 /*
- * Finds out what threads do while they hold a mutex that others wait for. glibc's mutexes name their
- * owner, so a thread that stands still with its id there is certain to hold it.
+ * Finds out what threads do while they hold a mutex that others wait for. glibc's mutexes name
+ * their owner, so a thread that stands still with its id there is certain to hold it.
  */
 #pragma once
 #include "capture/blocked/task_files.h"

@@ -45,8 +45,8 @@ static void begin_wait(struct account *account, const struct observation *observ
 static bool is_same_wait(const struct account *account, const struct observation *observation)
 {
 	const struct stack *stack = observation->stack;
-	return stack && observation->cause == account->cause && observation->futex == account->futex &&
-	       stack->depth == account->stack.depth &&
+	return stack && observation->cause == account->cause &&
+	       observation->futex == account->futex && stack->depth == account->stack.depth &&
 	       !memcmp(stack->frames, account->stack.frames, stack->depth * sizeof *stack->frames);
 }
 

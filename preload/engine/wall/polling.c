@@ -117,7 +117,8 @@ static uint64_t poll_thread(struct account *account, bool must_write)
 		account_observe(account, &observation);
 		if (account->is_waiting && account->stack.frames[0]) {
 			mutexes_renew(account->futex, account->seen_ns);
-			mutexes_sample_blocked(account, account->seen_ns - seen_ns, observation.stack);
+			mutexes_sample_blocked(account, account->seen_ns - seen_ns,
+					       observation.stack);
 		}
 		if (must_write || is_worth_writing(account))
 			account_write_wait(account);

@@ -31,7 +31,7 @@ struct clock_reading {
 
 /* A sample that waits on a futex, or holds one. */
 struct futex_use {
-	uint64_t address; /* as in profile_lock */
+	uint64_t address;	       /* as in profile_lock */
 	uint32_t sample, module, site; /* the last two may be PROFILE_NONE */
 };
 
@@ -76,9 +76,9 @@ struct builder {
 	VECTOR(struct site) sites;
 	struct stack_tree site_nodes;	       /* until naming, with sites in place of frames */
 	VECTOR(struct profile_sample) samples; /* in site_nodes, until naming hands them over */
-	VECTOR(uint32_t) inferred_samples; /* indices into those */
+	VECTOR(uint32_t) inferred_samples;     /* indices into those */
 	VECTOR(struct futex_use) futex_uses;
-	VECTOR(uint64_t) latest_ns;	       /* of each thread's samples */
+	VECTOR(uint64_t) latest_ns; /* of each thread's samples */
 	struct string_pool module_keys, function_keys;
 	struct intmap branches, site_by_key, function_by_code, event_by_name;
 };

@@ -83,7 +83,8 @@ static void keep_sample(struct ingest *ingest, struct profile_sample sample,
 	if (!ingest->builder->keeps_samples)
 		return;
 	if (record->is_inferred)
-		*vector_add(&ingest->builder->inferred_samples) = (uint32_t)ingest->builder->samples.count;
+		*vector_add(&ingest->builder->inferred_samples) =
+			(uint32_t)ingest->builder->samples.count;
 	if (ingest->builder->finds_locks)
 		locks_note_sample(&ingest->stacks, record);
 	*vector_add(&ingest->builder->samples) = sample;

@@ -97,8 +97,8 @@ static void set_filters(struct builder *builder)
 	profile->filtered =
 		builder->filters_threads || builder->filters_time || filters_functions(options);
 	builder->finds_locks = options->locks && !strcmp(profile->event, EVENT_WALL);
-	builder->keeps_samples =
-		!options->totals_only || builder->finds_locks || filters_functions(options) || profile->is_heap;
+	builder->keeps_samples = !options->totals_only || builder->finds_locks ||
+				 filters_functions(options) || profile->is_heap;
 }
 
 static struct error *check_filters(struct builder *builder)

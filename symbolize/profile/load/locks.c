@@ -13,11 +13,13 @@ enum { NEAR = 6, WRAPS = 16 };
 /* The first that fits a stack holds, and for a lock the first that fits any of its stacks. */
 static const struct known_kind {
 	struct lock_kind kind;
-	bool parks; /* each thread waits on a word of its own, whatever the lock */
+	bool parks;   /* each thread waits on a word of its own, whatever the lock */
 	size_t depth; /* in which one of the functions must be */
 	const char *functions[6];
 } kinds[] = {
-	{{"GIL", true, true}, false, WRAPS,
+	{{"GIL", true, true},
+	 false,
+	 WRAPS,
 	 {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread", "PyGILState_Ensure"}},
 	{{"Java monitors", true, false}, true, NEAR, {"ObjectMonitor::[eE]nter*"}},
 	{{"Java locks", true, false}, true, WRAPS, {"java.util.concurrent.locks.*Lock.lock*"}},
@@ -25,7 +27,9 @@ static const struct known_kind {
 	{{"parking_lot locks", true, false}, true, WRAPS, {"*parking_lot::raw_*::lock_*slow*"}},
 	{{"Abseil mutexes", true, false}, true, WRAPS, {"absl::*Mutex::LockSlow(*"}},
 	{{"libc lock", true, false}, false, NEAR, {"*lll_lock_wait_private"}},
-	{{"mutex", true, false}, false, NEAR,
+	{{"mutex", true, false},
+	 false,
+	 NEAR,
 	 {"*lll_lock_wait", "*pthread_mutex_*lock*", "*Mutex*::lock_contended*"}},
 	{{"rwlock", true, true}, false, NEAR, {"*pthread_rwlock_*lock*", "*RwLock*::*_contended*"}},
 	{{"condition", false, true}, false, NEAR, {"*pthread_cond_*wait*", "*Condvar*::wait*"}},
@@ -116,9 +120,11 @@ static struct profile_lock lock_of(const struct builder *builder, const struct f
 static void name_lock(const struct builder *builder, uint32_t site, struct profile_lock *lock)
 {
 	const struct profile *profile = builder->profile;
-	const struct profile_frame *frame = &profile->frames.at[builder->sites.at[site].first_frame];
+	const struct profile_frame *frame =
+		&profile->frames.at[builder->sites.at[site].first_frame];
 	const struct profile_function *variable = &profile->functions.at[frame->function];
-	if (variable->kind != FUNCTION_NAMED || lock->address - frame->code_start >= frame->code_size)
+	if (variable->kind != FUNCTION_NAMED ||
+	    lock->address - frame->code_start >= frame->code_size)
 		return;
 	lock->variable = variable->name;
 	lock->variable_start = frame->code_start;
@@ -138,7 +144,8 @@ void locks_identify(struct builder *builder)
 		const struct known_kind *kind =
 			builder->options->locks == LOCKS_HELD
 				? last_kind
-				: kind_of(profile, profile->samples.at[use->sample].node, &kind_by_node);
+				: kind_of(profile, profile->samples.at[use->sample].node,
+					  &kind_by_node);
 		struct profile_lock fresh = lock_of(builder, use, kind, module_keys);
 		uint32_t *index = intmap_slot(&by_key, fresh.key);
 		if (*index == INTMAP_NONE) {

@@ -156,7 +156,8 @@ static void add_names(struct packer *packer, struct pack_summary *summary)
 struct error *recording_pack(struct recording *recording, const struct profile_options *options,
 			     FILE *out, struct pack_summary *summary)
 {
-	struct packer packer = {recording, options->with_arguments, .symbolizer = symbolizer_new(&recording->search)};
+	struct packer packer = {recording, options->with_arguments,
+				.symbolizer = symbolizer_new(&recording->search)};
 	struct error *error = NULL;
 	*summary = (struct pack_summary){0};
 	for (size_t i = 0; i < recording->logs.count && !error; i++) {

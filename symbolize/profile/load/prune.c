@@ -63,7 +63,8 @@ static void drop_lock_uses(struct profile *profile)
 		for (; next < use.sample; next++)
 			samples_kept += profile->samples.at[next].node != PROFILE_NONE;
 		if (profile->samples.at[use.sample].node != PROFILE_NONE)
-			profile->lock_uses.at[kept++] = (struct lock_use){(uint32_t)samples_kept, use.lock};
+			profile->lock_uses.at[kept++] =
+				(struct lock_use){(uint32_t)samples_kept, use.lock};
 	}
 	profile->lock_uses.count = kept;
 }
@@ -159,7 +160,8 @@ struct error *prune(struct builder *builder)
 		blocks_select(builder);
 	profile->inferred_weight = 0;
 	for (size_t i = 0; i < builder->inferred_samples.count; i++) {
-		const struct profile_sample *sample = &profile->samples.at[builder->inferred_samples.at[i]];
+		const struct profile_sample *sample =
+			&profile->samples.at[builder->inferred_samples.at[i]];
 		profile->inferred_weight += sample->node == PROFILE_NONE ? 0 : sample->weight;
 	}
 	drop_samples(profile);

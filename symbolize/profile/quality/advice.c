@@ -149,8 +149,8 @@ static const char *runtime_remedy(const struct profile *profile)
 		if (has_map)
 			return "give node --perf-prof, which also says when code was replaced";
 		return process_with_flag(profile, LOG_FLAG_OUTSIDE)
-			? "to record it from outside, start node with --perf-basic-prof --interpreted-frames-native-stack"
-			: "start it under psym record, or give node --perf-basic-prof";
+			       ? "to record it from outside, start node with --perf-basic-prof --interpreted-frames-native-stack"
+			       : "start it under psym record, or give node --perf-basic-prof";
 	}
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }

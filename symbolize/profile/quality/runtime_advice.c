@@ -76,10 +76,11 @@ void explain_runtimes(struct profile *profile, uint64_t sampled)
 	if (has_only_interpreter(profile))
 		notices_inform(
 			&profile->notices, "python",
-			error_with_remedy(process_with_flag(profile, LOG_FLAG_OUTSIDE)
- ? "they cannot be read from outside: record without -p, --outside and --kernel, or give Python 3.12 or later -X perf"
- : "start the program with psym record or LD_PRELOAD",
-					  "Python functions show only as the interpreter's own"));
+			error_with_remedy(
+				process_with_flag(profile, LOG_FLAG_OUTSIDE)
+					? "they cannot be read from outside: record without -p, --outside and --kernel, or give Python 3.12 or later -X perf"
+					: "start the program with psym record or LD_PRELOAD",
+				"Python functions show only as the interpreter's own"));
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
 		explain_version(profile, &runtimes[i]);
 		explain_unread(profile, &runtimes[i], sampled);

@@ -26,13 +26,14 @@ static enum wait wait_in(const struct profile_function *function)
 		const char *call;
 		enum wait wait;
 	} calls[] = {
-		{"accept*", PARKS},	 {"wait4", PARKS},	   {"waitid", PARKS},
-		{"pause", PARKS},	 {"rt_sigsuspend", PARKS}, {"rt_sigtimedwait", PARKS},
-		{"*poll", DOZES},	 {"epoll_*wait*", DOZES},  {"*select*", DOZES},
+		{"accept*", PARKS},    {"wait4", PARKS},	 {"waitid", PARKS},
+		{"pause", PARKS},      {"rt_sigsuspend", PARKS}, {"rt_sigtimedwait", PARKS},
+		{"*poll", DOZES},      {"epoll_*wait*", DOZES},	 {"*select*", DOZES},
 		{"*nanosleep", DOZES}, {"io_*getevents", DOZES}, {"io_uring_enter", DOZES},
 	};
 	char call[32];
-	if (function->kind != FUNCTION_PSEUDO || sscanf(function->name, "[syscall %31[^]]", call) != 1)
+	if (function->kind != FUNCTION_PSEUDO ||
+	    sscanf(function->name, "[syscall %31[^]]", call) != 1)
 		return WORKS;
 	for (size_t i = 0; i < COUNT_OF(calls); i++)
 		if (!fnmatch(calls[i].call, call, 0))
@@ -98,7 +99,8 @@ bool *profile_idle_samples(const struct profile *profile)
 	AUTO_FREE uint8_t *waits = sort_samples(profile);
 	AUTO_FREE struct thread_time *times = xcalloc(count, sizeof *times);
 	for (size_t i = 0; i < profile->samples.count; i++)
-		times[profile->samples.at[i].thread].by_wait[waits[i]] += profile->samples.at[i].weight;
+		times[profile->samples.at[i].thread].by_wait[waits[i]] +=
+			profile->samples.at[i].weight;
 	uint64_t longest = 0;
 	for (size_t i = 0; i < count; i++) {
 		times[i].rank = rank_of(profile, &profile->threads.at[i], times[i].by_wait);

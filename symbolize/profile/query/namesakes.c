@@ -12,8 +12,9 @@ struct census {
 static uint32_t *count_of(struct census *census, const struct profile_process *process,
 			  const char *word)
 {
-	uint32_t *count = intmap_slot(&census->counts, pair_key(intern_id(census->pool, process->comm),
-								intern_id(census->pool, word)));
+	uint32_t *count =
+		intmap_slot(&census->counts, pair_key(intern_id(census->pool, process->comm),
+						      intern_id(census->pool, word)));
 	if (*count == INTMAP_NONE)
 		*count = 0;
 	return count;
@@ -56,7 +57,8 @@ static const char *telling_argument(struct census *census, const struct profile_
 	uint64_t best_score = UINT64_MAX;
 	for (const char *word = NULL; (word = next_argument(process, word));) {
 		uint32_t count = *count_of(census, process, word);
-		uint64_t score = pair_key(dullness(word) > 1 ? dullness(word) : 0, 2 * count + !!dullness(word));
+		uint64_t score = pair_key(dullness(word) > 1 ? dullness(word) : 0,
+					  2 * count + !!dullness(word));
 		if (count < namesakes && score < best_score) {
 			best = word;
 			best_score = score;
@@ -84,7 +86,8 @@ const char **profile_distinctions(const struct profile *profile, struct string_p
 	const char **texts = xcalloc(profile->processes.count, sizeof *texts);
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
-		const char *text = process->title ? process->title : telling_argument(&census, process);
+		const char *text =
+			process->title ? process->title : telling_argument(&census, process);
 		texts[i] = text ? without_port(pool, text) : NULL;
 	}
 	intmap_free(&census.counts);

@@ -22,8 +22,9 @@ static uint32_t key_of(struct stack_sums *sums, uint32_t leaf)
 static bool is_new_thread(struct stack_sums *sums, uint64_t place, uint32_t index)
 {
 	const struct profile_thread *thread = &sums->profile->threads.at[index];
-	uint32_t *seen = intmap_slot(&sums->counted_threads,
-				     hash_mix(hash_mix(1, place), pair_key(thread->process, thread->tid)));
+	uint32_t *seen =
+		intmap_slot(&sums->counted_threads,
+			    hash_mix(hash_mix(1, place), pair_key(thread->process, thread->tid)));
 	bool is_new = *seen == INTMAP_NONE;
 	*seen = 0;
 	return is_new;

@@ -31,6 +31,7 @@ void stack_sums_add(struct stack_sums *sums, uint32_t group, const struct profil
 void stack_sums_sort(struct stack_sums *sums);
 
 /* Sorted, with a group for each of profile.locks. */
-struct stack_sums profile_lock_sums(const struct profile *profile, const bool *is_own, size_t depth);
+struct stack_sums profile_lock_sums(const struct profile *profile, const bool *is_own,
+				    size_t depth);
 
 void stack_sums_free(struct stack_sums *sums);

@@ -21,8 +21,9 @@ static bool read_symbol(const struct table *table, const GElf_Sym *symbol, size_
 			struct code_range *out)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
-	bool is_wanted = table->gives_variables ? type == STT_OBJECT && !is_in_code_section(table->file, symbol)
-						: type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+	bool is_wanted = table->gives_variables
+				 ? type == STT_OBJECT && !is_in_code_section(table->file, symbol)
+				 : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
 	if (!is_wanted || symbol->st_shndx == SHN_UNDEF || symbol->st_name >= table->names.size)
 		return false;
 	const char *name = (const char *)table->names.data + symbol->st_name;

@@ -80,8 +80,8 @@ void read_perf_map(struct byte_span content, struct byte_span times, jit_code_li
 	}
 }
 
-static void read_load(struct scanner *in, uint64_t time_ns, struct byte_span lines, jit_code_list *list,
-		      struct intmap *by_index)
+static void read_load(struct scanner *in, uint64_t time_ns, struct byte_span lines,
+		      jit_code_list *list, struct intmap *by_index)
 {
 	struct jit_code code = {.earliest_ns = time_ns, .latest_ns = time_ns};
 	scan_span(in, 16); /* pid, tid, vma */
@@ -182,7 +182,8 @@ void shorten_jitdump(struct byte_span content, byte_writer *out)
 		const char *name = span_string(record.body, LOAD_NAME_OFFSET);
 		if (record.kind == RECORD_LOAD && name) {
 			record.body.size = LOAD_NAME_OFFSET + strlen(name) + 1;
-			if (lines.body.size && v8_label_has_lines(span_from(record.body, LOAD_NAME_OFFSET)))
+			if (lines.body.size &&
+			    v8_label_has_lines(span_from(record.body, LOAD_NAME_OFFSET)))
 				write_record(out, &lines);
 			write_record(out, &record);
 			lines = (struct record){0};

@@ -5,8 +5,8 @@
 struct jit_code {
 	uint64_t runtime_addr, size;
 	uint64_t earliest_ns,
-		latest_ns;     /* it appeared between these; 0 and UINT64_MAX if unknown */
-	struct byte_span name; /* points into the file; empty where code has moved away */
+		latest_ns;	/* it appeared between these; 0 and UINT64_MAX if unknown */
+	struct byte_span name;	/* points into the file; empty where code has moved away */
 	struct byte_span lines; /* the body of a jitdump's debug record, if it can be trusted */
 };
 

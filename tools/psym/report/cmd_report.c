@@ -17,8 +17,10 @@ static const struct flag flags[] = {
 	{"callees", 0, FLAG_SWITCH, &settings.callees, NULL, "what they call"},
 	{"syscalls", 0, FLAG_SWITCH, &settings.syscalls, NULL,
 	 "time by system call and calling stack"},
-	{"locks", 0, FLAG_SWITCH, &settings.locks, NULL, "waits by lock, and what its holder did (needs wall)"},
-	{"idle", 0, FLAG_SWITCH, &settings.idle, NULL, "count the waits of idle threads in the overview of wall"},
+	{"locks", 0, FLAG_SWITCH, &settings.locks, NULL,
+	 "waits by lock, and what its holder did (needs wall)"},
+	{"idle", 0, FLAG_SWITCH, &settings.idle, NULL,
+	 "count the waits of idle threads in the overview of wall"},
 	{"sort", 0, FLAG_STRING, &settings.sort, "KEY",
 	 "order functions by self (default) or total"},
 	{"limit", 'n', FLAG_UINT, &settings.limit, "N",
@@ -85,7 +87,8 @@ static struct profile *load_holders(const struct arguments *arguments)
 
 static void choose_locks(struct profile_options *options)
 {
-	bool is_overview = !(settings.json || settings.callers || settings.callees || settings.syscalls);
+	bool is_overview =
+		!(settings.json || settings.callers || settings.callees || settings.syscalls);
 	options->locks = settings.locks ? LOCKS_NAMED : is_overview ? LOCKS_AWAITED : LOCKS_IGNORED;
 	if (settings.locks && options->event && strcmp(options->event, EVENT_WALL) != 0)
 		usage_error("--locks reads the event wall, not %s", options->event);

@@ -43,11 +43,13 @@ static int busiest_first(const void *left, const void *right)
 static struct group identify(const struct listing *listing, const struct profile_thread *thread,
 			     uint64_t *member)
 {
-	const struct profile_process *process = &listing->report->profile->processes.at[thread->process];
+	const struct profile_process *process =
+		&listing->report->profile->processes.at[thread->process];
 	enum grouping grouping = listing->grouping;
 	if (grouping == BY_PROCESS) {
 		*member = process_key(process);
-		return (struct group){process->comm, listing->details[thread->process], .id = process->pid};
+		return (struct group){process->comm, listing->details[thread->process],
+				      .id = process->pid};
 	}
 	*member = grouping == BY_THREAD ? hash_mix(process_key(process), thread->tid) : 0;
 	return (struct group){.name = grouping == BY_THREAD ? thread->name : thread->label,
@@ -92,17 +94,20 @@ static struct groups gather(const struct listing *listing, enum merging merging)
 	return groups;
 }
 
-static void add_name(struct table *table, const struct group *group, enum grouping grouping, bool is_part)
+static void add_name(struct table *table, const struct group *group, enum grouping grouping,
+		     bool is_part)
 {
 	const char *detail = group->detail;
 	if (is_part)
 		table_cell(table, "  %s", detail ? detail : group->name);
-	else if (detail && !strncmp(detail, group->name, strlen(group->name)) && strchr(detail, ' '))
+	else if (detail && !strncmp(detail, group->name, strlen(group->name)) &&
+		 strchr(detail, ' '))
 		table_cell(table, "%s", detail);
 	else if (detail)
 		table_cell(table, "%s %s", group->name, detail);
 	else
-		table_cell(table, "%s", *group->name || grouping != BY_LABEL ? group->name : "(none)");
+		table_cell(table, "%s",
+			   *group->name || grouping != BY_LABEL ? group->name : "(none)");
 }
 
 static void add_row(struct table *table, const struct listing *listing, const struct group *group,
@@ -129,8 +134,8 @@ static void add_row(struct table *table, const struct listing *listing, const st
 }
 
 /* Below a row of namesakes, the heaviest of those that can be told apart. Returns their number. */
-static size_t add_parts(struct table *table, const struct listing *listing, const struct group *whole,
-		      const struct groups *parts, size_t most)
+static size_t add_parts(struct table *table, const struct listing *listing,
+			const struct group *whole, const struct groups *parts, size_t most)
 {
 	size_t count = 0, rows = 0;
 	for (size_t i = 0; i < parts->count; i++)
@@ -160,7 +165,8 @@ static void print_table(const struct listing *listing, const struct groups *grou
 	table_column(&table, "", COLUMN_NAME);
 	if (listing->grouping != BY_LABEL)
 		table_column(&table, "", COLUMN_ASIDE);
-	struct groups parts = listing->grouping == BY_PROCESS ? gather(listing, MERGE_DETAILS) : (struct groups){0};
+	struct groups parts = listing->grouping == BY_PROCESS ? gather(listing, MERGE_DETAILS)
+							      : (struct groups){0};
 	for (size_t i = 0, room = DETAIL_ROWS; i < groups->count && i < limit; i++) {
 		const struct group *group = &groups->at[i];
 		add_row(&table, listing, group, false);
@@ -178,7 +184,8 @@ static size_t print_grouping(struct listing listing, enum grouping grouping, siz
 {
 	const struct report *report = listing.report;
 	listing.grouping = grouping;
-	size_t limit = side_limit(report, profile_is_wall_time(report->profile) ? WALL_ROWS : STANDARD_ROWS);
+	size_t limit = side_limit(report, profile_is_wall_time(report->profile) ? WALL_ROWS
+										: STANDARD_ROWS);
 	struct groups groups = gather(&listing, MERGE_NONE);
 	size_t members = groups.count;
 	if (members > limit) {

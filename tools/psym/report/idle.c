@@ -47,7 +47,8 @@ struct report *busy_report_new(const struct report *whole)
 	if (!idle)
 		return NULL;
 	struct busy_report *busy = xcalloc(1, sizeof *busy);
-	*busy = (struct busy_report){*whole, *profile, {profile, whole->is_own, .depth = STANDARD_DEPTH}};
+	*busy = (struct busy_report){
+		*whole, *profile, {profile, whole->is_own, .depth = STANDARD_DEPTH}};
 	size_t size = profile->nodes.tallies.count * sizeof(struct node_tally);
 	busy->profile.nodes.tallies.at = memcpy(xmalloc(size), profile->nodes.tallies.at, size);
 	busy->report.profile = &busy->profile;

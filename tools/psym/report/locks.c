@@ -24,7 +24,8 @@ struct locks {
 static struct locks gather(const struct report *report, bool all_frames, size_t depth)
 {
 	const struct profile *profile = report->profile, *holders = report->holders;
-	struct locks locks = {report, profile, holders, .holders_own = profile_own_functions(holders)};
+	struct locks locks = {report, profile, holders,
+			      .holders_own = profile_own_functions(holders)};
 	locks.waits = profile_lock_sums(profile, all_frames ? NULL : report->is_own, depth);
 	locks.holds = profile_lock_sums(holders, all_frames ? NULL : locks.holders_own, depth);
 	for (uint32_t i = 0; i < holders->locks.count; i++)
@@ -65,7 +66,8 @@ static char *variable_name(const struct profile_lock *lock)
 	if (!lock->variable)
 		return NULL;
 	uint64_t offset = lock->address - lock->variable_start;
-	bool is_whole = !offset || (lock->kind->has_inner_words && lock->variable_size <= LARGEST_LOCK_BYTES);
+	bool is_whole = !offset ||
+			(lock->kind->has_inner_words && lock->variable_size <= LARGEST_LOCK_BYTES);
 	return is_whole ? xstrdup(lock->variable) : xformat("%s+%" PRIu64, lock->variable, offset);
 }
 

@@ -108,8 +108,7 @@ void print_next_steps(const struct report *report)
 	AUTO_FREE char *annotated =
 		profile_is_cpu_time(report->profile) ? hottest_name(report, true) : NULL;
 	if (callee)
-		suggest(&list,
-			command_line(report, "psym report --callers --focus", callee, event),
+		suggest(&list, command_line(report, "psym report --callers --focus", callee, event),
 			"who calls it");
 	if (annotated)
 		suggest(&list, command_line(report, "psym annotate", annotated, event),

@@ -112,7 +112,8 @@ void add_stack_cells(struct table *table, const struct profile *profile, const c
 	enum { NAME_COLUMNS = 32 };
 	AUTO_FREE char *text = xstrdup(lead);
 	for (size_t i = 0; i < depth; i++) {
-		AUTO_FREE char *name = shortened_name(profile->functions.at[functions[i]].name,
+		AUTO_FREE char *name =
+			shortened_name(profile->functions.at[functions[i]].name,
 				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
 		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
 		bool wraps = i && width > line_columns(table->out);
@@ -121,12 +122,17 @@ void add_stack_cells(struct table *table, const struct profile *profile, const c
 		for (size_t k = 1; wraps && k < table->columns.count; k++)
 			table_cell(table, "%s", "");
 		AUTO_FREE char *start = text;
-		text = xformat("%s%s%s", wraps ? "   " : start, i ? " <- " : *lead ? " " : "", name);
+		text = xformat("%s%s%s", wraps ? "   " : start,
+			       i       ? " <- "
+			       : *lead ? " "
+				       : "",
+			       name);
 	}
 	table_cell(table, "%s", text);
 }
 
-void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions, size_t depth)
+void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions,
+		 size_t depth)
 {
 	json_begin_array(json, "frames");
 	for (size_t i = 0; i < depth; i++)

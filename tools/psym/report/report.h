@@ -23,10 +23,10 @@ struct report {
 	const struct report_settings *settings;
 	const struct arguments *arguments;
 	const struct profile *profile;
-	const struct profile *live; /* of its allocations, those never freed; else NULL */
+	const struct profile *live;    /* of its allocations, those never freed; else NULL */
 	const struct profile *holders; /* with --locks: of the samples that hold a mutex */
-	uint64_t *idle_by_thread; /* what a busy report has left out; else NULL */
-	struct report *in_language; /* the same with --frames language, if it leads; else NULL */
+	uint64_t *idle_by_thread;      /* what a busy report has left out; else NULL */
+	struct report *in_language;    /* the same with --frames language, if it leads; else NULL */
 	const char *scope; /* for headings, if the profile is only a part of what was read */
 	struct quality quality;
 	struct totals *totals; /* by function */
@@ -84,7 +84,8 @@ void add_stack_cells(struct table *table, const struct profile *profile, const c
 		     const uint32_t *functions, size_t depth, size_t taken);
 
 /* The member "frames". */
-void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions, size_t depth);
+void json_frames(struct json *json, const struct profile *profile, const uint32_t *functions,
+		 size_t depth);
 
 /* The members "name" and "module". */
 void json_function_name(struct json *json, const struct profile *profile, uint32_t function);

@@ -172,7 +172,8 @@ static void print_stacks_without_cfi(const struct report *report)
 	if (inferred < least && gaps < least)
 		return;
 	start_line(report, "Stacks");
-	fprintf(report->out, "%.1f%% inferred from machine code, %.1f%% with a [gap]\n", inferred, gaps);
+	fprintf(report->out, "%.1f%% inferred from machine code, %.1f%% with a [gap]\n", inferred,
+		gaps);
 }
 
 void print_summary(const struct report *report)

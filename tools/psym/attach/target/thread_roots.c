@@ -24,15 +24,19 @@ static uint64_t nearest_return_addr(struct module_view *view, const struct stack
 				    uint64_t sp)
 {
 	uint64_t word;
-	for (uint64_t at = sp; at < sp + FIRST_FRAME_BYTES && stack_memory_read_quickly(memory, at, &word); at += 8) {
-		struct branch call = target_can_read(view->target, word) ? call_returning_to(view, word) : (struct branch){0};
+	for (uint64_t at = sp;
+	     at < sp + FIRST_FRAME_BYTES && stack_memory_read_quickly(memory, at, &word); at += 8) {
+		struct branch call = target_can_read(view->target, word)
+					     ? call_returning_to(view, word)
+					     : (struct branch){0};
 		if (call.target || call.is_indirect)
 			return word;
 	}
 	return 0;
 }
 
-void complete_at_thread_root(struct remote *remote, struct stack_memory *memory, struct stack *stack)
+void complete_at_thread_root(struct remote *remote, struct stack_memory *memory,
+			     struct stack *stack)
 {
 	uint64_t last = stack->frames[stack->depth - 1], sp = stack->sps[stack->depth - 1];
 	const struct module *module = modules_by_id(&remote->target, frame_module_id(last));

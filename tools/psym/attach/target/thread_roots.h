@@ -7,4 +7,5 @@
 #include "psym/attach/target/remote.h"
 
 /* Completes a stack that has got stuck in such code. The walk must have noted each frame's sp. */
-void complete_at_thread_root(struct remote *remote, struct stack_memory *memory, struct stack *stack);
+void complete_at_thread_root(struct remote *remote, struct stack_memory *memory,
+			     struct stack *stack);
