@@ -47,7 +47,7 @@ static inline void record_lost(enum log_loss cause, uint64_t count)
 
 static inline bool record_chores(uint64_t now_ns)
 {
-	title_poll(now_ns);
+	title_poll(&own_log, now_ns);
 	return writer_save_files(&own_log, now_ns);
 }
 

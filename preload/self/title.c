@@ -4,7 +4,6 @@
 
 #include "base/sys.h"
 #include "self/process.h"
-#include "self/record.h"
 
 enum { SHORTEST_GAP_NS = 10 * NS_PER_MS, LONGEST_GAP_MS = 5000, AGE_PER_GAP = 4 };
 
@@ -33,7 +32,7 @@ static bool copy_title(char title[MAX_TITLE])
 	return length;
 }
 
-void title_poll(uint64_t now_ns)
+void title_poll(struct log_writer *writer, uint64_t now_ns)
 {
 	char title[MAX_TITLE];
 	if (now_ns < next_ns)
@@ -42,5 +41,5 @@ void title_poll(uint64_t now_ns)
 	next_ns = now_ns + MIN(MAX(gap_ns, SHORTEST_GAP_NS), (uint64_t)LONGEST_GAP_MS * NS_PER_MS);
 	if (copy_title(title) &&
 	    memcmp(title, process.command, MIN(strlen(title) + 1, MAX_TITLE - 1)))
-		writer_title(&own_log, title);
+		writer_title(writer, title);
 }

@@ -230,7 +230,10 @@ uint32_t jit_names_line(struct jit_names *names, uint64_t runtime_addr, uint64_t
 	const struct source_frame *frame;
 	look_up(&query, &names->dump, time_ns, &frame);
 	const struct node *node = frame && frame->file ? last_before(&query, time_ns) : NULL;
-	return node ? v8_line_at(code_of(&query, node), frame->file, runtime_addr) : 0;
+	const struct jit_code *code = node ? code_of(&query, node) : NULL;
+	return code ? v8_line_at(code->lines, code->runtime_addr, code->size, frame->file,
+				 runtime_addr)
+		    : 0;
 }
 
 void jit_names_inherit(struct jit_names *child, struct jit_names *parent)

@@ -1,5 +1,9 @@
 #include "symbols/jit/v8_lines.h"
 
+#include <string.h>
+
+#include "base/memory.h"
+
 /* V8 adds the size of the header that perf inject puts before the code. */
 enum { ELF_HEADER_BYTES = 0x40, MOST_PADDING = 7 };
 
@@ -23,23 +27,24 @@ static bool names_file(const char *script, const char *file)
  * Some versions write freed memory for a script's name, so the whole table must be well formed.
  * Others change the name one entry late, so an entry counts only if the next is in the file too.
  */
-uint32_t v8_line_at(const struct jit_code *code, const char *file, uint64_t runtime_addr)
+uint32_t v8_line_at(struct byte_span lines, uint64_t start, uint64_t size, const char *file,
+		    uint64_t runtime_addr)
 {
-	struct scanner in = scanner_at(code->lines, 0);
-	if (scan_fixed(&in, 8) != code->runtime_addr)
+	struct scanner in = scanner_at(lines, 0);
+	if (scan_fixed(&in, 8) != start)
 		return 0;
 	uint32_t found = 0, candidate = 0;
 	bool is_in_file = false;
 	for (uint64_t left = scan_fixed(&in, 8); left; left--) {
-		uint64_t offset = scan_fixed(&in, 8) - ELF_HEADER_BYTES - code->runtime_addr;
+		uint64_t offset = scan_fixed(&in, 8) - ELF_HEADER_BYTES - start;
 		uint32_t line = (uint32_t)scan_fixed(&in, 4);
 		scan_fixed(&in, 4); /* the column */
 		const char *script = scan_string(&in);
-		if (!script || offset > code->size)
+		if (!script || offset > size)
 			return 0;
 		if (strcmp(script, "\xff") != 0) /* the same as before */
 			is_in_file = names_file(script, file);
-		bool has_begun = offset <= runtime_addr - code->runtime_addr;
+		bool has_begun = offset <= runtime_addr - start;
 		if (!has_begun && is_in_file && candidate)
 			found = candidate;
 		candidate = has_begun && is_in_file ? line : 0;
