@@ -63,14 +63,16 @@ assert_steps() {
 }
 
 @test "a 50/30/20 split holds on a busy machine, with either engine" {
-	local engine
+	local engine margin
 	for _ in $(seq $(($(nproc) + 1))); do
 		background sh -c 'while :; do :; done'
 	done
 	for engine in auto timer; do
 		record_scenario "PSAMP_ENGINE=$engine" known_costs split
-		assert_share ';half' 47.5 52.5
-		assert_share ';three_tenths' 27.5 32.5
-		assert_share ';fifth' 17.5 22.5
+		# Ticks then fall at random, with a standard error of up to 50 / sqrt(samples) points.
+		margin=$(report_field 'if .processes[0].engine == "perf" then 2.5 else 200 / (.samples | sqrt) end')
+		assert_share ';half' "50 - $margin" "50 + $margin"
+		assert_share ';three_tenths' "30 - $margin" "30 + $margin"
+		assert_share ';fifth' "20 - $margin" "20 + $margin"
 	done
 }

@@ -234,7 +234,7 @@ FRAME static void nested_handler(int number, siginfo_t *info, void *context)
 		REQUIRE(!raise(SIGUSR2));
 	}
 	REQUIRE(number == SIGUSR1 || (char *)context < outer);
-	work(2);
+	work(5); /* longer than the tick that started it */
 	REQUIRE(info->si_signo == number);
 }
 
@@ -247,7 +247,7 @@ FRAME static void handlers_on_altstack(void)
 	handle_on(&stack, nested_handler, SIGUSR1);
 	handle_on(&stack, nested_handler, SIGUSR2);
 	REQUIRE(!timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer));
-	REQUIRE(!timer_settime(timer, 0, &(struct itimerspec){{0, 9000000}, {0, 1}}, NULL));
+	REQUIRE(!timer_settime(timer, 0, &(struct itimerspec){{0, 25000000}, {0, 1}}, NULL));
 	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 400) {
 		double sum = 0;
 		for (volatile int i = 0; i < 1000000; i++)

@@ -3,19 +3,25 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#define FOR_MS(ms)                                                                                 \
+	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + (ms);                            \
+	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+
+/* These ask for their CPU clock all the time, which on a busy machine hides them from most ticks.
+ */
 FRAME static void half(void)
 {
-	compute_ms(12.5);
+	FOR_MS(12.5) count_to(300000);
 }
 
 FRAME static void three_tenths(void)
 {
-	compute_ms(7.5);
+	FOR_MS(7.5) count_to(300000);
 }
 
 FRAME static void fifth(void)
 {
-	compute_ms(5);
+	FOR_MS(5) count_to(300000);
 }
 
 static void split(void)
@@ -26,10 +32,6 @@ static void split(void)
 		fifth();
 	}
 }
-
-#define FOR_MS(ms)                                                                                 \
-	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + (ms);                            \
-	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
 
 FRAME static void reads(void)
 {

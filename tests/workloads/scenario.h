@@ -51,13 +51,20 @@ __attribute__((always_inline)) static inline void count_to(long limit)
 		__asm__ volatile("");
 }
 
-/* Uses this much of the thread's CPU time in the calling function. */
+/*
+ * Uses this much of the thread's CPU time in the calling function. It seldom asks for that clock:
+ * a busy scheduler takes each such call as a chance to preempt, which hides the thread from the
+ * tick.
+ */
 __attribute__((always_inline)) static inline void compute_ms(double ms)
 {
-	double until = milliseconds(CLOCK_THREAD_CPUTIME_ID) + ms;
-	do
-		count_to(300000);
-	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < until);
+	const double until = milliseconds(CLOCK_THREAD_CPUTIME_ID) + ms;
+	do {
+		const double earliest = milliseconds(CLOCK_MONOTONIC) + ms;
+		do
+			count_to(300000);
+		while (milliseconds(CLOCK_MONOTONIC) < earliest);
+	} while ((ms = until - milliseconds(CLOCK_THREAD_CPUTIME_ID)) > 0);
 }
 
 /* What most tests look for in the profile. */
