@@ -42,12 +42,15 @@ KEEP static void take_nap(void)
 	rest(3 * unit);
 }
 
+/* It seldom asks for its CPU clock, for the reason that scenario.h gives. */
 KEEP static void compute(void)
 {
-	for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 4 * unit;
-	     seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-		for (volatile int i = 0; i < 20000; i++) {
-		}
+	const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 4 * unit;
+	for (double left; (left = end - seconds(CLOCK_THREAD_CPUTIME_ID)) > 0;)
+		for (double until = seconds(CLOCK_MONOTONIC) + left;
+		     seconds(CLOCK_MONOTONIC) < until;)
+			for (volatile int i = 0; i < 20000; i++) {
+			}
 }
 
 KEEP static void take_lock(void)

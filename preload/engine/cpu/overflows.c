@@ -1,11 +1,10 @@
 #include "engine/cpu/overflows.h"
 
-#include <link.h>
-
 #include "capture/perf/ring.h"
 #include "capture/runtimes/runtimes.h"
 #include "engine/cpu/batch.h"
 #include "engine/cpu/debt.h"
+#include "self/own_code.h"
 #include "self/record.h"
 
 /* The signal may follow its overflow by a few instructions. */
@@ -14,11 +13,9 @@ enum { LONGEST_SKID_NS = 50000, MOST_THROTTLES = 4 };
 /* Whether the overflow fell into our handler, or the way into and out of it. */
 static bool is_ours(struct thread *thread, const struct registers *registers)
 {
-	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-	uint64_t start = (uint64_t)__ehdr_start;
 	return thread_works_at(thread, registers->sp) ||
 	       (registers->sp - (uint64_t)thread_signal_stack(thread).ss_sp < SIGNAL_STACK_BYTES &&
-		registers->pc - start < (uint64_t)_DYNAMIC - start);
+		is_own_code(registers->pc));
 }
 
 static void charge_copy(struct cpu_sampler *cpu, const struct perf_record *record,

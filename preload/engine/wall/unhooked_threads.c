@@ -5,6 +5,7 @@
 #include "base/sys.h"
 #include "engine/wall/account.h"
 #include "engine/wall/polling.h"
+#include "self/own_code.h"
 #include "self/own_tasks.h"
 
 enum { MAX_UNHOOKED = 1024, TID_BITS = 1 << 18 };
@@ -35,12 +36,14 @@ static bool may_be_hooked(unsigned tid)
 	return false;
 }
 
-/* One that is not blocked may be a worker of the kernel's. */
+/* One that is not blocked may be a worker of the kernel's, and one in our code opens a file for us.
+ */
 static void adopt(int tid)
 {
 	struct task_position position;
 	if (mark_known(tid) || unhooked_count == MAX_UNHOOKED ||
-	    task_read_position(tid, &position) != TASK_BLOCKED || may_be_hooked(tid))
+	    task_read_position(tid, &position) != TASK_BLOCKED || is_own_code(position.pc) ||
+	    may_be_hooked(tid))
 		return;
 	struct thread *thread = threads_take();
 	if (!thread)
