@@ -86,7 +86,7 @@ static void slow_down(struct cpu_sampler *cpu)
 	if (cpu->stint && cpu->throttles < MOST_THROTTLES)
 		cpu->throttles++;
 	cpu->stint = 0;
-	record_lost(LOG_LOST_KERNEL, 1);
+	record_lost(LOG_LOST_THROTTLED, 1);
 }
 
 void overflows_charge(struct cpu_sampler *cpu, const ucontext_t *context, uint64_t now_ns)

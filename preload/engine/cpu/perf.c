@@ -8,7 +8,7 @@
 #include "self/record.h"
 
 enum {
-	/* An event lasts for half as many overflows as the thread has had, within these bounds. */
+	/* An event lasts for twice as many overflows as the thread has had, within these bounds. */
 	LEAST_STINT = 64,
 	MOST_STINT = 4096,
 	LEAST_QUOTA = 8,
@@ -125,7 +125,7 @@ bool cpu_perf_open(struct cpu_sampler *cpu, enum cpu_source source)
 	if (source == SOURCE_TIMER)
 		return true;
 	cpu->period_ns = source == SOURCE_ALARM ? ALARM_NS : varied_period_ns(cpu, source);
-	uint64_t stint = MIN(MAX(cpu->settled_ns / cpu->period_ns / 2, LEAST_STINT), MOST_STINT);
+	uint64_t stint = MIN(MAX(2 * cpu->settled_ns / cpu->period_ns, LEAST_STINT), MOST_STINT);
 	cpu->stint = MIN(stint, signal_quota_per_event() / 2);
 	cpu->source = source;
 	idle_alarms += source == SOURCE_ALARM;

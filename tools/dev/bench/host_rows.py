@@ -89,11 +89,12 @@ def short_process() -> Iterator[Line]:
         blocks = sum(log.stat().st_blocks for log in Path().rglob("*.psamp"))
         return {"ms": float(took.stdout) / 1000, "kb": blocks / 2 / count}
 
-    results = compare(spawn, [p.LEAST, p.PSAMP], 101)
+    results = compare(spawn, [p.LEAST, p.PSAMP, p.PSAMP_TIMER], 101)
     measure = "a process that exits at once"
     yield Line(measure, "bare", results["bare"]["ms"], "ms")
     yield Line(measure, "floor: a library and a file", added(results, p.LEAST.name, "ms"), "ms")
     yield Line(measure, "added by psamp", added(results, "psamp", "ms"), "ms", ("at most", 0.25))
+    yield Line(measure, p.PSAMP_TIMER.name, added(results, p.PSAMP_TIMER.name, "ms"), "ms")
     yield Line(measure, "its log on disk", results["psamp"]["kb"], "KB", ("at most", 4))
 
 
