@@ -95,6 +95,9 @@ struct target {
 	enum step_result (*step_generated)(struct target *target, struct registers *registers,
 					   struct stack_memory *memory, bool interrupted,
 					   struct stack *stack);
+	struct {
+		uint64_t start, size;
+	} runtime_code; /* where step_generated checks a pc itself; may be empty */
 };
 
 /* Frees what capture has mapped for it. */

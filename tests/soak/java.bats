@@ -31,6 +31,16 @@ version_of() {
 	done
 }
 
+@test "so it does with each collector, in the interpreter too" {
+	for java in "$(javas system)" "${JAVAS[-1]}"; do
+		for collector in Serial Parallel G1 Z Shenandoah; do
+			assert_survives_unloading "$java" 1 "-XX:+Use${collector}GC" \
+				-XX:+ExplicitGCInvokesConcurrent -XX:CompileCommand=quiet \
+				'-XX:CompileCommand=exclude,*::top*' || fail "with $collector"
+		done
+	done
+}
+
 @test "no version's ways of calling skip or double a frame" {
 	for java in "${JAVAS[@]}"; do
 		assert_calls_are_in_order "$java" "$(is_short && echo 1 || echo 5)"

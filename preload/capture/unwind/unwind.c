@@ -71,6 +71,11 @@ static bool is_planted_return(struct walk *walk, uint64_t pc)
 	return !call.target && !call.is_indirect && rule_of(walk, pc - 1).kind != RULE_SIGNAL;
 }
 
+static bool is_in_runtime_code(const struct target *target, uint64_t address)
+{
+	return address - target->runtime_code.start < target->runtime_code.size;
+}
+
 /* Finds the frame's module, and whether it is fit to be shown. */
 static bool locate(struct walk *walk, uint64_t address)
 {
@@ -83,7 +88,8 @@ static bool locate(struct walk *walk, uint64_t address)
 		return true;
 	walk->module = NULL;
 	if (walk->view.unsure || frame_kind(address) != FRAME_GENERATED ||
-	    (!walk->interrupted && !stack_memory_can_read(walk->memory, address)))
+	    (!walk->interrupted && !is_in_runtime_code(walk->target, address) &&
+	     !stack_memory_can_read(walk->memory, address)))
 		return false;
 	return walk->stack->has_generated_code = true;
 }

@@ -70,6 +70,15 @@ static bool write_sample(struct log_writer *writer, enum log_kind kind,
 	return true;
 }
 
+/* A runtime whose frames we read leaves none of its generated code unnamed. */
+static bool needs_jit_map(const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (frame_kind(stack->frames[i]) == FRAME_GENERATED)
+			return true;
+	return false;
+}
+
 bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 		   const struct sample *sample, const struct stack *stack)
 {
@@ -85,7 +94,7 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 	if (!written || writer->lost_while_busy)
 		count_lost(writer, writer->segment.failure, !written);
 	writer_unlock(writer);
-	if (stack->has_generated_code && !writer->jit.is_wanted)
+	if (stack->has_generated_code && !writer->jit.is_wanted && needs_jit_map(stack))
 		writer->jit.is_wanted = true;
 	return written;
 }

@@ -20,7 +20,7 @@ struct code_heap {
 
 /* A word of a torn entry spoils its check, so that it needs no lock. */
 struct cached_scope {
-	_Atomic uint64_t check, method_key, line_and_caller;
+	_Atomic uint64_t check, function, line_and_caller;
 };
 
 enum jvm_state { JVM_UNREAD, JVM_BEING_READ, JVM_KNOWN, JVM_UNKNOWN };
@@ -36,6 +36,9 @@ struct hotspot {
 	uint64_t interpreter_size_at; /* the JVM trims it while starting */
 	uint64_t call_stub_return;    /* what Java's outermost frame returns to */
 	struct code_heap heaps[MOST_CODE_HEAPS];
+	/* In our own process, where the JVM never frees them. NULL if they are of no use. */
+	const volatile uint32_t *collection_count;
+	const volatile bool *can_redefine;
 
 	struct cached_scope scopes[SCOPE_CACHE_ENTRIES];
 };
@@ -48,6 +51,8 @@ struct jvm_reader {
 	struct function_table *functions;
 	struct stack_memory *stack;
 	uint64_t interpreter_size;
+	uint64_t epoch;	   /* while it lasts, no class that has run in it is freed; 0 if unknown */
+	bool can_redefine; /* methods may be freed all the same; always so from JDK 23 on */
 	/* In our own process, the kernel is asked about each page once in a walk. */
 	bool reads_directly;
 	uint64_t checked_pages[CHECKED_PAGES];

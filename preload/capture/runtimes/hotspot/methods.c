@@ -77,7 +77,7 @@ __attribute__((noinline)) static uint32_t add_function(struct jvm_reader *reader
 						     .file_size = file.size});
 }
 
-uint32_t method_function(struct jvm_reader *reader, const struct method *method, uint64_t *key)
+uint32_t method_function(struct jvm_reader *reader, const struct method *method)
 {
 	const struct vm_structs *vm = reader->vm;
 	uint64_t pool = method->pool, holder = jvm_word(reader, pool + vm->pool_class);
@@ -89,10 +89,10 @@ uint32_t method_function(struct jvm_reader *reader, const struct method *method,
 				       vm->pool_source_file ? pool + vm->pool_source_file
 							    : holder + vm->class_source_file),
 	};
-	*key = LOG_LANGUAGE_JAVA;
+	uint64_t key = LOG_LANGUAGE_JAVA;
 	for (size_t i = 0; i < SYMBOLS; i++)
-		*key = hash_symbol(reader, *key, symbols[i]);
-	return functions_find(reader->functions, *key) ?: add_function(reader, *key, symbols);
+		key = hash_symbol(reader, key, symbols[i]);
+	return functions_find(reader->functions, key) ?: add_function(reader, key, symbols);
 }
 
 static int32_t signed_number(struct jvm_reader *reader, uint64_t *address)

@@ -10,11 +10,8 @@ struct method {
 /* Fails if what lies there is no Method. */
 bool method_read(struct jvm_reader *reader, uint64_t address, struct method *method);
 
-/*
- * Its id among the functions, or 0. *key is a hash of the names themselves, since any address
- * is reused once a class has been unloaded.
- */
-uint32_t method_function(struct jvm_reader *reader, const struct method *method, uint64_t *key);
+/* Its id among the functions, or 0. It is found by its names, since any address is reused. */
+uint32_t method_function(struct jvm_reader *reader, const struct method *method);
 
 /* 0 if unknown. */
 uint32_t method_line(struct jvm_reader *reader, const struct method *method, int32_t bci);

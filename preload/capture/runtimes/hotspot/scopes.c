@@ -8,7 +8,6 @@ enum { MOST_INLINED = 256 };
 
 /* A scope is named by its offset in the nmethod's stream of them, where 0 is none. */
 struct scope {
-	uint64_t method_key;
 	uint32_t function, line;
 	uint32_t caller;
 	bool is_exact;
@@ -51,7 +50,7 @@ static bool describe(struct jvm_reader *reader, uint64_t address, int32_t bci, s
 	if (!method_read(reader, address, &method))
 		return false;
 	scope->line = bci == INT32_MAX ? 0 : method_line(reader, &method, bci);
-	scope->function = method_function(reader, &method, &scope->method_key);
+	scope->function = method_function(reader, &method);
 	return scope->function;
 }
 
@@ -89,15 +88,19 @@ static uint32_t search_pcs(struct jvm_reader *reader, const struct blob *nmethod
 	return low < count ? jvm_int(reader, found + vm->pc_desc_scope) : 0;
 }
 
+static uint64_t check_of(uint64_t function, uint64_t rest)
+{
+	return hash_mix(function * 0x9e3779b97f4a7c15, rest);
+}
+
 static bool recall(struct jvm_reader *reader, uint64_t key, struct scope *scope)
 {
 	struct cached_scope *entry = &reader->jvm->scopes[key % SCOPE_CACHE_ENTRIES];
-	uint64_t method_key = entry->method_key, rest = entry->line_and_caller;
-	if (entry->check != (hash_mix(method_key, rest) ^ key))
+	uint64_t function = entry->function, rest = entry->line_and_caller;
+	if (entry->check != (check_of(function, rest) ^ key))
 		return false;
-	*scope = (struct scope){method_key, functions_find(reader->functions, method_key),
-				rest >> 32, rest & INT32_MAX, rest >> 31 & 1};
-	return scope->function;
+	*scope = (struct scope){function, rest >> 32, rest & INT32_MAX, rest >> 31 & 1};
+	return functions_is_fresh(reader->functions, function);
 }
 
 static void remember(struct jvm_reader *reader, uint64_t key, const struct scope *scope)
@@ -105,9 +108,9 @@ static void remember(struct jvm_reader *reader, uint64_t key, const struct scope
 	struct cached_scope *entry = &reader->jvm->scopes[key % SCOPE_CACHE_ENTRIES];
 	uint64_t rest =
 		(uint64_t)scope->line << 32 | (uint64_t)scope->is_exact << 31 | scope->caller;
-	atomic_store_explicit(&entry->method_key, scope->method_key, memory_order_relaxed);
+	atomic_store_explicit(&entry->function, scope->function, memory_order_relaxed);
 	atomic_store_explicit(&entry->line_and_caller, rest, memory_order_relaxed);
-	atomic_store_explicit(&entry->check, hash_mix(scope->method_key, rest) ^ key,
+	atomic_store_explicit(&entry->check, check_of(scope->function, rest) ^ key,
 			      memory_order_relaxed);
 }
 
@@ -156,6 +159,53 @@ bool scopes_push_entry(struct jvm_reader *reader, const struct blob *nmethod, st
 		if (!describe(reader, nmethod->method, 0, &scope))
 			return false;
 		remember(reader, key, &scope);
+	}
+	return stack_push(stack, function_frame(scope.function, scope.line), sp);
+}
+
+/* A method keeps its number in its class when that is redefined. */
+static bool name_method(struct jvm_reader *reader, const struct method *method, struct scope *scope)
+{
+	const struct vm_structs *vm = reader->vm;
+	uint64_t key = hash_mix(hash_mix(0, reader->epoch),
+				jvm_word(reader, method->pool + vm->pool_class));
+	key = hash_mix(key, jvm_u16(reader, method->body + vm->body_number));
+	if (reader->epoch && recall(reader, key, scope))
+		return true;
+	scope->function = method_function(reader, method);
+	if (reader->epoch && scope->function)
+		remember(reader, key, scope);
+	return scope->function;
+}
+
+static bool describe_interpreted(struct jvm_reader *reader, const struct interpreted_frame *frame,
+				 struct scope *scope)
+{
+	struct method method;
+	if (!method_read(reader, frame->method, &method) ||
+	    frame->pool_cache != jvm_word(reader, method.pool + reader->vm->pool_cache) ||
+	    !name_method(reader, &method, scope))
+		return false;
+	uint64_t bci = frame->newer_bytecode_at - method.code;
+	if (bci >= method.code_size)
+		bci = frame->bytecode_at - method.code;
+	scope->line = bci < method.code_size ? method_line(reader, &method, (int32_t)bci) : 0;
+	return true;
+}
+
+bool scopes_push_interpreted(struct jvm_reader *reader, const struct interpreted_frame *frame,
+			     struct stack *stack, uint64_t sp)
+{
+	const bool is_cacheable = reader->epoch && !reader->can_redefine;
+	uint64_t key = hash_mix(hash_mix(0, frame->method), frame->pool_cache);
+	key = hash_mix(hash_mix(key, frame->bytecode_at), frame->newer_bytecode_at);
+	key = hash_mix(key, reader->epoch);
+	struct scope scope = {0};
+	if (!is_cacheable || !recall(reader, key, &scope)) {
+		if (!describe_interpreted(reader, frame, &scope))
+			return false;
+		if (is_cacheable)
+			remember(reader, key, &scope);
 	}
 	return stack_push(stack, function_frame(scope.function, scope.line), sp);
 }

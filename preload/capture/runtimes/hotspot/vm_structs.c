@@ -5,7 +5,7 @@
 #include "base/sys.h"
 #include "capture/runtimes/exports.h"
 
-enum { NAME_BYTES = 28, MOST_ENTRIES = 10000 };
+enum { NAME_BYTES = 32, MOST_ENTRIES = 10000 };
 
 #define AT(member) (offsetof(struct vm_structs, member) / sizeof(uint64_t))
 
@@ -27,6 +27,9 @@ static const struct wanted {
 	{AT(interpreter_at), 11, 25, "AbstractInterpreter", "_code"},
 	{AT(queue_start), 11, 25, "StubQueue", "_stub_buffer"},
 	{AT(queue_size), 11, 25, "StubQueue", "_buffer_limit"},
+	{AT(java_heap_at), 0, 0, "Universe", "_collectedHeap"},
+	{AT(collection_count), 0, 0, "CollectedHeap", "_total_collections"},
+	{AT(can_redefine_at), 0, 0, "JvmtiExport", "_can_hotswap_or_post_breakpoint"},
 	{AT(heaps_at), 11, 25, "CodeCache", "_heaps"},
 	{AT(array_data), 11, 25, "GrowableArray<int>", "_data"},
 	{AT(array_length), 11, 11, "GenericGrowableArray", "_len"},
@@ -77,6 +80,7 @@ static const struct wanted {
 	{AT(body_code_size), 11, 25, "ConstMethod", "_code_size"},
 	{AT(body_name), 11, 25, "ConstMethod", "_name_index"},
 	{AT(body_signature), 11, 25, "ConstMethod", "_signature_index"},
+	{AT(body_number), 11, 25, "ConstMethod", "_method_idnum"},
 	{AT(pool_bytes), 11, 25, "ConstantPool", ""},
 	{AT(pool_length), 11, 25, "ConstantPool", "_length"},
 	{AT(pool_cache), 11, 25, "ConstantPool", "_cache"},

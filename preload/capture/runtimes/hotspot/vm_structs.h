@@ -9,6 +9,7 @@ struct vm_structs {
 	uint64_t version_at, patch_level_at, call_stub_return_at;
 	uint64_t flags_at, flag_count_at, flag_bytes, flag_name, flag_address, flag_origin;
 	uint64_t interpreter_at, queue_start, queue_size;
+	uint64_t java_heap_at, collection_count, can_redefine_at; /* these may be missing */
 
 	uint64_t heaps_at, array_data, array_length;
 	uint64_t heap_memory, heap_segment_map, heap_segment_shift;
@@ -23,7 +24,7 @@ struct vm_structs {
 
 	/* A body is a ConstMethod, and a pool a ConstantPool. */
 	uint64_t method_body, body_bytes, body_words, body_pool, body_flags, body_code_size;
-	uint64_t body_name, body_signature;
+	uint64_t body_name, body_signature, body_number;
 	uint64_t pool_bytes, pool_length, pool_cache, pool_class;
 	uint64_t pool_source_file, class_source_file; /* one of them is 0 */
 	uint64_t class_name, symbol_length, symbol_text;

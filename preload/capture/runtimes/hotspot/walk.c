@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "capture/runtimes/hotspot/machine.h"
-#include "capture/runtimes/hotspot/methods.h"
 #include "capture/runtimes/hotspot/scopes.h"
 #include "capture/runtimes/state.h"
 
@@ -34,20 +33,17 @@ struct walk {
 static bool pass_interpreted(struct walk *walk, uint64_t bytecode_at)
 {
 	struct jvm_reader *reader = walk->reader;
-	uint64_t sp = walk->at.sp, fp = walk->at.fp, key;
-	struct method method;
+	uint64_t sp = walk->at.sp, fp = walk->at.fp;
 	if (walk->is_deoptimizing ||
-	    fp + 8 * (int64_t)hotspot_machine.slot_lowest - sp > LARGEST_FRAME ||
-	    !method_read(reader, stack_slot(reader, fp, SLOT_METHOD), &method) ||
-	    stack_slot(reader, fp, hotspot_machine.slot_pool_cache) !=
-		    jvm_word(reader, method.pool + reader->vm->pool_cache))
+	    fp + 8 * (int64_t)hotspot_machine.slot_lowest - sp > LARGEST_FRAME)
 		return false;
-	if (bytecode_at - method.code >= method.code_size)
-		bytecode_at = stack_slot(reader, fp, hotspot_machine.slot_bytecode);
-	uint64_t bci = bytecode_at - method.code;
-	uint32_t function = method_function(reader, &method, &key);
-	uint32_t line = bci < method.code_size ? method_line(reader, &method, (int32_t)bci) : 0;
-	if (!function || !stack_push(walk->stack, function_frame(function, line), sp))
+	const struct interpreted_frame frame = {
+		.method = stack_slot(reader, fp, SLOT_METHOD),
+		.pool_cache = stack_slot(reader, fp, hotspot_machine.slot_pool_cache),
+		.bytecode_at = stack_slot(reader, fp, hotspot_machine.slot_bytecode),
+		.newer_bytecode_at = bytecode_at,
+	};
+	if (!scopes_push_interpreted(reader, &frame, walk->stack, sp))
 		return false;
 	walk->at = caller_below(reader, fp + 16);
 	walk->at.sp = stack_slot(reader, fp, SLOT_CALLER_SP);
