@@ -17,6 +17,15 @@ static void drain(struct collector *collector)
 		    &collector->pending);
 }
 
+/* A wake-up by the kernel costs the target an interrupt, so we mostly come before it is due. */
+static struct timespec time_to_fill_quarter(const struct collector *collector)
+{
+	uint64_t samples =
+		collector->set->rings.at[0].size / 4 / collector->attr->sample_stack_user;
+	uint64_t ns = samples * collector->attr->sample_period;
+	return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
 static void *collect(void *argument)
 {
 	struct collector *collector = argument;
@@ -25,8 +34,9 @@ static void *collect(void *argument)
 	for (size_t i = 0; i < count; i++)
 		waits[i] = (struct pollfd){collector->set->rings.at[i].fd, POLLIN, 0};
 	waits[count] = (struct pollfd){collector->stop_fd, POLLIN, 0};
+	const struct timespec patience = time_to_fill_quarter(collector);
 	while (!waits[count].revents) {
-		poll(waits, count + 1, -1);
+		ppoll(waits, count + 1, &patience, NULL);
 		pthread_mutex_lock(&collector->lock);
 		if (collector->pending.size < MOST_PENDING_BYTES)
 			drain(collector);

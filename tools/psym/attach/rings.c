@@ -83,7 +83,7 @@ static int map_all(struct ring_set *set, const cpu_list *cpus, size_t size, bool
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.watermark = 1,
-		.wakeup_watermark = wakes_at_each ? 1 : (uint32_t)size / 4,
+		.wakeup_watermark = wakes_at_each ? 1 : (uint32_t)size / 4 * 3,
 	};
 	int error = 0;
 	for (size_t i = 0; i < cpus->count && !error; i++) {
