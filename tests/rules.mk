@@ -16,9 +16,12 @@ LAUNCHERS := $(call built_from,tests/support/*.c)
 WORKLOAD_FLAGS = -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra $(WARNINGS_FAIL) \
 	-Ipreload -MMD -MP -MF $@.d
 
-.PHONY: test test-programs soak
+.PHONY: test test-quick test-programs soak
 test:
 	@tools/dev/test $(T)
+
+test-quick:
+	@tools/dev/test --quick
 
 soak:
 	@tools/dev/setup build test soak $(if $(filter short,$(SOAK)),,long-soak)
