@@ -34,7 +34,7 @@ static long walk_with_psamp(const ucontext_t *context)
 	static struct stack stack;
 	static struct stack_bounds bounds;
 	bounds.top = (uint64_t)__libc_stack_end;
-	unwind_context(context, &bounds, &stack);
+	unwind_interrupted(&own_target, context, &bounds, &stack);
 	return (long)stack.depth;
 }
 
