@@ -98,7 +98,8 @@ struct own_caller *profile_own_callers(const struct profile *profile, const bool
 		if (!node_self(profile, i).weight || nearest[i] == PROFILE_NONE)
 			continue;
 		uint32_t callee = charged_function(profile, i);
-		if (is_own[callee])
+		/* A caller without a name would tell nobody anything. */
+		if (is_own[callee] || profile->functions.at[nearest[i]].kind == FUNCTION_UNNAMED)
 			continue;
 		uint32_t *pair = intmap_slot(&pairs, pair_key(callee, nearest[i]));
 		if (!weights.count || *pair == INTMAP_NONE) {
