@@ -139,22 +139,32 @@ poke() {
 	assert_equal "$(psym dump --headers --json | jq .pid)" 42
 }
 
-# Totals by event, and by function of the kept recording's own program: libc differs by machine.
+# kept_totals FOLDER EVENT...: by event, and by function of the recording's own programs, since libc
+# differs by machine.
 # shellcheck disable=SC2016 # $unit is jq's
 kept_totals() {
-	for event in cpu page-faults alloc alloc-live wall; do
+	for event in "${@:2}"; do
 		report_field '.unit as $unit | "\(.event): \(.samples) samples, \(.[$unit]) \($unit)",
-			(.functions | map(select(.module == "kept")) | sort_by(.name)[] |
+			(.functions | map(select(.module == "kept" or .language == "python")) | sort_by(.name, .total_seconds)[] |
 				"  \(.name) \(.["total_" + $unit])")' \
-			--all-runs -e "$event" "$ROOT/tests/data/version1"
+			--all-runs -e "$event" "$1"
 	done
 }
 
 @test "a kept recording of format 1 still gives the same figures" {
-	diff "$ROOT/tests/data/version1.txt" <(kept_totals)
+	diff "$ROOT/tests/data/version1.txt" <(kept_totals "$ROOT/tests/data/version1" cpu page-faults alloc alloc-live wall)
 	assert_report '[.threads[].label] | unique == ["", "helping"]' --run f307 "$ROOT/tests/data/version1"
 	assert_report 'all(.processes[]; .damage == null) and any(.notices[]; .code == "rotated")' \
 		"$ROOT/tests/data/version1"
+}
+
+# It is of workloads/locks.c with cpu and wall, of Python, and of Perl with a title.
+@test "so does one of format 2" {
+	local kept=$ROOT/tests/data/version2
+	diff "$kept.txt" <(kept_totals "$kept" cpu wall)
+	assert_report '[.processes[] | .damage, .title] | unique == [null, "kept: titled"]' --all-runs "$kept"
+	assert_report '.locks[] | select(.variable == "ledger_lock") | .seconds == 0.816214 and .held_seconds == 0.794986' \
+		--locks --all-runs "$kept"
 }
 
 @test "a recording that is named beside its pack gets a warning" {

@@ -43,7 +43,7 @@ fuzz: $(BUILD)/fuzz/fuzz_log $(BUILD)/tests/support/write_logs $(BUILD)/tests/su
 	@rm -r $(FUZZ_CORPUS)/symbols
 	@$< -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_total_time=$(FUZZ_SECONDS) -max_len=4096 \
 		-timeout=60 -malloc_limit_mb=64 -verbosity=0 -print_final_stats=1 \
-		-artifact_prefix=$(dir $(FUZZ_CORPUS)) $(FUZZ_CORPUS) tests/data/version1 \
+		-artifact_prefix=$(dir $(FUZZ_CORPUS)) $(FUZZ_CORPUS) tests/data/version1 tests/data/version2 \
 		2>$(FUZZ_CORPUS).log || { cat $(FUZZ_CORPUS).log; false; }
 	@grep ^stat $(FUZZ_CORPUS).log
 
