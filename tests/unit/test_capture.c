@@ -107,7 +107,6 @@ static void add_mapping(void *context, const struct mapping *mapping)
 		return;
 	assert_int_equal(fstat(fd, &status), 0);
 	const uint8_t *file = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
 	const Elf64_Phdr *headers = (const Elf64_Phdr *)(file + header->e_phoff), *code = headers;
 	while (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
@@ -117,7 +116,8 @@ static void add_mapping(void *context, const struct mapping *mapping)
 			mapping->start - (code->p_vaddr & -target->page_size), target->page_size,
 			file, status.st_size);
 	module_set_path(module, mapping->path);
-	module_set_file(module, &status);
+	module_set_file(module, fd, &status);
+	close(fd);
 	module->permanent = true;
 	module_table_set_loaded(&target->modules, module, true);
 }
