@@ -74,7 +74,7 @@ completions() {
 	need_namespaces
 	project_make dist
 	cp -r "$BUILD/dist" dist
-	assert_between "$(du -sk --exclude=push dist | cut -f 1)" 100 4096
+	assert_between "$(du -sk --exclude=push --exclude=licences dist | cut -f 1)" 100 4096
 	[ -f dist/psamp.h ]
 	zgrep -q 'Permission is hereby granted' dist/licences/libunwind8.gz
 

@@ -51,6 +51,7 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 		.arguments = arguments,
 		.profile = profile,
 		.live = profile,
+		.holders = profile,
 		.quality = profile_assess(profile),
 	};
 	report_prepare(&report);
@@ -64,7 +65,12 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	print_hottest_path(&report);
 	print_calls(&report, true);
 	print_values(&report);
-	print_groups(&report);
+	print_locks(&report);
+	struct report *busy = busy_report_new(&report);
+	if (busy)
+		print_idle_waits(busy);
+	print_groups(&report, busy ? busy->idle_by_thread : NULL);
+	busy_report_free(busy);
 	print_next_steps(&report);
 	print_json(&report);
 	folded_write(out, profile);
@@ -86,6 +92,8 @@ static struct profile_options options_in(const uint8_t *data, size_t size)
 		.threads = bits & 16 ? names : NULL,
 		.from_ns = bits & 32 ? 2000000 : 0,
 		.to_ns = bits & 64 ? 9000000 : 0,
+		.locks = (bits & 131) == 129 ? LOCKS_HELD : LOCKS_NAMED,
+		.with_arguments = true,
 		.names = bits & 128 ? name_cache_new() : NULL,
 	};
 }
