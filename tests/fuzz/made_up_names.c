@@ -58,6 +58,11 @@ const struct source_frame *jit_names_find(struct jit_names *names, uint64_t runt
 	return index < 6 ? &frames[index] : NULL;
 }
 
+uint32_t jit_names_line(struct jit_names *names, uint64_t runtime_addr, uint64_t time_ns)
+{
+	return runtime_addr % 3;
+}
+
 bool is_pack(const char *path)
 {
 	return false;

@@ -87,6 +87,7 @@ spy_share() {
 }
 
 @test "shares agree with py-spy's within 3 points" {
+	! is_short || does_not_apply "py-spy's own shares are off by more on a busy machine"
 	spy=$CONDA/py-spy/bin/py-spy
 	needs "$spy"
 	record_python /usr/bin/python3 shares.py 4 >/dev/null

@@ -1,17 +1,22 @@
 #!/usr/bin/env bats
-# Servers under load, unprivileged, with perf events allowed and refused. perf watches the same
-# processes at the same time, and is the judge of where their user time goes.
+# Servers under load, unprivileged, with perf events allowed and refused. perf watches at the same
+# time, and is the judge of which function uses their time or makes the kernel use it.
+#
+# Runs alone: docs/limits.md says what the timer engine loses beside others that want the processors.
 
 load soak
 
 POSTGRES_BIN=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)
 CPU_SECONDS=$(is_short && echo 8 || echo 40)
 
-# serve CONFIGURATION CMD...: starts CMD under both profilers. Only CMD has the configuration.
+# serve CONFIGURATION CMD...: starts CMD under both profilers. Only CMD has the configuration. perf
+# samples each processor, since a task's own event fires too often just after a wake-up.
 serve() {
 	perf_allowed || skip "perf events are refused here"
-	background "${AS_USER[@]}" perf record -q -B -N -m 32 -e cpu-clock:u -F 499 -o perf.data -- \
-		"$1" env "PSAMP_DIR=$WORK/psamp.data" "LD_PRELOAD=$LIBPSAMP" "${@:2}" >server.log 2>&1
+	((EUID == 0)) || skip "needs root"
+	background perf record -q -B -N -a -g --user-callchains -e cpu-clock -F 499 -o perf.data -- \
+		"${AS_USER[@]}" "$1" env "PSAMP_DIR=$WORK/psamp.data" "LD_PRELOAD=$LIBPSAMP" "${@:2}" \
+		>server.log 2>&1
 }
 
 # load_with CMD...: repeats CMD until the server has worked enough, however busy this machine is.
@@ -21,24 +26,34 @@ load_with() {
 	done
 }
 
-# Each prints lines "SAMPLES FUNCTION" for user mode. Our samples differ in weight, and are taken to
-# be no closer than ticks.
+# Each prints lines "SAMPLES FUNCTION" for the innermost function in user mode. Our samples differ in
+# weight, and are taken to be no closer than ticks.
 leaves_by_perf() {
-	perf script -f -i perf.data -F ip,sym,dso |
-		awk '$NF !~ /libpsamp/ { sub(/@.*/, "", $2); print 1, $2 }'
+	perf script -f -i perf.data -F ip,sym,dso --max-stack 1 --no-inline \
+		--pid "$(report_field '[.processes[].pid] | unique | join(",")')" |
+		awk 'NF && $NF !~ /libpsamp/ { sub(/@.*/, "", $2); sub(/^__vdso_/, "", $2); print 1, $2 }'
 }
 
 leaves_by_psamp() {
 	local us_each
 	us_each=$(report_field '[4000, 1e6 * .seconds / .samples] | max')
-	psym export --format folded --names-only | awk -F';' -v each="$us_each" '!/\[(system|unattributed)\]/ {
-		words = split($NF, word, " "); sub(/@.*/, "", word[1]); print word[words] / each, word[1] }'
+	psym export --format folded --names-only | awk -v each="$us_each" '!/^\[unattributed\]/ {
+		weight = $NF; sub(/(;\[system\].*)? [0-9]+$/, ""); sub(/.*;/, ""); sub(/[@ ].*/, ""); sub(/^__vdso_/, "")
+		print weight / each, $0 }'
+}
+
+# The two choose differently among the aliases of libc's functions.
+with_one_name_each() {
+	local id
+	id=$(readelf -n "$(gcc -print-file-name=libc.so.6)" | sed -n 's/.*Build ID: //p')
+	awk 'NR == FNR { sub(/@.*/, "", $3); if (!($1 in first)) first[$1] = $3; name[$3] = first[$1]; next }
+		{ print $1, ($2 in name) ? name[$2] : $2 }' <(nm --defined-only "/usr/lib/debug/.build-id/${id::2}/${id:2}.debug") -
 }
 
 # perf's ten hottest functions have the same shares for us, within four standard errors.
 assert_agrees_with_perf() {
-	leaves_by_perf >perf.txt
-	leaves_by_psamp >psamp.txt
+	leaves_by_perf | with_one_name_each >perf.txt
+	leaves_by_psamp | with_one_name_each >psamp.txt
 	/usr/bin/python3 "$PROGRAMS/compare_shares.py" perf.txt psamp.txt >shares.txt ||
 		fail "$(<shares.txt)"
 	tally "$(tail -n 1 shares.txt)"
