@@ -7,7 +7,7 @@
 load soak
 
 POSTGRES_BIN=$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -n 1)
-CPU_SECONDS=$(is_short && echo 8 || echo 40)
+CPU_SECONDS=$(is_short && echo 16 || echo 40)
 
 # serve CONFIGURATION CMD...: starts CMD under both profilers. Only CMD has the configuration. perf
 # samples each processor, since a task's own event fires too often just after a wake-up.

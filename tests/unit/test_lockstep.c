@@ -116,9 +116,38 @@ static void so_is_one_that_is_often_held_up_and_catches_up(void **state)
 				 (struct tick_interval){++tick, 1, TICK_NS - random() % 900000,
 							TICK_NS, is_held_up},
 				 HZ);
-		judged += lockstep_verdict(&lockstep) == LOCKSTEP_PRESENT;
+		/* By then it has kept its rhythm for half a second. */
+		judged += round > 150 && lockstep_verdict(&lockstep) == LOCKSTEP_PRESENT;
 	}
-	assert_in_range(judged, 450, 500);
+	assert_int_equal(judged, 350);
+}
+
+static void a_server_that_keeps_a_rhythm_briefly_and_is_then_preempted_is_not(void **state)
+{
+	(void)state;
+	struct lockstep lockstep = {0};
+	uint64_t tick = 0;
+	for (int i = 0; i < 100; i++) {
+		uint64_t ticks = i < 60 ? 1 : 4, sleeps = i < 60 ? 4 : 15;
+		lockstep_observe(
+			&lockstep,
+			(struct tick_interval){tick += ticks, sleeps, TICK_NS, TICK_NS, true}, HZ);
+		assert_int_not_equal(lockstep_verdict(&lockstep), LOCKSTEP_PRESENT);
+	}
+}
+
+static void nor_is_one_that_hardly_ever_leaves_its_processor(void **state)
+{
+	(void)state;
+	struct lockstep lockstep = {0};
+	srandom(1);
+	for (uint64_t tick = 1; tick < RUN_TICKS; tick++) {
+		lockstep_observe(&lockstep,
+				 (struct tick_interval){tick, random() % 3,
+							TICK_NS - random() % 20000, TICK_NS, true},
+				 HZ);
+		assert_int_not_equal(lockstep_verdict(&lockstep), LOCKSTEP_PRESENT);
+	}
 }
 
 static void a_loop_that_drifts_through_the_tick_is_not(void **state)
@@ -151,6 +180,8 @@ int main(void)
 		cmocka_unit_test(so_is_one_that_often_wakes_late),
 		cmocka_unit_test(so_is_one_whose_bursts_a_busy_scheduler_starts_at_the_tick),
 		cmocka_unit_test(so_is_one_that_is_often_held_up_and_catches_up),
+		cmocka_unit_test(a_server_that_keeps_a_rhythm_briefly_and_is_then_preempted_is_not),
+		cmocka_unit_test(nor_is_one_that_hardly_ever_leaves_its_processor),
 		cmocka_unit_test(a_loop_that_drifts_through_the_tick_is_not),
 		cmocka_unit_test(a_server_that_wakes_at_random_is_shown_not_to_be),
 	};

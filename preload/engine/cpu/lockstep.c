@@ -48,10 +48,13 @@ static void follow_rhythm(struct lockstep *lockstep, struct tick_interval interv
 	} else if (lockstep->beats >= LEAST_FORGIVEN &&
 		   (interval.was_preempted || was_long_burst) &&
 		   interval.sleeps <= 4 * (uint64_t)lockstep->rhythm_sleeps) {
-		/* The scheduler made it late. A loop that drifts has far more sleeps in its gaps.
+		/*
+		 * The scheduler made it late: a loop that drifts has far more sleeps in its gaps.
+		 * That neither breaks the rhythm nor counts for it.
 		 */
 		lockstep->drift = 0;
 		lockstep->beats--;
+		lockstep->rhythm_began += ticks;
 	} else if (!lockstep->beats || ++lockstep->missed_beats > MOST_MISSED_BEATS) {
 		lockstep->rhythm_ticks = MIN(ticks, UINT32_MAX);
 		lockstep->rhythm_sleeps = MIN(interval.sleeps, UINT32_MAX);
@@ -122,7 +125,7 @@ void lockstep_observe(struct lockstep *lockstep, struct tick_interval interval,
 	if (ticks > met_ticks && !interval.was_preempted)
 		find_peaks(&lockstep->cycles, interval.tick, ticks_per_second);
 	lockstep->repeating -= lockstep->repeating > 0;
-	if (interval.was_preempted && interval.sleeps == 1)
+	if (ticks > met_ticks && interval.was_preempted && interval.sleeps == 1)
 		find_repeats(lockstep, interval.ran_ns);
 	lockstep->latest_tick = interval.tick;
 	lockstep->intervals++;
