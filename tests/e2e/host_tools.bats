@@ -16,7 +16,8 @@ load ../support/common
 
 @test "SBCL, which checks its signal mask, runs and is sampled" {
 	as_user psym record -- sbcl --non-interactive --no-userinit --eval \
-		'(loop while (< (get-internal-run-time) internal-time-units-per-second) do (make-list 999))'
+		'(loop while (< (get-internal-run-time) internal-time-units-per-second)
+			do (dotimes (i 100) (make-list 999)))'
 	assert_report '.samples > 200'
-	assert_share unattributed 0 15
+	assert_share unattributed 0 15 --ignore '[system time in step with the tick]'
 }

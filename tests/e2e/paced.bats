@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Programs that sleep and wake by the clock get right numbers or none, never wrong ones.
+#
+# Runs alone: each test says whether the machine is busy.
 
 load ../support/common
 load ../support/scenario
@@ -62,11 +64,24 @@ assert_steps() {
 	assert_share ';run_rounds' 90 100
 }
 
-@test "a 50/30/20 split holds on a busy machine, with either engine" {
-	local engine margin
+keep_machine_busy() {
 	for _ in $(seq $(($(nproc) + 1))); do
 		background sh -c 'while :; do :; done'
 	done
+}
+
+@test "on a busy machine no step of that server gets too much, and with perf events each gets its share" {
+	keep_machine_busy
+	LAUNCHER=deny_perf record_scenario paced at_random
+	assert_steps 0 145
+	perf_allowed || skip "perf events are refused here"
+	record_scenario paced at_random
+	assert_steps 70 130
+}
+
+@test "a 50/30/20 split holds on a busy machine, with either engine" {
+	local engine margin
+	keep_machine_busy
 	for engine in auto timer; do
 		record_scenario "PSAMP_ENGINE=$engine" known_costs split
 		# Ticks then fall at random, with a standard error of up to 50 / sqrt(samples) points.

@@ -58,7 +58,7 @@ FRAME static void *fills_stack(void *unused)
 {
 	volatile char buffer[1024];
 	buffer[0] = 0;
-	work(3 + buffer[0]);
+	work(15 + buffer[0]);
 	return unused;
 }
 
@@ -69,7 +69,7 @@ FRAME static void smallest_stacks(void)
 	pthread_attr_t attributes;
 	REQUIRE(!pthread_attr_init(&attributes) &&
 		!pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN));
-	for (int i = 0; i < 80; i++)
+	for (int i = 0; i < 20; i++)
 		REQUIRE(!pthread_create(&thread, &attributes, fills_stack, NULL) &&
 			!pthread_join(thread, NULL));
 }

@@ -27,10 +27,10 @@ struct flag {
 };
 
 enum command_traits {
-	TAKES_FILTERS = 1 << 0, /* --event, --run, --pid, --focus, --from and their kin */
-	TAKES_SYMBOLS = 1 << 1, /* --symfs, --debug-dir, --names-only */
-	TAKES_RUNS = 1 << 2,	/* of the filters, only --run and --all-runs */
-	RUNS_PROGRAM = 1 << 3,	/* flags end at the first operand; SIGPIPE is left alone */
+	TAKES_FILTERS = 1 << 0,	 /* --event, --run, --pid, --focus, --from and their kin */
+	TAKES_SYMBOLS = 1 << 1,	 /* --symfs, --debug-dir, --names-only */
+	TAKES_RUNS = 1 << 2,	 /* of the filters, only --run and --all-runs */
+	RUNS_PROGRAM = 1 << 3,	 /* flags end at the first operand; SIGPIPE is left alone */
 	WRITES_COMMAND = 1 << 4, /* --arguments */
 	READS_PROFILE = TAKES_FILTERS | TAKES_SYMBOLS,
 };

@@ -95,7 +95,7 @@ static bool name_anew(struct cpython_reader *reader, const struct cpython_frame 
 		      uint64_t code_addr, uint64_t instruction, uint64_t *named)
 {
 	const struct cpython_layout *layout = reader->layout;
-	_Alignas(8) uint8_t code[PY_MOST_CODE_HEAD];
+	_Alignas(8) uint8_t code[PY_MOST_CODE_HEAD] = {0};
 	if (code_addr & 7 || !runtime_read(reader->memory, code_addr, code, layout->code_size) ||
 	    !cpython_is_instance(reader, code, reader->python->code_type) ||
 	    !cpython_is_alive(code))

@@ -32,7 +32,7 @@ static inline bool runtime_read(struct runtime_memory *memory, uint64_t address,
 		return true;
 	if (memory->fetch)
 		return memory->fetch(memory->source, address, buffer, size);
-	if (!runtime_page_is_readable(memory, address) ||
+	if (!address || !runtime_page_is_readable(memory, address) ||
 	    !runtime_page_is_readable(memory, address + size - 1))
 		return false;
 	memcpy(buffer, (const void *)address, size);

@@ -24,14 +24,16 @@ static void count_ticks(struct lockstep *lockstep, struct tick_interval interval
 	/* Chance does not explain this, and what was known before no longer holds. */
 	if (interval.ran_ns > LONGEST_GAP * interval.met_ns &&
 	    lockstep->ran_ns < 2 * lockstep->met_ns)
-		lockstep->ran_ns = lockstep->met_ns = lockstep->weight = 0;
+		lockstep->ran_ns = lockstep->met_ns = lockstep->sleeps = lockstep->weight = 0;
 	if (lockstep->weight == FULL_WEIGHT) {
 		lockstep->ran_ns /= 2;
 		lockstep->met_ns /= 2;
+		lockstep->sleeps /= 2;
 		lockstep->weight /= 2;
 	}
 	lockstep->ran_ns += MIN(interval.ran_ns, LONGEST_GAP * interval.met_ns);
 	lockstep->met_ns += interval.met_ns;
+	lockstep->sleeps += interval.sleeps;
 	lockstep->weight++;
 }
 
@@ -116,6 +118,7 @@ void lockstep_observe(struct lockstep *lockstep, struct tick_interval interval,
 			*lockstep = (struct lockstep){.intervals = lockstep->intervals};
 		return;
 	}
+	lockstep->tick_ns = NS_PER_S / ticks_per_second;
 	count_ticks(lockstep, interval);
 	follow_rhythm(lockstep, interval, ticks_per_second);
 	lockstep->awake_ticks = 0;
@@ -139,6 +142,18 @@ static bool differs_by(const struct lockstep *lockstep, double deviations)
 	return share * share * lockstep->weight > deviations * deviations;
 }
 
+/*
+ * A busy scheduler starts threads just after the tick, so too few ticks are the weaker sign. But if
+ * bursts are a little shorter than a tick, those that it does meet are then met mostly at their
+ * end.
+ */
+static bool meets_too_few(const struct lockstep *lockstep)
+{
+	uint64_t burst_ns = lockstep->ran_ns / lockstep->sleeps, tick_ns = lockstep->tick_ns;
+	bool is_near_tick = burst_ns > tick_ns / 4 && burst_ns < tick_ns;
+	return 10 * lockstep->ran_ns > (is_near_tick ? 14 : 30) * lockstep->met_ns;
+}
+
 enum lockstep_verdict lockstep_verdict(const struct lockstep *lockstep)
 {
 	uint64_t ran = lockstep->ran_ns, met = lockstep->met_ns;
@@ -149,8 +164,8 @@ enum lockstep_verdict lockstep_verdict(const struct lockstep *lockstep)
 		return LOCKSTEP_PRESENT;
 	if (!met)
 		return LOCKSTEP_UNKNOWN;
-	/* A busy scheduler starts threads just after the tick, so too few is the weaker sign. */
-	if ((2 * met > 3 * ran || ran > 3 * met) && lockstep->weight > 1 && differs_by(lockstep, 4))
+	if ((2 * met > 3 * ran || meets_too_few(lockstep)) && lockstep->weight > 1 &&
+	    differs_by(lockstep, 4))
 		return LOCKSTEP_PRESENT;
 	bool is_even = (4 * met < 5 * ran && 4 * ran < 5 * met) || !differs_by(lockstep, 3);
 	bool had_peak = lockstep->cycles.peak_tick &&

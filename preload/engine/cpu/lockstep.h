@@ -33,9 +33,10 @@ enum { RECENT_INTERVALS = 24 };
 
 /* Zero it to start. */
 struct lockstep {
-	uint64_t ran_ns, met_ns; /* sums, which fade */
-	unsigned weight;	 /* the number of intervals in them */
+	uint64_t ran_ns, met_ns, sleeps; /* sums, which fade */
+	unsigned weight;		 /* the number of intervals in them */
 	unsigned intervals;
+	uint32_t tick_ns;
 
 	uint64_t latest_tick; /* that followed a sleep */
 	uint64_t awake_ticks; /* since then */

@@ -178,6 +178,7 @@ void cpu_perf_after_fork(void)
 {
 	batch_after_fork();
 	any_thread_had_it = some_switch_often = false;
-	waste_paid_ns = idle_alarms = 0;
+	waste_paid_ns = 0;
+	idle_alarms = 0;
 	update_header();
 }
