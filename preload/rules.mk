@@ -4,7 +4,7 @@
 
 RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE \
 	-fno-stack-protector -fno-strict-aliasing -fasynchronous-unwind-tables \
-	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations
+	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations -fno-builtin-bcmp
 RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
 	-Wl,-z,noseparate-code,--version-script=preload/versions.map \
 	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name -pthread

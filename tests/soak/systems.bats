@@ -25,9 +25,9 @@ on_debian13() {
 
 # builds_and_is_right NAME CC: no warning, the rules of `make check` hold, and so do the figures.
 builds_and_is_right() {
-	on_debian13 make -s -j"$(nproc)" "BUILD=/builds/$1" "CC=$2" check
-	on_debian13 make -s -j"$(nproc)" "BUILD=/builds/$1" test-programs
-	on_debian13 "/builds/$1/psym" doctor
+	on_debian13 make -s -k -j"$(nproc)" "BUILD=/builds/$1" "CC=$2" check
+	on_debian13 make -s -k -j"$(nproc)" "BUILD=/builds/$1" test-programs
+	on_debian13 env PSAMP_DIR=/tmp/psamp.data "/builds/$1/psym" doctor
 	run -0 on_debian13 env "BUILD=/builds/$1" tests/support/run tests/e2e/accuracy.bats
 	tally "$(on_debian13 "${2%% *}" --version | head -n 1): ${lines[-1]}"
 }
@@ -56,11 +56,11 @@ conda_gcc() {
 }
 
 @test "with glibc 2.41, the calls of dd are named, and no helper of cancellation shows" {
-	on_debian13 make -s -j"$(nproc)" BUILD=/builds/gcc
+	on_debian13 make -s -k -j"$(nproc)" BUILD=/builds/gcc
 	on_debian13 --bind "$WORK" /out --chdir /out --setenv PATH /builds/gcc:/usr/bin sh -ec '
 		psym record -q -- dd if=/dev/urandom of=/dev/null bs=16k count=20000 status=none
 		psym export --format folded >stacks'
 	assert_lacks "$(<stacks)" cancel
-	assert_share ';read;\[system\];\[syscall read\]$' 85 100
-	assert_share 'syscall \?' 0 1
+	assert_share ';read;\[system\];\[syscall read\]$' 85 100 --symfs "$DEBIAN13/root"
+	assert_share 'syscall \?' 0 1 --symfs "$DEBIAN13/root"
 }

@@ -88,7 +88,8 @@ static void switch_folder(struct switching *switching, const char *folder)
 static bool switch_recording(const char *folder, bool starts)
 {
 	struct switching switching = {
-		.content = {SWITCH_MAGIC, (clock_ns(CLOCK_REALTIME) & ~UINT64_C(1)) | starts}};
+		.content = {"", (clock_ns(CLOCK_REALTIME) & ~UINT64_C(1)) | starts}};
+	memcpy(switching.content.magic, SWITCH_MAGIC, sizeof switching.content.magic);
 	DIR *listing = opendir(folder);
 	if (!listing) {
 		warning(error_from_errno(errno == EACCES ? "run psym as its owner or root"

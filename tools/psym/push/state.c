@@ -128,8 +128,8 @@ struct error *state_save(const struct push_state *state)
 	FILE *out = open_memstream(&bytes, &size);
 	if (!out)
 		out_of_memory();
-	const struct state_head head = {STATE_MAGIC, state->id, state->accepted_count,
-					state->events.count};
+	struct state_head head = {"", state->id, state->accepted_count, state->events.count};
+	memcpy(head.magic, STATE_MAGIC, sizeof head.magic);
 	fwrite(&head, sizeof head, 1, out);
 	for (size_t i = 0; i < state->events.count; i++) {
 		const struct event_state *event = state->events.at[i];
