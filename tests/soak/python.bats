@@ -14,7 +14,7 @@ needs() {
 
 assert_python_quality() {
 	assert_report '.complete_stacks >= 0.99'
-	assert_python_share 'unread Python' 0 1
+	assert_python_share 'unread Python' 0 "${1:-1}"
 	tally "$(report_field '"\(.samples) samples, \(100 * .complete_stacks)% complete"')," \
 		"$(stack_share 'unread Python')% unread"
 }
@@ -57,7 +57,8 @@ assert_python_quality() {
 		"$APPS/python" service.py "$port" 400
 		kill -TERM $!
 		wait $!
-		assert_python_quality
+		# Under gevent, up to about 1% of samples are unread.
+		assert_python_quality "$([[ $class == *gevent* ]] && echo 3)"
 		assert_python_share 'py::Flask.wsgi_app;.*py::orders;' 20 100
 	done
 }
