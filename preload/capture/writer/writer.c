@@ -70,6 +70,14 @@ static bool write_sample(struct log_writer *writer, enum log_kind kind,
 	return true;
 }
 
+static bool write_or_rotate(struct log_writer *writer, enum log_kind kind,
+			    struct writer_thread *thread, const struct sample *sample,
+			    const struct stack *stack)
+{
+	return write_sample(writer, kind, thread, sample, stack) ||
+	       (writer_rotate(writer) && write_sample(writer, kind, thread, sample, stack));
+}
+
 /* A runtime whose frames we read leaves none of its generated code unnamed. */
 static bool needs_jit_map(const struct stack *stack)
 {
@@ -88,9 +96,7 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 	}
 	if (libunwind_is_missing())
 		writer->header.unwinder = LOG_UNWIND_NO_LIBUNWIND;
-	bool written =
-		write_sample(writer, LOG_SAMPLE, thread, sample, stack) ||
-		(writer_rotate(writer) && write_sample(writer, LOG_SAMPLE, thread, sample, stack));
+	bool written = write_or_rotate(writer, LOG_SAMPLE, thread, sample, stack);
 	if (!written || writer->lost_while_busy)
 		count_lost(writer, writer->segment.failure, !written);
 	writer_unlock(writer);
@@ -104,8 +110,7 @@ void writer_hold(struct log_writer *writer, struct writer_thread *thread, const 
 {
 	if (!writer_lock(writer))
 		return;
-	if (!write_sample(writer, LOG_HOLD, thread, hold, stack) && writer_rotate(writer))
-		write_sample(writer, LOG_HOLD, thread, hold, stack);
+	write_or_rotate(writer, LOG_HOLD, thread, hold, stack);
 	writer_unlock(writer);
 }
 

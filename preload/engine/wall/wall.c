@@ -79,9 +79,10 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 		      uint64_t now_ns)
 {
 	struct account *account = account_of(thread);
-	if (account)
-		mutexes_sample_running(account, context, now_ns);
-	if (!account || info->si_code != SI_TIMER)
+	if (!account)
+		return;
+	mutexes_sample_running(account, context, now_ns);
+	if (info->si_code != SI_TIMER)
 		return;
 	count_switches(account, clock_ns(CLOCK_MONOTONIC));
 	if (!watcher_is_running())

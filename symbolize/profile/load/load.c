@@ -147,7 +147,7 @@ static struct error *build(struct builder *builder)
 		error = account_for_rest(builder);
 	if (!error)
 		error = name_sites(builder);
-	if (!error)
+	if (!error && builder->finds_locks)
 		locks_identify(builder);
 	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);

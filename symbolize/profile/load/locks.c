@@ -136,7 +136,7 @@ void locks_identify(struct builder *builder)
 	struct profile *profile = builder->profile;
 	struct intmap kind_by_node = {0}, by_key = {0};
 	AUTO_FREE uint64_t *module_keys = xcalloc(builder->modules.count, sizeof *module_keys);
-	for (size_t i = 0; builder->finds_locks && i < builder->modules.count; i++)
+	for (size_t i = 0; i < builder->modules.count; i++)
 		module_keys[i] = hash_text(module_key(&builder->modules.at[i].identity).text);
 	for (size_t i = 0; i < builder->futex_uses.count; i++) {
 		const struct futex_use *use = &builder->futex_uses.at[i];

@@ -57,8 +57,8 @@ static const char *telling_argument(struct census *census, const struct profile_
 	uint64_t best_score = UINT64_MAX;
 	for (const char *word = NULL; (word = next_argument(process, word));) {
 		uint32_t count = *count_of(census, process, word);
-		uint64_t score = pair_key(dullness(word) > 1 ? dullness(word) : 0,
-					  2 * count + !!dullness(word));
+		unsigned dull = dullness(word);
+		uint64_t score = pair_key(dull > 1 ? dull : 0, 2 * count + !!dull);
 		if (count < namesakes && score < best_score) {
 			best = word;
 			best_score = score;
