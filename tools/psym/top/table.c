@@ -26,20 +26,25 @@ static void print_state(FILE *out, const struct profile *profile)
 {
 	bool running = false;
 	uint64_t lost = 0;
+	const struct profile_process *latest = NULL;
 	for (size_t i = 0; i < profile->processes.count; i++) {
-		const struct log_header *header = &profile->processes.at[i].header;
-		running |= header->state == LOG_RUNNING;
+		const struct profile_process *process = &profile->processes.at[i];
+		running |= process->header.state == LOG_RUNNING;
+		if (!latest || process->end_ns >= latest->end_ns)
+			latest = process;
 		for (size_t cause = 0; cause < LOG_LOSS_CAUSES; cause++)
-			lost += header->lost[cause];
+			lost += process->header.lost[cause];
 	}
 	double silent = (double)time(NULL) -
 			unit_value(LOG_UNIT_NS, profile->start_realtime_ns + profile->duration_ns);
-	if (!running)
-		fputs("ended", out);
-	else if (silent < IDLE_SECONDS)
+	/* A program has no log while it is being loaded. */
+	bool is_loading = latest && latest->header.state == LOG_EXECED;
+	if ((running || is_loading) && silent < IDLE_SECONDS)
 		fputs("running", out);
-	else
+	else if (running)
 		fprintf(out, "idle or killed for %.0f s", silent);
+	else
+		fputs("ended", out);
 	if (lost)
 		fprintf(out, ", %s samples lost", amount(LOG_UNIT_COUNT, lost).text);
 }
