@@ -17,7 +17,7 @@ setup() {
 		assert_share 'decoy;(fixed|aligned|by_|calls_)|\[gap\]' 0 0
 	done
 	for function in fixed_frame aligned_frame by_switch 'calls_back;work'; do
-		assert_share ";main;assembly;$function" 5 60
+		assert_share ";main;assembly;$function" 15 35 --ignore '[unattributed]'
 	done
 }
 

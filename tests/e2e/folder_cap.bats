@@ -50,7 +50,8 @@ has_log_of() {
 }
 
 @test "the logs of killed workers go too, also where perf events are refused" {
-	watched deny_perf "${CAPPED[@]}" "$WORKLOADS/recycler" 30 2 80 kill
+	# Each claims 24 KB, so at most 42 fit.
+	watched deny_perf "${CAPPED[@]}" "$WORKLOADS/recycler" 60 2 80 kill
 	assert_report '.removed_logs >= 10 and .lost == 0'
 }
 

@@ -47,7 +47,8 @@ held_in() {
 @test "idle threads take neither first place nor the hottest path, unless asked" {
 	record_locks env
 	run -0 psym report
-	assert_contains "$(sed -n '/^Hottest path/,/^$/p' <<<"$output")" deposit
+	# The waiter and the holder live equally long, so either may lead.
+	sed -n '/^Hottest path/,/^$/p' <<<"$output" | grep -Ew 'deposit|hold'
 	assert_lacks "$(sed '/^Idle/,$d' <<<"$output")" await_work
 	assert_contains "$output" '6 threads  pthread_cond_wait <- await_work'
 	assert_contains "$output" 'psym report --locks'

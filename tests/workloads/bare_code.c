@@ -62,8 +62,8 @@ FRAME static void decoy(int depth)
 	depth ? decoy(depth - 1) : innermost();
 }
 
-#define REPEAT(statement)                                                                          \
-	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + 150;                             \
+#define REPEAT(ms, statement)                                                                      \
+	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + (ms);                            \
 	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;) {                                       \
 		decoy(20);                                                                         \
 		statement;                                                                         \
@@ -71,7 +71,10 @@ FRAME static void decoy(int depth)
 
 FRAME static void assembly(void)
 {
-	REPEAT(fixed_frame(); aligned_frame(); by_switch(); calls_back(work, 0.1));
+	REPEAT(50, fixed_frame());
+	REPEAT(50, aligned_frame());
+	REPEAT(50, by_switch());
+	REPEAT(50, calls_back(work, 0.1));
 }
 
 FRAME static void work_and_exit(void)
@@ -101,14 +104,14 @@ static routine *generate(const char *code)
 
 FRAME static void calls_generated(routine *code)
 {
-	REPEAT(code());
+	REPEAT(150, code());
 }
 
 /* The fp is this function's throughout, and would lead straight to its caller. */
 FRAME static void calls_with_fp(routine *code)
 {
 	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
-	REPEAT(code());
+	REPEAT(150, code());
 }
 
 FRAME static void stale_callee(void)
@@ -120,7 +123,7 @@ FRAME static void stale_callee(void)
 FRAME static void dispatch(routine *code)
 {
 	routine *volatile handlers[] = {stale_callee, code};
-	REPEAT(for (volatile int i = 0; i < 2; i++) handlers[i]());
+	REPEAT(150, for (volatile int i = 0; i < 2; i++) handlers[i]());
 }
 
 static routine *volatile generated;
