@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static uint64_t hash_bytes(const char *bytes, size_t size)
+uint64_t hash_bytes(const char *bytes, size_t size)
 {
 	uint64_t hash = hash_mix(1, size);
 	for (size_t i = 0; i < size; i += sizeof hash) {

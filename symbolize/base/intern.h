@@ -26,3 +26,5 @@ const char *intern(struct string_pool *pool, const char *text);
 
 /* Leaves the pool empty and usable. */
 void string_pool_free(struct string_pool *pool);
+
+uint64_t hash_bytes(const char *bytes, size_t size);

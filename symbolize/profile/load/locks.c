@@ -92,14 +92,6 @@ static const struct known_kind *kind_of(const struct profile *profile, uint32_t 
 	return &kinds[*index];
 }
 
-static uint64_t hash_text(const char *text)
-{
-	uint64_t hash = 1;
-	while (*text)
-		hash = hash_mix(hash, (uint8_t)*text++);
-	return hash;
-}
-
 /* Without its variable. */
 static struct profile_lock lock_of(const struct builder *builder, const struct futex_use *use,
 				   const struct known_kind *kind, const uint64_t *module_keys)
@@ -136,8 +128,10 @@ void locks_identify(struct builder *builder)
 	struct profile *profile = builder->profile;
 	struct intmap kind_by_node = {0}, by_key = {0};
 	AUTO_FREE uint64_t *module_keys = xcalloc(builder->modules.count, sizeof *module_keys);
-	for (size_t i = 0; i < builder->modules.count; i++)
-		module_keys[i] = hash_text(module_key(&builder->modules.at[i].identity).text);
+	for (size_t i = 0; i < builder->modules.count; i++) {
+		struct module_key key = module_key(&builder->modules.at[i].identity);
+		module_keys[i] = hash_bytes(key.text, strlen(key.text));
+	}
 	for (size_t i = 0; i < builder->futex_uses.count; i++) {
 		const struct futex_use *use = &builder->futex_uses.at[i];
 		/* A holder's stack shows what it does meanwhile, not what it holds. */
