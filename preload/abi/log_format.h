@@ -280,6 +280,7 @@ enum log_unplaced {
 	LOG_UNPLACED_NO_SAMPLER,      /* a limit left the thread with neither timer nor event */
 	LOG_UNPLACED_SYSTEM,	      /* in the kernel, which psym may not sample from outside */
 	LOG_UNPLACED_LOST,	      /* while samples were being lost; it may be system time too */
+	LOG_UNPLACED_THREAD_START,    /* between a thread's last tick and its first perf event */
 };
 
 /* time_us counts from log_header.start_ns. */

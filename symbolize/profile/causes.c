@@ -26,9 +26,13 @@ const struct cause_text cause_texts[CAUSES] = {
 	[CAUSE_WATCHER] = {"watcher", "[wall watcher]",
 			   "it is the thread that psamp adds for -e wall, and not the program's",
 			   "lower PSAMP_FREQ, or record cpu without wall"},
+	[CAUSE_THREAD_START] =
+		{"thread-start", "[start of thread]",
+		 "threads ran before their perf events began to sample",
+		 "that is a few milliseconds for each thread; PSAMP_ENGINE=perf samples from the start"},
 	[CAUSE_THREAD_END] =
 		{"thread-end", "[end of thread]", "threads ended before their next sample",
-		 "that is up to a tick for each thread; --thread and the table of threads say whose it was"},
+		 "that is up to a tick for each thread, and weighs less in a longer run"},
 	[CAUSE_NO_SAMPLER] = {"no-sampler", "[no timer or event]",
 			      "a limit left threads with neither a timer nor a perf event",
 			      "raise ulimit -i and ulimit -l"},
@@ -63,6 +67,7 @@ enum cause cause_of_record(uint64_t logged)
 		[LOG_UNPLACED_THREAD_END] = CAUSE_THREAD_END,
 		[LOG_UNPLACED_NO_SAMPLER] = CAUSE_NO_SAMPLER,
 		[LOG_UNPLACED_LOST] = CAUSE_LOST,
+		[LOG_UNPLACED_THREAD_START] = CAUSE_THREAD_START,
 	};
 	return logged < COUNT_OF(causes) ? causes[logged] : CAUSE_UNKNOWN;
 }

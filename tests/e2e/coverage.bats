@@ -24,12 +24,12 @@ paced() {
 	{
 		echo log cpu_ms=1000 system_ms=20
 		echo sample count=620
-		for cause in {0..6} 99; do
-			echo unplaced cause="$cause" ms=$((cause > 6 ? 100 : 10 * (cause + 1)))
+		for cause in {0..6} 9 99; do
+			echo unplaced cause="$cause" ms=$((cause > 6 ? 50 : 10 * (cause + 1)))
 		done
 	} | write_logs psamp.data
 	assert_causes '{lockstep: 10, "lockstep-system": 20, "signal-blocked": 30, recorder: 40,
-		watcher: 50, "thread-end": 60, "no-sampler": 70, unknown: 100}'
+		watcher: 50, "thread-end": 60, "no-sampler": 70, "thread-start": 50, unknown: 50}'
 	assert_report '.seconds == 1 and .unattributed_seconds == 0.38 and .samples == 620
 		and .system_seconds == 0.02 and .user_seconds == 0.98 and .threads[0].seconds == 0.95'
 	assert_contains "$(psym export --format folded)" "[unattributed];[wall watcher] 50000"

@@ -20,6 +20,15 @@ load ../support/scenario
 	unharmed host_tasks brief_threads ";brief;work" 3
 }
 
+@test "what a pool's threads use before their first event and after their last sample has a cause" {
+	local launcher
+	for launcher in env deny_perf; do
+		LAUNCHER=$launcher record_scenario host_tasks thread_pool
+		assert_report '.coverage.causes | map({(.cause): .seconds}) | add
+			| .unknown < (.["thread-start"] + .["thread-end"]) / 2'
+	done
+}
+
 @test "a thread's destructors are sampled" {
 	unharmed host_tasks key_destructor ";destructor;work"
 }

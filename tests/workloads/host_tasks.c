@@ -275,7 +275,26 @@ static void killed(void)
 	raise(SIGKILL);
 }
 
-SCENARIOS(SCENARIO(c11_thread), SCENARIO(timer_thread), SCENARIO(aio_thread),
+static void *work_then_wait(void *barrier)
+{
+	work(14);
+	pthread_barrier_wait(barrier);
+	return NULL;
+}
+
+/* No thread starts after these have ended. */
+static void thread_pool(void)
+{
+	enum { THREADS = 40 };
+	static pthread_barrier_t barrier;
+	pthread_t thread;
+	pthread_barrier_init(&barrier, NULL, THREADS + 1);
+	for (int i = 0; i < THREADS; i++)
+		REQUIRE(!pthread_create(&thread, NULL, work_then_wait, &barrier));
+	pthread_barrier_wait(&barrier);
+}
+
+SCENARIOS(SCENARIO(c11_thread), SCENARIO(thread_pool), SCENARIO(timer_thread), SCENARIO(aio_thread),
 	  SCENARIO(brief_threads), SCENARIO(key_destructor), SCENARIO(cancellation),
 	  SCENARIO(descriptors_unseen), SCENARIO(no_descriptors_left), SCENARIO(every_fork),
 	  SCENARIO(vfork_child_changes_signals), SCENARIO(just_work), SCENARIO(spawn_elsewhere),

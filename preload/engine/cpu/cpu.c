@@ -192,4 +192,5 @@ const struct engine cpu_engine = {
 	.before_label = before_label,
 	.after_signal_limit = after_signal_limit,
 	.after_fork = after_fork,
+	.finish = debt_finish,
 };

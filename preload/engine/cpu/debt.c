@@ -12,6 +12,7 @@ enum {
 	CHANCE_TICKS = 16, /* the debt that chance alone can build up */
 	MANY_SLEEPS = 8,
 	WORTH_A_RECORD_NS = 20 * NS_PER_MS,
+	ORPHANED_KEPT_NS = 250 * NS_PER_MS, /* enough for any run of bad luck in short threads */
 };
 
 static const struct event *cpu_event;
@@ -78,16 +79,30 @@ void debt_unplace(struct cpu_sampler *cpu, enum log_unplaced cause, uint64_t ns,
 		write_unplaced(cpu, cause, ns, now_ns);
 }
 
+static uint64_t take_orphaned(uint64_t wanted_ns)
+{
+	uint64_t there = orphaned_ns;
+	while (!atomic_compare_exchange_weak(&orphaned_ns, &there, there - MIN(wanted_ns, there))) {
+	}
+	return MIN(wanted_ns, there);
+}
+
+static void unplace_orphaned(uint64_t most_ns)
+{
+	uint64_t ns = take_orphaned(most_ns);
+	if (ns && cpu_event && log_is_open())
+		record_unplaced(NULL, window_latest_ns(clock_ns(CLOCK_MONOTONIC)),
+				LOG_UNPLACED_THREAD_END, ns);
+}
+
 /*
  * Most threads that are shorter than a tick never see one. The few that do stand for the others:
  * their first sample weighs a whole tick, as far as ended threads have left time uncharged.
  */
 static uint64_t inherited_periods(uint64_t age_ns)
 {
-	uint64_t wanted = cpu_tick_ns() - MIN(age_ns, cpu_tick_ns()), there = orphaned_ns;
-	while (!atomic_compare_exchange_weak(&orphaned_ns, &there, there - MIN(wanted, there))) {
-	}
-	uint64_t drawn = MIN(wanted, there), before = atomic_fetch_add(&drawn_ns, drawn);
+	uint64_t drawn = take_orphaned(cpu_tick_ns() - MIN(age_ns, cpu_tick_ns()));
+	uint64_t before = atomic_fetch_add(&drawn_ns, drawn);
 	return (before + drawn) / process_period_ns() - before / process_period_ns();
 }
 
@@ -171,6 +186,8 @@ void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
 		orphaned_ns += MIN(debt, cpu_tick_ns());
 		debt -= MIN(debt, cpu_tick_ns());
 	}
+	if (orphaned_ns > ORPHANED_KEPT_NS + WORTH_A_RECORD_NS)
+		unplace_orphaned(WORTH_A_RECORD_NS);
 	/* A process that has no log yet is not given one for a few milliseconds. */
 	if (!log_is_open() && debt < WORTH_A_RECORD_NS)
 		return;
@@ -183,6 +200,11 @@ void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
 		debt_unplace(cpu, last_cause, debt, now_ns);
 	for (enum log_unplaced cause = 0; cause < (enum log_unplaced)UNPLACED_CAUSES; cause++)
 		write_unplaced(cpu, cause, cpu->unplaced_ns[cause], now_ns);
+}
+
+void debt_finish(void)
+{
+	unplace_orphaned(UINT64_MAX);
 }
 
 void debt_after_fork(void)

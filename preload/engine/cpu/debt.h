@@ -24,4 +24,7 @@ void debt_forget(struct cpu_sampler *cpu, uint64_t cpu_ns);
 /* When the thread stops being sampled. cpu_ns is 0 if it is unknown. */
 void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns);
 
+/* Gives its cause to what ended threads have left, and no later one has taken. */
+void debt_finish(void);
+
 void debt_after_fork(void);

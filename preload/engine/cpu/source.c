@@ -113,10 +113,10 @@ bool source_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 		cpu_perf_note_switches();
 	/* From here on the debt is taken for system time, but this is mostly user time. */
 	if (!had_event && cpu_has_event(cpu) && cpu_ns > cpu->settled_ns) {
-		if (had_alarm && cpu_ns - cpu->settled_ns < 2 * ALARM_NS)
-			debt_forget(cpu, cpu_ns);
-		else
-			debt_unplace(cpu, LOG_UNPLACED_LOCKSTEP, cpu_ns - cpu->settled_ns, now_ns);
+		uint64_t debt_ns = cpu_ns - cpu->settled_ns;
+		bool is_start = had_alarm && debt_ns < 2 * ALARM_NS;
+		debt_unplace(cpu, is_start ? LOG_UNPLACED_THREAD_START : LOG_UNPLACED_LOCKSTEP,
+			     debt_ns, now_ns);
 	}
 	adjust_timer(cpu, 0);
 	return changes;
