@@ -7,7 +7,7 @@ load ../stores/store
 
 CAPPED=(env "LD_PRELOAD=$LIBPSAMP" PSAMP_FREQ=4000 PSAMP_MAX_TOTAL=1M)
 
-# Each worker of 40 ms leaves about 250 KB.
+# Each worker of 40 ms leaves about 50 KB, and saved names take 300 to 700 KB.
 recycle() {
 	"${CAPPED[@]}" "$WORKLOADS/recycler" "$@"
 }
@@ -39,7 +39,7 @@ has_log_of() {
 	local ending
 	for ending in exit exec; do
 		rm -rf psamp.data
-		watched "${AS_USER[@]}" "${CAPPED[@]}" "$WORKLOADS/recycler" 20 2 40 "$ending"
+		watched "${AS_USER[@]}" "${CAPPED[@]}" "$WORKLOADS/recycler" 32 2 40 "$ending"
 		assert_report '.removed_logs >= 10 and .named_frames > 0.99'
 		assert_near "$(report_field '.seconds + .removed_cpu_seconds')" "$(<out)" 10
 		assert_report '.processes[0].state == "exited" and .processes[0].start_seconds == 0'
