@@ -65,6 +65,7 @@ struct builder {
 	struct image *images; /* by log */
 
 	const char *logged_event; /* what the logs call profile->event */
+	bool is_event_assumed;	  /* none was asked for, and no log had defined one yet */
 	enum heap_view { HEAP_ALLOCATED, HEAP_LIVE, HEAP_PEAK } heap_view;
 	bool keeps_samples, finds_locks;
 	bool filters_threads, filters_time;

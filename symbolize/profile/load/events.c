@@ -36,6 +36,7 @@ void events_choose(struct builder *builder)
 	const char *name = builder->options->event, *unavailable = NULL;
 	for (size_t i = 0; i < builder->recording.logs.count && !name; i++)
 		name = first_event(builder, &builder->recording.logs.at[i].file, &unavailable);
+	builder->is_event_assumed = !name && !unavailable;
 	if (!name)
 		name = unavailable ? unavailable : "cpu";
 	profile->event = intern(&profile->strings, name);

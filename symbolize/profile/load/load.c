@@ -12,6 +12,8 @@
 #include "profile/load/window.h"
 #include "profile/quality/losses.h"
 
+enum { MOST_TRIES = 4 };
+
 static struct profile_process describe_process(struct profile *profile,
 					       const struct recorded_log *log)
 {
@@ -190,13 +192,22 @@ static void builder_free(struct builder *builder)
 struct error *profile_load(const char *const *paths, const struct profile_options *options,
 			   struct profile **profile)
 {
-	struct builder builder = {.profile = xcalloc(1, sizeof **profile), .options = options};
-	struct error *error = recording_open(paths, options, &builder.recording);
-	if (!error)
-		error = build(&builder);
-	builder_free(&builder);
-	*profile = error ? NULL : builder.profile;
-	if (error)
+	for (int tries = 1;; tries++) {
+		struct builder builder = {.profile = xcalloc(1, sizeof **profile),
+					  .options = options};
+		struct error *error = recording_open(paths, options, &builder.recording);
+		if (!error)
+			error = build(&builder);
+		builder_free(&builder);
+		*profile = error ? NULL : builder.profile;
+		if (!error)
+			return NULL;
+		/* A running process has defined its events since we looked for them. */
+		bool was_early = builder.is_event_assumed && builder.profile->events.count &&
+				 !options->sieve;
 		profile_free(builder.profile);
-	return error;
+		if (!was_early || tries == MOST_TRIES)
+			return error;
+		error_free(error);
+	}
 }
