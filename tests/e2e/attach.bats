@@ -1,5 +1,8 @@
 #!/usr/bin/env bats
 # psym record -p
+#
+# Runs alone: its crowds of threads would preempt other tests' programs thousands of times a second.
+
 load ../support/common
 load ../support/image
 load ../support/outside

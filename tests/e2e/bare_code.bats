@@ -30,7 +30,7 @@ setup() {
 	printf '\377\377' | dd of=no_table bs=1 seek=$((16#$header + 2)) conv=notrunc status=none
 	for program in debug_frame no_header no_table; do
 		preloaded PSAMP_UNWIND=dwarf "./$program" 200000000
-		assert_share '^_start;.*;main;churn' 85 100 || fail "in $program"
+		assert_share '^_start;.*;main;churn' 95 100 --ignore '[unattributed]' || fail "in $program"
 		assert_report '.inferred_stacks == 0'
 	done
 }
@@ -75,11 +75,14 @@ setup() {
 }
 
 @test "GMP, OpenBLAS, PCRE2's generated code and Boost's fibers give whole stacks and true totals" {
-	local library
+	local library unplaced
 	for library in gmp openblas pcre boost_fiber; do
 		record_scenario PSAMP_FREQ=2000 OPENBLAS_NUM_THREADS=1 bare_libraries "$library"
 		assert_report '.complete_stacks >= 0.99' || fail "with $library"
-		assert_between "$(stack_share ';run;heavy') * $(report_field .seconds) / 100" 0.57 0.63
-		assert_between "$(stack_share ';run;light') * $(report_field .seconds) / 100" 0.285 0.315
+		# Beside a task that wakes very often, some time goes to preemptions, and has no stack.
+		assert_report '.coverage.share > 0.85'
+		unplaced=$(report_field .unattributed_seconds)
+		assert_between "$(stack_share ';run;heavy') * $(report_field .seconds) / 100" "0.59 - $unplaced" 0.63
+		assert_between "$(stack_share ';run;light') * $(report_field .seconds) / 100" "0.29 - $unplaced" 0.315
 	done
 }

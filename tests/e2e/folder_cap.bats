@@ -66,7 +66,7 @@ has_log_of() {
 @test "the oldest logs go first, whatever their run" {
 	local i
 	for i in 1 2 3 4 5 6 7 8; do
-		recycle 1 1 40 exit
+		PSAMP_SAVE_NAMES=off recycle 1 1 150 exit
 		report_field '.processes[1].pid' >>pids
 	done
 	report_field '.processes[] | select(.cpu_seconds > 0.03).pid' --all-runs >kept

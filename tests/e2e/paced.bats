@@ -44,7 +44,7 @@ assert_steps() {
 	record_scenario paced in_kernel_between_ticks
 	assert_near "$(seconds_under receive)" "$(jq '.[0]' steps.json)" 20
 	assert_near "$(seconds_under send_on)" "$(jq '.[2]' steps.json)" 20
-	assert_near "$(report_field .seconds)" 1.5 5
+	assert_near "$(report_field .seconds)" 3 5
 }
 
 @test "without perf events, time in step with the tick has that cause and no stack" {
@@ -52,7 +52,7 @@ assert_steps() {
 	for scenario in between_ticks every_other_tick; do
 		LAUNCHER=deny_perf record_scenario paced "$scenario"
 		assert_steps 0 130
-		assert_near "$(report_field .seconds)" 1.5 5
+		assert_near "$(report_field .seconds)" 3 5
 		assert_share '^\[unattributed\];\[in step with the tick\]' \
 			"90 - $(stack_share ';run_rounds')" 100
 	done

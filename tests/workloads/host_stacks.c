@@ -38,8 +38,8 @@ FRAME static void large_frame(double ms)
 /* Long enough on a shallow stack for batches to begin. */
 static void shallow_then_large(void)
 {
-	work(500);
-	large_frame(300);
+	work(1000);
+	large_frame(600);
 }
 
 FRAME static void realigned(size_t size)

@@ -51,12 +51,12 @@ static void sleep_until(long ns)
 	REQUIRE(!clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL));
 }
 
-/* Works for 60% of each round, until it has used 1.5 s. A round begins just after a tick. */
+/* Works for 60% of each round, until it has used 3 s. A round begins just after a tick. */
 static void run_rounds(long round_ns, bool is_paced, void (*middle)(double))
 {
 	double ms = 0.2 * (double)round_ns / 1e6;
 	unsigned seed = 1;
-	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 1500) {
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 3000) {
 		long now_ns = (long)(1e6 * milliseconds(CLOCK_MONOTONIC));
 		sleep_until(is_paced ? (now_ns / round_ns + 1) * round_ns + 50000
 				     : now_ns + rand_r(&seed) % round_ns);
