@@ -31,30 +31,36 @@ family_seconds() {
 	done | jq -s add
 }
 
+attach_to() {
+	background "${AS_USER[@]}" psym record -p "$TARGET" -o "$1"
+	RECORDER=$!
+	wait_until compgen -G "$1/*.psamp"
+}
+
 # compare START LOAD: START is given a prefix, and starts a server as $TARGET; LOAD loads it a while.
-# The preloaded server is recorded only under load, as the other is.
+# For the shares, both recorders watch a second server at once: those of a JIT differ between runs.
 compare() {
 	local before
 	mkdir -m 777 first second
 	cd first || return
 	"$1" env
 	"$2"
-	background "${AS_USER[@]}" psym record -p "$TARGET" -o ../outside
-	RECORDER=$!
-	wait_until compgen -G '../outside/*.psamp'
+	attach_to ../bare
 	before=$(family_seconds)
-	until has_samples ../outside 2>/dev/null; do "$2"; done
+	until has_samples ../bare 2>/dev/null; do "$2"; done
 	kill "$RECORDER"
-	assert_near "$(wait "$RECORDER" 2>/dev/null; report_field .seconds ../outside)" "$(family_seconds) - $before" 10
+	assert_near "$(wait "$RECORDER" 2>/dev/null; report_field .seconds ../bare)" "$(family_seconds) - $before" 10
 	kill -KILL -- "-$TARGET"
 	cd ../second || return
 	"$1" env "LD_PRELOAD=$LIBPSAMP" "PSAMP_DIR=$WORK/inside" PSAMP_ENGINE=perf PSAMP_PAUSED=on
 	"$2"
+	attach_to ../outside
 	as_user psym start ../inside
 	until has_samples ../inside 2>/dev/null; do "$2"; done
 	kill -KILL -- "-$TARGET"
+	wait "$RECORDER"
 	cd .. || return
-	assert_whole outside
+	assert_whole bare
 	assert_agreement
 }
 
@@ -96,18 +102,18 @@ load_node() {
 
 @test "running redis has whole stacks, and the preloaded recorder's shares" {
 	compare start_redis load_redis
-	assert_share 'main;aeMain;.*processCommand' 5 100 outside
+	assert_share 'main;aeMain;.*processCommand' 5 100 bare
 }
 
 @test "running PostgreSQL has whole stacks in the backends that it starts, and the same shares" {
 	compare start_postgres load_postgres
-	assert_share 'PostmasterMain;.*PostgresMain;.*ExecutorRun' 60 100 outside
+	assert_share 'PostmasterMain;.*PostgresMain;.*ExecutorRun' 60 100 bare
 }
 
 @test "a running Node cluster has whole stacks and JavaScript's names, and the same shares" {
 	compare start_node load_node
-	assert_report '.processes | length == 3' outside
-	assert_share ';mix' 10 90 outside
+	assert_report '.processes | length == 3' bare
+	assert_share ';mix' 10 90 bare
 }
 
 @test "a static C program has whole stacks, and the shares of its dynamic build" {

@@ -31,7 +31,7 @@ load_with() {
 leaves_by_perf() {
 	perf script -f -i perf.data -F ip,sym,dso --max-stack 1 --no-inline \
 		--pid "$(report_field '[.processes[].pid] | unique | join(",")')" |
-		awk 'NF && $NF !~ /libpsamp/ { sub(/@.*/, "", $2); sub(/^__vdso_/, "", $2); print 1, $2 }'
+		awk 'NF && $NF !~ /libpsamp/ { sub(/@.*/, "", $2); sub(/^__vdso_/, "", $2); print 1, $2 ? $2 : "[plt]" }'
 }
 
 leaves_by_psamp() {
