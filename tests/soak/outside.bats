@@ -31,12 +31,6 @@ family_seconds() {
 	done | jq -s add
 }
 
-attach_to() {
-	background "${AS_USER[@]}" psym record -p "$TARGET" -o "$1"
-	RECORDER=$!
-	wait_until compgen -G "$1/*.psamp"
-}
-
 # compare START LOAD: START is given a prefix, and starts a server as $TARGET; LOAD loads it a while.
 # For the shares, both recorders watch a second server at once: those of a JIT differ between runs.
 compare() {
@@ -45,21 +39,23 @@ compare() {
 	cd first || return
 	"$1" env
 	"$2"
-	attach_to ../bare
+	attach
 	before=$(family_seconds)
-	until has_samples ../bare 2>/dev/null; do "$2"; done
+	until has_samples psamp.data 2>/dev/null; do "$2"; done
 	kill "$RECORDER"
-	assert_near "$(wait "$RECORDER" 2>/dev/null; report_field .seconds ../bare)" "$(family_seconds) - $before" 10
+	assert_near "$(wait "$RECORDER" 2>/dev/null; report_field .seconds)" "$(family_seconds) - $before" 10
 	kill -KILL -- "-$TARGET"
 	cd ../second || return
 	"$1" env "LD_PRELOAD=$LIBPSAMP" "PSAMP_DIR=$WORK/inside" PSAMP_ENGINE=perf PSAMP_PAUSED=on
 	"$2"
-	attach_to ../outside
+	attach
 	as_user psym start ../inside
 	until has_samples ../inside 2>/dev/null; do "$2"; done
 	kill -KILL -- "-$TARGET"
 	wait "$RECORDER"
 	cd .. || return
+	mv first/psamp.data bare
+	mv second/psamp.data outside
 	assert_whole bare
 	assert_agreement
 }
