@@ -78,6 +78,18 @@ load ../support/outside
 	assert_report 'any(.notices[]; .code == "outside-stacks")'
 }
 
+@test "shallow stacks get short copies, and deep ones bring the long ones back" {
+	start_target "$WORKLOADS/outside" settled 40 600
+	attach
+	await_short_copies
+	touch end
+	wait "$RECORDER"
+	assert_between "$(stack_seconds '^_start;.*;settled;deep;compute')" 0.45 0.63
+	assert_between "$(stack_seconds '^\[truncated\]')" 0 0.1
+	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 1
+	assert_share '^_start;.*;settled;|^\[truncated\]' 90 100
+}
+
 @test "work that repeats at the sampling rate keeps its shares" {
 	start_target "$WORKLOADS/outside" paced 1000 700
 	attach -F 1000

@@ -79,6 +79,21 @@ setup_file() {
 	samples_agree ours.txt theirs.txt
 }
 
+@test "what starts while copies are short is counted once, and Go's stacks are whole again" {
+	background "${AS_USER[@]}" psym record --outside \
+		"$WORKLOADS/outside" spawner 3 "$PROGRAMS/goroutines" 400 go.pprof
+	RECORDER=$!
+	wait_until has_log
+	await_short_copies
+	touch end
+	wait "$RECORDER"
+	assert_report '(.processes | map(.comm) | sort) == ["goroutines", "goroutines", "goroutines",
+		"outside"] and .complete_stacks >= 0.99'
+	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 2
+	assert_share 'main.worker;main.allocate;.*runtime.systemstack;' 0.01 30
+	assert_share '^_start;.*;spawner;shallow' 85 100 --comm outside
+}
+
 @test "a program with a loader but no libc, like a Go PIE, is recorded once" {
 	gcc -O1 -nostdlib -pie -fPIE -o pie -x c - -x none "$(gcc -print-file-name=libc.a)" <<-'EOF'
 		#include <unistd.h>

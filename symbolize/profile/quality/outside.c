@@ -33,5 +33,5 @@ void explain_outside(struct profile *profile, const struct findings *findings)
 			       error_with_remedy(
 				       "the preloaded recorder has no such limit",
 				       "from outside, a stack is cut where the kernel's copy of it "
-				       "ends: after 62 KB, or sooner under a low ulimit -l"));
+				       "ends: after 62 KB at most"));
 }

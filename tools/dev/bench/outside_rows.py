@@ -1,19 +1,27 @@
 """What recording from outside costs the target and psym, beside perf."""
 
 import json
+import random
+import subprocess
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from statistics import mean
+from subprocess import PIPE
 
 from . import clients, workloads
 from . import profilers as p
-from .host_rows import added, compare, spin
-from .measure import BUILD, PSYM, Figures, interleave, ratios, run
+from .measure import BUILD, HELPERS, PSYM, Figures, differences, empty_folder
+from .measure import interleave, on_first_processor, ratios, run
 from .reader_rows import PERF_REPORT
 from .server_rows import one_round
 from .table import Line
 
 DEPTH = 30
+# psym starts with long copies of the stack, and shortens them after 2 s of shallow stacks.
+TURN_SECONDS, EARLY_SECONDS, SECONDS = 0.02, 2.1, 4
+EARLY, LATER = "the first 2 s", "after that"
 OUTSIDE = p.Profiler(
     "`psym record --outside`",
     lambda hz: [str(PSYM), "record", "-q", "--outside", "-F", str(hz), "--"],
@@ -22,14 +30,45 @@ OUTSIDE = p.Profiler(
 RATIO = f"{OUTSIDE.name} / {p.PERF_DWARF.name}"
 
 
+def take_turn(spinner: "subprocess.Popen[str]") -> float:
+    assert spinner.stdin and spinner.stdout
+    print(file=spinner.stdin, flush=True)
+    return 100 * float(json.loads(spinner.stdout.readline())["taken"])
+
+
+def spin_in_turns(profilers: list[p.Profiler]) -> Figures:
+    """The cost of an interrupt wanders by more than the profilers differ, so they take turns."""
+    with ExitStack() as stack:
+        spinners = {}
+        for one in random.sample(profilers, len(profilers)):
+            stack.enter_context(empty_folder())
+            command = [*one.prefix(997), str(HELPERS / "spin"), str(DEPTH), str(TURN_SECONDS)]
+            spinner = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True)
+            spinners[one.name] = stack.enter_context(spinner)
+            assert spinner.stdout
+            spinner.stdout.readline()
+        stack.enter_context(on_first_processor())
+        taken: dict[str, list[float]] = {name: [] for name in spinners}
+        for _ in range(round(SECONDS / TURN_SECONDS)):
+            for name in random.sample(list(spinners), len(spinners)):
+                taken[name].append(take_turn(spinners[name]))
+    bare, early = taken.pop(p.BARE.name), round(EARLY_SECONDS / TURN_SECONDS)
+    return {
+        f"{name}, {when}": mean(differences(values, bare)[turns])
+        for name, values in taken.items()
+        for when, turns in ((EARLY, slice(early)), (LATER, slice(early, None)))
+    }
+
+
 def time_taken() -> Iterator[Line]:
     both = [OUTSIDE, p.PERF_DWARF]
-    results = compare(partial(spin, DEPTH), both, 15)
-    measure = f"time taken from outside at 997 Hz, depth {DEPTH}"
-    ours, theirs = (added(results, one.name, "taken") for one in both)
-    yield Line(measure, OUTSIDE.name, ours, "%")
-    yield Line(measure, p.PERF_DWARF.name, theirs, "%")
-    yield Line(measure, RATIO, ratios(ours, theirs), "×", ("at most", 1))
+    results = interleave({"all": partial(spin_in_turns, [p.BARE, *both])}, 21)["all"]
+    for when, target in (EARLY, None), (LATER, ("at most", 1)):
+        measure = f"time taken from outside at 997 Hz, depth {DEPTH}, {when}"
+        ours, theirs = (results[f"{one.name}, {when}"] for one in both)
+        yield Line(measure, OUTSIDE.name, ours, "%")
+        yield Line(measure, p.PERF_DWARF.name, theirs, "%")
+        yield Line(measure, RATIO, ratios(ours, theirs), "×", target)
 
 
 def redis() -> Iterator[Line]:

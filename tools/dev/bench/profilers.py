@@ -41,7 +41,7 @@ def perf(*flags: str) -> Profiler:
     record = ["perf", "record", "-q", "-B", "-N", "--no-bpf-event", "-e", "task-clock:u", *flags]
     return Profiler(
         f"`perf record {' '.join(flags)}`",
-        lambda hz: [*record, "-F", str(hz), "--"],
+        lambda hz: [*record, "-operf.data", "-F", str(hz), "--"],
         lambda _: len(run(["perf", "script", "-iperf.data", "-G", "-Ftid"]).stdout.split()),
         shutil.which("perf") is not None,
     )

@@ -1,6 +1,7 @@
 /*
  * spin DEPTH SECONDS: reads the time-stamp counter in a loop, DEPTH frames deep. Every gap between
- * two reads is time taken from the program. Prints their share and its own CPU time as JSON.
+ * two reads is time taken from the program. Prints their share and its own CPU time as JSON, and
+ * does it again for each empty line of its input.
  */
 #include <sched.h>
 #include <stdint.h>
@@ -77,7 +78,10 @@ int main(int argc, char **argv)
 	double rate = ticks_per_second();
 	gap_ticks = (uint64_t)(rate * GAP_NS / 1e9);
 	total_ticks = (uint64_t)(rate * strtod(argv[2], NULL));
-	uint64_t taken = descend(strtol(argv[1], NULL, 10) - FRAMES_OUTSIDE);
-	printf("{\"taken\": %f, \"cpu_seconds\": %f}\n", (double)taken / (double)total_ticks,
-	       seconds_on(CLOCK_PROCESS_CPUTIME_ID));
+	do {
+		uint64_t taken = descend(strtol(argv[1], NULL, 10) - FRAMES_OUTSIDE);
+		printf("{\"taken\": %f, \"cpu_seconds\": %f}\n",
+		       (double)taken / (double)total_ticks, seconds_on(CLOCK_PROCESS_CPUTIME_ID));
+		fflush(stdout);
+	} while (getchar() == '\n');
 }

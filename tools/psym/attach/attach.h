@@ -41,10 +41,11 @@ struct error *record_running(const pid_list *pids, const struct outside_options 
 struct launch;
 
 /*
- * Records what child_run is about to start. Below a preloaded command it waits for a program that
- * needs it, so that those that record themselves pay for no second sampler.
+ * Records a child that child_run is about to let go. Below a preloaded command it waits for a
+ * program that needs it, so that those that record themselves pay for no second sampler.
  */
-struct error *launch_begin(const struct outside_options *options, struct launch **launch);
+struct error *launch_begin(const struct outside_options *options, pid_t pid,
+			   struct launch **launch);
 
 /* Warns of what it could not record. launch may be NULL. */
 void launch_end(struct launch *launch, const struct child_end *end);

@@ -46,7 +46,7 @@ static void settle(struct session *session, struct traced_thread *thread, uint64
 	thread->account.clock_ns += growth_ns;
 	process->cpu_ns += growth_ns;
 	uint64_t due_ns = time_account_settle(&thread->account, session->attr.sample_period,
-					      session->events.rings.count);
+					      session->set.rings.count);
 	if (due_ns)
 		image_add_unplaced(process->image, &thread->logged, time_ns,
 				   cause_of_rest(session, thread), due_ns);

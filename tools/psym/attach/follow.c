@@ -101,11 +101,12 @@ static void on_sample(struct session *session, struct traced_thread *thread,
 	/* Its FORK record was lost. */
 	if (!thread && !(thread = follow_running(session, trace->pid, trace->tid, false)))
 		return;
-	if (!thread_takes_source(thread, trace->cpu, trace->event) ||
+	if (!short_copies_admit(&session->short_copies, thread, trace) ||
 	    !time_account_admit(&thread->account, session->attr.sample_period))
 		return;
 	session->sample_count += !!thread->process->image;
-	image_add_sample(thread->process->image, &thread->logged, trace);
+	short_copies_observe(&session->short_copies,
+			     image_add_sample(thread->process->image, &thread->logged, trace));
 }
 
 static struct traced_process *add_child(struct session *session, const struct trace *trace,
@@ -238,6 +239,8 @@ static void follow_in_thread(struct session *session, struct traced_thread *thre
 void follow_trace(struct session *session, const struct trace *trace)
 {
 	struct traced_thread *thread = tasks_find_thread(&session->tasks, trace->tid);
+	if (trace->kind == TRACE_FORK || trace->kind == TRACE_EXEC)
+		short_copies_give_up(&session->short_copies);
 	if (trace->kind == TRACE_SAMPLE)
 		on_sample(session, thread, trace);
 	else if (trace->kind == TRACE_FORK && !thread)

@@ -132,24 +132,25 @@ static void *record(void *argument)
 	}
 	if (launch->is_open)
 		session_close(&launch->session, launch->end);
-	ring_set_stop(&launch->execs);
+	events_disable(&launch->execs.events);
 	return NULL;
 }
 
-static struct error *prepare_events(struct launch *launch)
+static struct error *prepare_events(struct launch *launch, pid_t pid)
 {
 	struct outside_options *options = &launch->options;
 	options->is_below_preloaded |= options->leaves_preloaded && options->settings->delay_ns;
 	if (options->is_below_preloaded) {
 		int cause = ring_set_map(&launch->execs, LEAST_EXEC_RING, MOST_EXEC_RING, true)
-				    ?: ring_set_follow(&launch->execs, exec_watch, 0);
+				    ?: events_open(&launch->execs.events, &launch->execs,
+						   exec_watch, pid);
 		return cause ? explain_refusal(cause, 0) : NULL;
 	}
 	if (options->settings->delay_ns)
 		return NULL;
 	struct error *error = session_open(&launch->session, options);
 	launch->is_open = !error;
-	return error ?: session_follow_children(&launch->session);
+	return error ?: session_follow_command(&launch->session, pid);
 }
 
 static void launch_free(struct launch *launch)
@@ -160,13 +161,13 @@ static void launch_free(struct launch *launch)
 	free(launch);
 }
 
-struct error *launch_begin(const struct outside_options *options, struct launch **result)
+struct error *launch_begin(const struct outside_options *options, pid_t pid, struct launch **result)
 {
 	struct launch *launch = xcalloc(1, sizeof *launch);
 	launch->options = *options;
 	launch->end_fd = eventfd(0, EFD_CLOEXEC);
 	struct error *error =
-		launch->end_fd < 0 ? explain_refusal(errno, 0) : prepare_events(launch);
+		launch->end_fd < 0 ? explain_refusal(errno, 0) : prepare_events(launch, pid);
 	launch->from_ns = clock_ns(CLOCK_MONOTONIC) + options->settings->delay_ns;
 	launch->until_ns = launch->from_ns + (options->settings->duration_ns ?: INT64_MAX / 2);
 	if (!error && (errno = start_thread(&launch->thread, record, launch)))

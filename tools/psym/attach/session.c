@@ -25,7 +25,7 @@ enum {
 static struct perf_event_attr sampling_attr(const struct session *session)
 {
 	const struct outside_options *options = &session->options;
-	size_t ring_size = session->events.rings.at[0].size;
+	size_t ring_size = session->set.rings.at[0].size;
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
@@ -49,33 +49,36 @@ static struct perf_event_attr sampling_attr(const struct session *session)
 struct error *session_open(struct session *session, const struct outside_options *options)
 {
 	*session = (struct session){.options = *options};
-	int cause = ring_set_map(&session->events, LEAST_RING_BYTES, MOST_RING_BYTES, false);
+	int cause = ring_set_map(&session->set, LEAST_RING_BYTES, MOST_RING_BYTES, false);
 	if (!cause) {
 		session->attr = sampling_attr(session);
-		cause = collector_start(&session->collector, &session->events, &session->attr);
+		cause = collector_start(&session->collector, &session->set, &session->attr);
 	}
 	if (cause) {
-		ring_set_free(&session->events);
+		ring_set_free(&session->set);
 		return explain_refusal(cause, 0);
 	}
+	session->short_copies = short_copies_new(&session->set, session->attr);
 	session->images = images_new(&session->options, session->attr.sample_period);
 	return NULL;
 }
 
-struct error *session_follow_children(struct session *session)
+struct error *session_follow_command(struct session *session, pid_t pid)
 {
 	struct perf_event_attr attr = session->attr;
 	attr.disabled = attr.enable_on_exec = 1;
 	session->awaits_command = true;
-	int cause = ring_set_follow(&session->events, attr, 0);
+	int cause = events_open(&session->set.events, &session->set, attr, pid);
 	return cause ? explain_refusal(cause, 0) : NULL;
 }
 
 static void follow_records(struct session *session)
 {
 	collector_take(&session->collector, &session->batch);
-	if (session->batch.has_gaps)
+	if (session->batch.has_gaps) {
 		session->gap_time_ns = clock_ns(CLOCK_MONOTONIC);
+		short_copies_give_up(&session->short_copies);
+	}
 	FOR_EACH_TRACE(trace, &session->batch)
 	follow_trace(session, trace);
 	if (session->batch.has_gaps)
@@ -91,16 +94,17 @@ uint64_t session_patience_ns(const struct session *session)
 void session_step(struct session *session)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	if (now_ns < session->next_poll_ns) {
-		follow_records(session);
-		return;
-	}
-	clocks_read(session);
+	bool polls = now_ns >= session->next_poll_ns;
+	if (polls)
+		clocks_read(session);
 	follow_records(session);
+	short_copies_step(&session->short_copies, &session->tasks);
+	if (!polls)
+		return;
 	clocks_settle(session, now_ns);
 	/* Only a command's static programs come and go without end, each with its own events. */
 	if (session->options.is_below_preloaded)
-		ring_set_prune(&session->events);
+		events_prune(&session->set.events);
 	session->next_poll_ns =
 		now_ns + MAX(LEAST_POLL_NS, POLL_NS_PER_THREAD * session->tasks.thread_count);
 }
@@ -109,14 +113,15 @@ void session_close(struct session *session, const struct child_end *command_end)
 {
 	session->command_end = command_end;
 	clocks_read(session);
-	ring_set_stop(&session->events);
+	events_close(&session->short_copies.events);
+	events_disable(&session->set.events);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	follow_records(session);
 	collector_stop(&session->collector);
 	FOR_EACH_IN(process, &session->tasks.processes, others)
 	clocks_end_process(session, process, now_ns);
 	warning(images_free(session->images));
-	ring_set_free(&session->events);
+	ring_set_free(&session->set);
 	free(session->batch.bytes);
 }
 

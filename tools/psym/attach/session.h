@@ -2,12 +2,13 @@
 #pragma once
 #include "psym/attach/attach.h"
 #include "psym/attach/collector.h"
-#include "psym/attach/tasks.h"
+#include "psym/attach/short_copies.h"
 
 struct session {
 	struct outside_options options;
 	struct perf_event_attr attr;
-	struct ring_set events;
+	struct ring_set set;
+	struct short_copies short_copies;
 	struct collector collector;
 	struct trace_batch batch;
 	struct tasks tasks;
@@ -16,7 +17,7 @@ struct session {
 	uint64_t gap_time_ns; /* when records were last lost */
 	uint64_t sample_count;
 	size_t process_count, running_count; /* recorded, and of those left running at the close */
-	/* The command that inherited our own events. Its log stays open for its final CPU time. */
+	/* The command that we started. Its log stays open for its final CPU time. */
 	struct traced_process *command;
 	bool awaits_command;
 	const struct child_end *command_end;
@@ -25,8 +26,8 @@ struct session {
 /* Prepares the rings. After a failure there is nothing to close. */
 struct error *session_open(struct session *session, const struct outside_options *options);
 
-/* Has the calling thread's children sampled from their exec on. */
-struct error *session_follow_children(struct session *session);
+/* Has a child of ours sampled from its exec on. */
+struct error *session_follow_command(struct session *session, pid_t pid);
 
 /*
  * Starts sampling running processes, and fails if one of them is refused. is_new says that they

@@ -19,6 +19,8 @@
 
 struct child {
 	pid_t pid;
+	const char *command;
+	int socket; /* takes the word to start, and gives the errno of a failed exec */
 	uint64_t start_ns;
 	struct witness witness;
 	int stop_signal; /* that psym got since the last SIGCONT, or 0 */
@@ -110,11 +112,13 @@ static bool reap(struct child *child)
 	return has_ended;
 }
 
-static void await(struct child *child, const sigset_t *all)
+static void await(struct child *child)
 {
+	sigset_t all;
+	sigfillset(&all);
 	do {
 		siginfo_t signal_info;
-		int number = sigwaitinfo(all, &signal_info);
+		int number = sigwaitinfo(&all, &signal_info);
 		if (number > 0 && number != SIGCHLD)
 			pass_on(&signal_info, child);
 		if (number == SIGCONT || is_stop_signal(number))
@@ -137,7 +141,7 @@ _Noreturn static void fail_to_execute(const char *command, int cause)
 				 "cannot run %s", command));
 }
 
-struct child_end child_run(char *const *argv)
+struct child *child_fork(char *const *argv)
 {
 	sigset_t all, inherited_mask;
 	sigfillset(&all);
@@ -145,28 +149,42 @@ struct child_end child_run(char *const *argv)
 	/* With SIGCHLD ignored, the kernel would discard the exit status. */
 	sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
 
-	int ends[2], cause;
+	int ends[2];
 	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
 	if (pid < 0)
 		fail_with(EXIT_CANNOT_START, error_from_errno(NULL, "cannot start %s", argv[0]));
 	close(ends[!!pid]);
 	if (!pid) {
-		/* Waits for psym's shutdown, by when the witness is there. */
-		recv(ends[1], &cause, sizeof cause, 0);
+		if (recv(ends[1], &(char){0}, 1, 0) != 1)
+			_exit(EXIT_CANNOT_START);
 		signal(SIGCHLD, inherited_action);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		execvp(argv[0], argv);
-		send(ends[1], &(int){errno}, sizeof cause, MSG_NOSIGNAL);
+		send(ends[1], &(int){errno}, sizeof(int), MSG_NOSIGNAL);
 		_exit(EXIT_CANNOT_EXECUTE);
 	}
-	struct child child = {pid, .witness = witness_start()};
-	child.start_ns = clock_ns(CLOCK_MONOTONIC);
-	shutdown(ends[0], SHUT_WR);
-	await(&child, &all);
-	if (read(ends[0], &cause, sizeof cause) == sizeof cause)
-		fail_to_execute(argv[0], cause);
-	close(ends[0]);
-	return child.end;
+	struct child *child = xmalloc(sizeof *child);
+	*child = (struct child){pid, argv[0], ends[0], .witness = witness_start()};
+	return child;
+}
+
+pid_t child_pid(const struct child *child)
+{
+	return child->pid;
+}
+
+struct child_end child_run(struct child *child)
+{
+	child->start_ns = clock_ns(CLOCK_MONOTONIC);
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	await(child);
+	int cause;
+	if (read(child->socket, &cause, sizeof cause) == sizeof cause)
+		fail_to_execute(child->command, cause);
+	close(child->socket);
+	struct child_end end = child->end;
+	free(child);
+	return end;
 }
 
 void child_imitate(const struct child_end *end)

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -16,12 +17,21 @@ struct child_end {
 	bool left_processes; /* orphans that psym inherited still run */
 };
 
+struct child;
+
 /*
- * Runs argv to its end, passing on the signals that psym gets and it does not. All stay blocked
- * afterwards, so that a second Ctrl-C cannot cut psym's last work short. Exits if argv cannot be
- * executed.
+ * Forks a child that waits for child_run, and ends without it if psym does. All signals stay
+ * blocked from here on, so that a second Ctrl-C cannot cut psym's last work short.
  */
-struct child_end child_run(char *const *argv);
+struct child *child_fork(char *const *argv);
+
+pid_t child_pid(const struct child *child);
+
+/*
+ * Runs it to its end, passing on the signals that psym gets and it does not, and frees it. Exits if
+ * its command cannot be executed.
+ */
+struct child_end child_run(struct child *child);
 
 /* Ends psym as the child ended: with its exit status, or by its signal. */
 _Noreturn void child_imitate(const struct child_end *end);

@@ -105,10 +105,10 @@ static int record_processes(const struct settings *settings)
 }
 
 /* launch may be NULL. */
-_Noreturn static void run_command(char **command, struct launch *launch, const char *folder,
+_Noreturn static void run_command(struct child *child, struct launch *launch, const char *folder,
 				  const char *run_id, bool takes_jit_maps)
 {
-	struct child_end end = child_run(command);
+	struct child_end end = child_run(child);
 	launch_end(launch, &end);
 	struct finished_run run = finish_run(folder, run_id, takes_jit_maps, &end);
 	say_what_was_recorded(&run, folder, "psym doctor CMD looks for the cause");
@@ -121,9 +121,10 @@ _Noreturn static void record_from_outside(const struct settings *settings, char 
 	char run_id[RUN_ID_SIZE];
 	check_start(EXIT_CANNOT_START, prepare_run(NULL, settings, run_id));
 	struct outside_options options = outside_options(settings, run_id);
+	struct child *child = child_fork(command);
 	struct launch *launch;
-	check_start(EXIT_CANNOT_START, launch_begin(&options, &launch));
-	run_command(command, launch, settings->dir, run_id, false);
+	check_start(EXIT_CANNOT_START, launch_begin(&options, child_pid(child), &launch));
+	run_command(child, launch, settings->dir, run_id, false);
 }
 
 /* What cannot load the recorder is recorded from outside, where that is possible. */
@@ -146,14 +147,15 @@ _Noreturn static void record_preloaded(const struct settings *settings,
 	struct outside_options options = outside_options(settings, run_id);
 	options.leaves_preloaded = true;
 	options.is_below_preloaded = !program_needs_outside(program);
+	struct child *child = child_fork(command);
 	struct launch *launch = NULL;
-	struct error *error = refusal ? NULL : launch_begin(&options, &launch);
+	struct error *error = refusal ? NULL : launch_begin(&options, child_pid(child), &launch);
 	if (options.is_below_preloaded)
 		error_free(error);
 	else
 		warning(error);
 	error_free(refusal);
-	run_command(command, launch, settings->dir, run_id, adds_flags && settings->save_names);
+	run_command(child, launch, settings->dir, run_id, adds_flags && settings->save_names);
 }
 
 static int run_record(const struct arguments *arguments)

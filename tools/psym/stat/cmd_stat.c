@@ -81,7 +81,7 @@ static int run_stat(const struct arguments *arguments)
 
 	/* An orphan's figures go to whoever reaps it. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-	struct child_end end = child_run(arguments->operands);
+	struct child_end end = child_run(child_fork(arguments->operands));
 	struct statistics statistics = {arguments->operands, end.status, end.elapsed_ns,
 					.left_processes = end.left_processes};
 	add_usage(&statistics, &end.usage);

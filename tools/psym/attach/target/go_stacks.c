@@ -110,10 +110,10 @@ static void walk_with(struct far_frames *far, const struct trace *sample,
 void go_complete_stack(struct cgo_calls *calls, const struct trace *sample,
 		       const struct stack_memory *memory, struct stack *stack)
 {
-	if (cut_at_root(memory->target, stack))
+	struct call_chain chain = trace_chain(sample, PERF_CONTEXT_USER);
+	if (cut_at_root(memory->target, stack) || !chain.count)
 		return;
-	struct far_frames far = beyond_copy(&sample->sample.registers, memory,
-					    trace_chain(sample, PERF_CONTEXT_USER));
+	struct far_frames far = beyond_copy(&sample->sample.registers, memory, chain);
 	walk_with(&far, sample, *memory, stack);
 	if (cut_at_root(memory->target, stack) || !far.missed_addr)
 		return;
