@@ -10,6 +10,7 @@ from .measure import BUILD, PSYM, Failure, Figures, differences, interleave, rat
 from .table import Line
 
 MAP, INTERPRETED = "--perf-basic-prof", "--interpreted-frames-native-stack"
+INERT = "--stack-trace-limit=11"
 NEW_FUNCTIONS = "for (let i = 0; i < 150000; i++) new Function('a', 'return a + ' + i)(1)"
 
 
@@ -36,8 +37,10 @@ def flags() -> Iterator[Line]:
         "`npm ls --all --global`": [npm, "ls", "--all", "--global", "--no-update-notifier"],
     }
     for name, command in programs.items():
-        times = compare(command, [both], 21)
+        times = compare(command, [both, MAP, INERT], 41)
         yield Line(measure, name, ratios(times[both], times[""]), "×", ("at most", 1.05))
+        yield Line(measure, f"`{MAP}` alone", ratios(times[MAP], times[""]), "×")
+        yield Line(measure, "floor: a flag that does nothing", ratios(times[INERT], times[""]), "×")
     times = compare(["node", "-e", "0"], [both], 21)
     yield Line(measure, "added to each start", differences(times[both], times[""]), "ms")
     times = compare(["node", "-e", NEW_FUNCTIONS], [MAP, INTERPRETED, both], 3)

@@ -98,7 +98,7 @@ void session_step(struct session *session)
 	if (polls)
 		clocks_read(session);
 	follow_records(session);
-	short_copies_step(&session->short_copies, &session->tasks);
+	short_copies_step(&session->short_copies, &session->tasks, !session->gap_time_ns);
 	if (!polls)
 		return;
 	clocks_settle(session, now_ns);

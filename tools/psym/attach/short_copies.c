@@ -98,12 +98,12 @@ static void begin(struct short_copies *copies, struct tasks *tasks)
 		short_copies_give_up(copies);
 }
 
-void short_copies_step(struct short_copies *copies, struct tasks *tasks)
+void short_copies_step(struct short_copies *copies, struct tasks *tasks, bool knows_all)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	if (now_ns - copies->phase_time_ns < OVERLAP_NS)
 		return;
-	if (copies->phase == COPIES_LONG && is_earned(copies, tasks, now_ns)) {
+	if (copies->phase == COPIES_LONG && knows_all && is_earned(copies, tasks, now_ns)) {
 		begin(copies, tasks);
 	} else if (copies->phase == COPIES_SHORTENING) {
 		copies->from_ns = now_ns;

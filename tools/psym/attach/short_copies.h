@@ -34,5 +34,8 @@ void short_copies_observe(struct short_copies *copies, uint64_t needed_bytes);
 /* Returns to long copies at once, because what is recorded has changed. */
 void short_copies_give_up(struct short_copies *copies);
 
-/* With all records followed: makes the next change, if one is due. */
-void short_copies_step(struct short_copies *copies, struct tasks *tasks);
+/*
+ * With all records followed: makes the next change, if one is due. A thread that is not among the
+ * tasks would go unsampled, so copies are shortened only if knows_all.
+ */
+void short_copies_step(struct short_copies *copies, struct tasks *tasks, bool knows_all);
