@@ -80,7 +80,7 @@ load ../support/outside
 
 @test "shallow stacks get short copies, and deep ones bring the long ones back" {
 	start_target "$WORKLOADS/outside" settled 40 600
-	attach
+	attach -F 250
 	await_short_copies
 	touch end
 	wait "$RECORDER"

@@ -61,6 +61,12 @@ setup_file() {
 		and .seconds >= 0.4 and .seconds < 0.45'
 }
 
+@test "a command whose events cannot be opened is not run" {
+	run -125 as_user prlimit --nofile=8 psym record --outside touch ran
+	assert_contains "$output" "too few descriptors"
+	[ ! -e ran ]
+}
+
 @test "--delay and --duration bound the recording of a static program" {
 	as_user psym record --delay 200ms --duration 300ms "$PROGRAMS/static" 800
 	assert_report '.samples > 0 and .seconds < 0.35 and .processes[0].state == "detached"'
@@ -80,8 +86,8 @@ setup_file() {
 }
 
 @test "what starts while copies are short is counted once, and Go's stacks are whole again" {
-	background "${AS_USER[@]}" psym record --outside \
-		"$WORKLOADS/outside" spawner 3 "$PROGRAMS/goroutines" 400 go.pprof
+	background "${AS_USER[@]}" psym record --outside -F 250 \
+		"$WORKLOADS/outside" spawner 3 "$PROGRAMS/goroutines" 700 go.pprof
 	RECORDER=$!
 	wait_until has_log
 	await_short_copies

@@ -88,7 +88,8 @@ has_more_events_than() {
 	(($(perf_event_count) > $1))
 }
 
-# Lets $TARGET start, and waits until $RECORDER has opened the events with short copies.
+# Lets $TARGET start, and waits until $RECORDER has opened the events with short copies. It
+# never does once it has lost records, which a low rate prevents on a busy machine.
 await_short_copies() {
 	local count
 	count=$(perf_event_count)
