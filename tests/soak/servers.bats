@@ -26,8 +26,15 @@ load_with() {
 	done
 }
 
-# Each prints lines "SAMPLES FUNCTION" for the innermost function in user mode. Our samples differ in
-# weight, and are taken to be no closer than ticks.
+# Samples that differ in weight vary as much as equal ones of this many microseconds: the sum of the
+# squares over the sum. Those of system time come from ticks, and are the coarsest.
+effective_weight() {
+	psym export --format speedscope --names-only | jq '(.shared.frames | map(.name) | index("[system]")) as $system
+		| [.profiles[] | [.samples, .weights] | transpose[] | select(any(.[0][]; . == $system))[1] / 1000]
+		| (map(. * .) | add) / add'
+}
+
+# Each prints lines "SAMPLES FUNCTION" for the innermost function in user mode.
 leaves_by_perf() {
 	perf script -f -i perf.data -F ip,sym,dso --max-stack 1 --no-inline \
 		--pid "$(report_field '[.processes[].pid] | unique | join(",")')" |
@@ -36,7 +43,7 @@ leaves_by_perf() {
 
 leaves_by_psamp() {
 	local us_each
-	us_each=$(report_field '[4000, 1e6 * .seconds / .samples] | max')
+	us_each=$(effective_weight)
 	psym export --format folded --names-only | awk -v each="$us_each" '!/^\[unattributed\]/ {
 		weight = $NF; sub(/(;\[system\].*)? [0-9]+$/, ""); sub(/.*;/, ""); sub(/[@ ].*/, ""); sub(/^__vdso_/, "")
 		print weight / each, $0 }'
