@@ -42,7 +42,7 @@ static void describe_process(void)
 	own_target.roots.context = arch_context_root();
 	/* Hashed, because libc takes its stack canary from the same bytes. */
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
-	process.random = random ? hash_mix(hash_mix(0, random[0]), random[1]) : 0;
+	process.random = random ? hash_pair(random[0], random[1]) : 0;
 
 	process.first_argument = *libc_arguments();
 	for (char **argument = libc_arguments(); *argument; argument++) {

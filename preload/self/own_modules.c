@@ -13,9 +13,8 @@ static _Atomic uint64_t last_unload_ns;
 /* libc unloads some objects without calling dlclose, and another may come to the same place. */
 static uint64_t fingerprint_of(const struct module *module, const struct object *object)
 {
-	uint64_t hash = hash_mix(object->end, (uint64_t)object->map->l_ld);
-	for (const char *c = object->map->l_name; c && *c; c++)
-		hash = hash * 31 + *c;
+	uint64_t hash =
+		hash_name(hash_pair(object->end, (uint64_t)object->map->l_ld), object->map->l_name);
 	if (module->build_id_size && module->build_id_addr - object->start < SMALL_PAGE - 8)
 		hash = hash_mix(hash, *(const uint32_t *)module->build_id_addr |
 					      (uint64_t)((const uint32_t *)module->build_id_addr)[1]

@@ -33,7 +33,7 @@ uint32_t *intmap_slot(struct intmap *map, uint64_t key);
 /* Leaves the map empty and usable. */
 void intmap_free(struct intmap *map);
 
-/* Mixes value into hash, for keys of more than 64 bits. */
+/* Mixes value into a constant or a hash, for keys of more than 64 bits. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {
 	unsigned __int128 product = (unsigned __int128)(hash ^ value) * 0x9e3779b97f4a7c15;

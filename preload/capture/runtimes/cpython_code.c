@@ -35,7 +35,7 @@ static uint32_t function_of(struct cpython_reader *reader, const struct cpython_
 	if (!cpython_append_str(reader, word_in(code, layout->code_name), false, &name) ||
 	    !cpython_append_str(reader, word_in(code, layout->code_file), true, &file))
 		return 0;
-	uint64_t key = hash_text(hash_mix(LOG_LANGUAGE_PYTHON, (uint64_t)first_line << 8), &file);
+	uint64_t key = hash_text(hash_pair(LOG_LANGUAGE_PYTHON, first_line), &file);
 	bool is_qualified = !layout->function_qualname;
 	if (!is_qualified && is_generated(&file)) {
 		cpython_qualify(reader, frame, code, &name, strlen(PREFIX));
@@ -73,12 +73,11 @@ static uint64_t find_name_and_line(struct cpython_reader *reader, const struct c
 	uint64_t version = layout->code_version ? (uint32_t)int_in(code, layout->code_version) : 0;
 	if (!version)
 		return read_name_and_line(reader, frame, code, offset);
-	uint64_t key =
-		hash_mix(version << 32, word_in(frame->bytes, layout->frame_instruction) << 1);
+	uint64_t key = hash_pair(version, word_in(frame->bytes, layout->frame_instruction));
 	key = hash_mix(hash_mix(key, word_in(code, layout->code_name)),
 		       word_in(code, layout->code_file));
-	key = hash_mix(key, word_in(code, layout->code_lines) ^
-				    (uint64_t)int_in(code, layout->code_first_line) << 40);
+	key = hash_mix(hash_mix(key, word_in(code, layout->code_lines)),
+		       int_in(code, layout->code_first_line));
 	struct cpython_cached_frame *cached =
 		&reader->python->cached_frames[key % PY_CACHED_FRAMES];
 	uint64_t named = atomic_load_explicit(&cached->frame, memory_order_acquire);

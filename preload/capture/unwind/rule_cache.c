@@ -78,7 +78,7 @@ static struct inferred_entry *inferred_bucket(struct rule_buckets *buckets, uint
 
 static uint64_t inferred_check(uint64_t frame, const uint64_t words[2])
 {
-	return hash_mix(hash_mix(frame, words[0]), words[1]);
+	return hash_mix(hash_pair(frame, words[0]), words[1]);
 }
 
 bool rule_cache_peek_inferred(struct rule_buckets *buckets, uint64_t frame, uint64_t words[2])

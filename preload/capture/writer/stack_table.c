@@ -157,7 +157,7 @@ bool stack_table_intern(struct log_writer *writer, const struct stack *stack, ui
 		table->next_node = LOG_FIRST_NODE;
 	}
 	*node = stack->complete ? LOG_NODE_ROOT : LOG_NODE_TRUNCATED;
-	uint64_t path = hash_mix(table->epoch, (uint64_t)*node << 32);
+	uint64_t path = hash_pair(table->epoch, *node);
 	for (size_t i = stack->depth; i--;)
 		table->words[i] = path = hash_mix(path, stack->frames[i]);
 

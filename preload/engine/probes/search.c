@@ -42,9 +42,8 @@ static void note_file(void *unused, const struct link_map *map)
 	struct file_list *list = &lists[turn];
 	if (!map->l_ld || !map->l_name || list->count == MAX_FILES)
 		return;
-	uint64_t fingerprint = hash_mix((uint64_t)map, (uint64_t)map->l_ld);
-	for (const char *c = map->l_name; *c; c++)
-		fingerprint = fingerprint * 31 + *c;
+	uint64_t fingerprint =
+		hash_name(hash_pair((uint64_t)map, (uint64_t)map->l_ld), map->l_name);
 	list->files[list->count] = (struct loaded_file){
 		map, fingerprint, !list_has(&lists[!turn], fingerprint, list->count)};
 	list->count++;

@@ -118,7 +118,7 @@ static void remember(struct jvm_reader *reader, uint64_t key, const struct scope
 static uint64_t identity_of(struct jvm_reader *reader, const struct blob *nmethod)
 {
 	uint64_t id = jvm_int(reader, nmethod->start + reader->vm->nmethod_id);
-	return hash_mix(hash_mix(nmethod->start, id), nmethod->method);
+	return hash_mix(hash_pair(nmethod->start, id), nmethod->method);
 }
 
 enum scope_match scopes_push(struct jvm_reader *reader, const struct blob *nmethod, uint64_t pc,
@@ -167,8 +167,7 @@ bool scopes_push_entry(struct jvm_reader *reader, const struct blob *nmethod, st
 static bool name_method(struct jvm_reader *reader, const struct method *method, struct scope *scope)
 {
 	const struct vm_structs *vm = reader->vm;
-	uint64_t key = hash_mix(hash_mix(0, reader->epoch),
-				jvm_word(reader, method->pool + vm->pool_class));
+	uint64_t key = hash_pair(reader->epoch, jvm_word(reader, method->pool + vm->pool_class));
 	key = hash_mix(key, jvm_u16(reader, method->body + vm->body_number));
 	if (reader->epoch && recall(reader, key, scope))
 		return true;
@@ -197,7 +196,7 @@ bool scopes_push_interpreted(struct jvm_reader *reader, const struct interpreted
 			     struct stack *stack, uint64_t sp)
 {
 	const bool is_cacheable = reader->epoch && !reader->can_redefine;
-	uint64_t key = hash_mix(hash_mix(0, frame->method), frame->pool_cache);
+	uint64_t key = hash_pair(frame->method, frame->pool_cache);
 	key = hash_mix(hash_mix(key, frame->bytecode_at), frame->newer_bytecode_at);
 	key = hash_mix(key, reader->epoch);
 	struct scope scope = {0};
