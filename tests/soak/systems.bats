@@ -1,5 +1,8 @@
 #!/usr/bin/env bats
 # psamp builds with newer compilers, and is right on a newer system.
+#
+# Runs alone: beside stress-ng or javac, the accuracy tests' programs are preempted so often that
+# they rightly stay at a low rate. tests/e2e/paced.bats has that case.
 # shellcheck disable=SC2016 # the inner shell expands
 
 load soak
