@@ -13,7 +13,7 @@ const struct cause_text cause_texts[CAUSES] = {
 		 "allow perf events (psym doctor says how), and do not set PSAMP_ENGINE=timer"},
 	[CAUSE_LOCKSTEP_SYSTEM] =
 		{"lockstep-system", "[system time in step with the tick]",
-		 "it is system time of threads that wake in step with the kernel's tick",
+		 "it is system time of threads that wake in step with the kernel's tick, or are preempted very often",
 		 "only the tick sees system time from inside a process, so no setting helps; strace -c counts the calls"},
 	[CAUSE_SIGNAL_BLOCKED] =
 		{"signal-blocked", "[signal blocked]",
@@ -32,7 +32,7 @@ const struct cause_text cause_texts[CAUSES] = {
 		 "that is a few milliseconds for each thread; PSAMP_ENGINE=perf samples from the start"},
 	[CAUSE_THREAD_END] =
 		{"thread-end", "[end of thread]", "threads ended before their next sample",
-		 "that is up to a tick for each thread, and weighs less in a longer run"},
+		 "that is a few ticks for each thread, and weighs less in a longer run"},
 	[CAUSE_NO_SAMPLER] = {"no-sampler", "[no timer or event]",
 			      "a limit left threads with neither a timer nor a perf event",
 			      "raise ulimit -i and ulimit -l"},

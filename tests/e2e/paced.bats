@@ -91,3 +91,18 @@ keep_machine_busy() {
 		assert_share ';fifth' "20 - $margin" "20 + $margin"
 	done
 }
+
+@test "a thread that is preempted all the time keeps its shares, and the switches are not ours" {
+	perf_allowed || skip "perf events are refused here"
+	local cpu part placed margin
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	background taskset -c "$cpu" "$WORKLOADS/known_costs" naps_for_ever
+	as_user taskset -c "$cpu" env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" split
+	placed=$(stack_share ';split;') margin=$(report_field '200 / (.samples | sqrt)')
+	assert_between "$placed" 50 100
+	for part in half:50 three_tenths:30 fifth:20; do
+		assert_between "100 * $(stack_share ";${part%:*}") / $placed - ${part#*:}" "-$margin" "$margin"
+	done
+	assert_share '\[recorder\]' 0 2
+	assert_share '\[end of thread\]' 0 3
+}

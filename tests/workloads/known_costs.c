@@ -122,5 +122,13 @@ static void naps_then_works(void)
 	work(600);
 }
 
-SCENARIOS(SCENARIO(naps_then_works), SCENARIO(split), SCENARIO(in_the_kernel), SCENARIO(phases),
-	  SCENARIO(first_then_last), SCENARIO(names_thread))
+/* Preempts whatever shares its processor thousands of times a second. */
+static void naps_for_ever(void)
+{
+	for (;;)
+		usleep(1);
+}
+
+SCENARIOS(SCENARIO(naps_then_works), SCENARIO(naps_for_ever), SCENARIO(split),
+	  SCENARIO(in_the_kernel), SCENARIO(phases), SCENARIO(first_then_last),
+	  SCENARIO(names_thread))

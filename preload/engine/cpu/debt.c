@@ -166,9 +166,9 @@ void debt_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	cpu->reviewed_ns = cpu_ns;
 	if (debt <= most_ns)
 		return;
-	/* A trickle in a thread that does not sleep is the delivery of the timer's signals. */
-	bool is_ours =
-		cpu_has_event(cpu) && !cpu->switch_rate.has_slept && debt - most_ns < span_ns / 8;
+	/* A trickle in a thread that keeps its processor is the delivery of the timer's signals. */
+	bool is_ours = cpu_has_event(cpu) && !cpu->switch_rate.has_slept &&
+		       cpu->switch_rate.level == SWITCHES_RARELY && debt - most_ns < span_ns / 8;
 	cpu->last_cause = is_ours ? LOG_UNPLACED_RECORDER : missed_by_ticks(cpu);
 	debt_unplace(cpu, cpu->last_cause, debt - most_ns, now_ns);
 }
@@ -194,7 +194,8 @@ void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
 	uint64_t now_ns = window_latest_ns(clock_ns(CLOCK_MONOTONIC));
 	enum log_unplaced last_cause = cpu->last_cause;
 	if (last_cause == LOG_UNPLACED_THREAD_END && debt > CHANCE_TICKS * cpu_tick_ns() &&
-	    (!cpu_has_event(cpu) || cpu->switch_rate.has_slept))
+	    (!cpu_has_event(cpu) || cpu->switch_rate.has_slept ||
+	     switch_rate_was_high(&cpu->switch_rate)))
 		last_cause = missed_by_ticks(cpu);
 	if (window_is_open() && debt >= NS_PER_MS)
 		debt_unplace(cpu, last_cause, debt, now_ns);

@@ -27,3 +27,9 @@ struct switch_rate {
  * four times as long: a new event can stall the thread for 10 ms or more.
  */
 void switch_rate_update(struct switch_rate *rate, uint64_t cpu_ns, uint64_t period_ns);
+
+/* Whether the level has ever risen. */
+static inline bool switch_rate_was_high(const struct switch_rate *rate)
+{
+	return rate->patience_ns;
+}
