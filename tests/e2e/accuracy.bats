@@ -6,16 +6,13 @@ load ../support/scenario
 
 check_split() {
 	record_scenario "$@" known_costs split
-	local half three_tenths fifth margin
-	half=$(stack_share ';half') three_tenths=$(stack_share ';three_tenths') fifth=$(stack_share ';fifth')
-	local scale="100 / ($half + $three_tenths + $fifth)"
+	local parts margin
+	parts=$(stack_share ';(half|three_tenths|fifth)')
 	# Samples are evenly spaced while it has a processor. Once it has to share one they fall at
 	# random, and their standard error is up to 50 / sqrt(samples) points.
 	margin=$(report_field 'if .elapsed_seconds < 1.1 * .seconds then 2 else 200 / (.samples | sqrt) end')
-	assert_between "$half * $scale - 50" "-$margin" "$margin"
-	assert_between "$three_tenths * $scale - 30" "-$margin" "$margin"
-	assert_between "$fifth * $scale - 20" "-$margin" "$margin"
-	assert_between "$scale" 0.99 1.05
+	assert_split "$parts" "$margin"
+	assert_between "100 / $parts" 0.99 1.05
 }
 
 check_system_time() {

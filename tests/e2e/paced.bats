@@ -86,23 +86,19 @@ keep_machine_busy() {
 		record_scenario "PSAMP_ENGINE=$engine" known_costs split
 		# Ticks then fall at random, with a standard error of up to 50 / sqrt(samples) points.
 		margin=$(report_field 'if .processes[0].engine == "perf" then 2.5 else 200 / (.samples | sqrt) end')
-		assert_share ';half' "50 - $margin" "50 + $margin"
-		assert_share ';three_tenths' "30 - $margin" "30 + $margin"
-		assert_share ';fifth' "20 - $margin" "20 + $margin"
+		assert_split 100 "$margin"
 	done
 }
 
 @test "a thread that is preempted all the time keeps its shares, and the switches are not ours" {
 	perf_allowed || skip "perf events are refused here"
-	local cpu part placed margin
-	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	local cpu placed margin
+	cpu=$(first_allowed_cpu)
 	background taskset -c "$cpu" "$WORKLOADS/known_costs" naps_for_ever
 	as_user taskset -c "$cpu" env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" split
 	placed=$(stack_share ';split;') margin=$(report_field '200 / (.samples | sqrt)')
 	assert_between "$placed" 50 100
-	for part in half:50 three_tenths:30 fifth:20; do
-		assert_between "100 * $(stack_share ";${part%:*}") / $placed - ${part#*:}" "-$margin" "$margin"
-	done
+	assert_split "$placed" "$margin"
 	assert_share '\[recorder\]' 0 2
 	assert_share '\[end of thread\]' 0 3
 }

@@ -53,7 +53,7 @@ assert_times_are_right() {
 
 @test "a thread that shares its CPU is shown waiting for it, not blocked" {
 	local cpu
-	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	cpu=$(first_allowed_cpu)
 	background taskset -c "$cpu" sh -c 'while :; do :; done'
 	taskset -c "$cpu" "${WALL[@]}" "$WORKLOADS/waits" 1 >times.json
 	assert_near "$(seconds_in compute)" "$(jq .compute times.json)" 10

@@ -81,6 +81,10 @@ preloaded() {
 	env "LD_PRELOAD=$LIBPSAMP" "$@"
 }
 
+first_allowed_cpu() {
+	awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
+}
+
 # background CMD...: starts CMD as $!, in a process group that is killed when the test ends.
 background() {
 	setsid "$@" 3>&- &

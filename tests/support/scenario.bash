@@ -26,6 +26,16 @@ unharmed() {
 	done
 }
 
+# assert_split WHOLE MARGIN: the parts of known_costs' split have 50%, 30% and 20% of the share WHOLE,
+# within MARGIN points.
+assert_split() {
+	local part
+	for part in half:50 three_tenths:30 fifth:20; do
+		assert_between "100 * $(stack_share ";${part%:*}") / ($1) - ${part#*:}" "-$2" "$2" ||
+			fail "for ${part%:*} in: $("$PSYM" export --format folded | head -n 30)" || return
+	done
+}
+
 needs_root() {
 	((EUID == 0)) || skip "needs root"
 }
