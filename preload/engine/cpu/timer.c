@@ -6,8 +6,9 @@
 #include "engine/sample_signal.h"
 #include "self/process.h"
 
-/* The current thread's clocks that advance by whole ticks. */
-#define TICKED_CLOCK ((clockid_t)(~0u << 3 | 4))
+/* A thread's clocks that advance by whole ticks. The id 0 stands for the current thread. */
+#define TICKED_CLOCK_OF(tid) ((clockid_t)(~(unsigned)(tid) << 3 | 4))
+#define TICKED_CLOCK TICKED_CLOCK_OF(0)
 #define USER_CLOCK (TICKED_CLOCK | 1)
 
 bool cpu_timers_are_safe(void)
@@ -44,10 +45,11 @@ static bool create(struct cpu_timer *timer, int tid)
 				 ._sigev_un._tid = tid};
 	if (!signal_quota_take_timer())
 		return false;
-	long error = sys(SYS_timer_create, TICKED_CLOCK, &event, &timer->id);
+	/* CRIU restores all timers from the main thread, so the clock must name its thread. */
+	long error = sys(SYS_timer_create, TICKED_CLOCK_OF(tid), &event, &timer->id);
 	/* Programs disarm and delete timers that they have not created yet, whose id is 0. */
 	if (!error && !timer->id && sys(SYS_timer_delete, 0) == 0)
-		error = sys(SYS_timer_create, TICKED_CLOCK, &event, &timer->id);
+		error = sys(SYS_timer_create, TICKED_CLOCK_OF(tid), &event, &timer->id);
 	if (error)
 		signal_quota_return_timer();
 	return !error;
