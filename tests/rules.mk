@@ -9,22 +9,24 @@ UNIT_TESTS := $(call built_from,tests/unit/test_*.c)
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/reader/%.o,\
 	$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 PLUGINS := $(call built_from,tests/workloads/lib*.c)
-WORKLOADS := $(filter-out $(PLUGINS),$(call built_from,tests/workloads/*.c tests/workloads/*.cc))
+WORKLOADS := $(filter-out $(PLUGINS),$(call built_from,tests/workloads/*.c))
+# The tests that use these ask for g++, and the core does without it.
+WORKLOADS += $(if $(shell command -v $(CXX)),$(call built_from,tests/workloads/*.cc))
 LAUNCHERS := $(call built_from,tests/support/*.c)
 
 # Like a distribution's programs, workloads have no frame pointers, whatever CFLAGS says.
 WORKLOAD_FLAGS = -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread -Wall -Wextra $(WARNINGS_FAIL) \
 	-Ipreload -MMD -MP -MF $@.d
 
-.PHONY: test test-quick test-programs soak
-test:
+.PHONY: test test-quick test-all test-programs soak
+test test-quick:
 	@tools/dev/test $(T)
 
-test-quick:
-	@tools/dev/test --quick
+test-all:
+	@tools/dev/test --all
 
 soak:
-	@tools/dev/setup build test soak $(if $(filter short,$(SOAK)),,long-soak)
+	@tools/dev/setup build core tests/soak/*$(T)*.bats
 	@$(MAKE) -s test-programs
 	@TEST_TIMEOUT=1800 tests/support/run tests/soak/*$(T)*.bats
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The AArch64 recorder under qemu-user, which has no perf events, read by this machine's psym.
+#
+# Needs: aarch64 qemu-user
 
 load ../support/common
 
@@ -142,4 +144,11 @@ whole() {
 	assert_contains "$(readelf -n "$ARM/libpsamp-bti.so")" BTI
 	LIBRARY=libpsamp-bti.so emulate PSAMP_EVENT=cpu,alloc signed in_threads
 	assert_share '^[^[].*;thread_body;leaves;with_locals;calls_leaf;leaf' 35 100
+}
+
+@test "a program for another processor is explained" {
+	[[ $(uname -m) == x86_64 ]] || does_not_apply "needs a cross-compiler for another processor"
+	aarch64-linux-gnu-gcc "$ROOT/tests/workloads/errand.c" -o foreign
+	run -1 "$PSYM" doctor ./foreign
+	assert_contains "$output" "built for AArch64, and the recorder for x86-64"
 }

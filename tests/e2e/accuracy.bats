@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The numbers in a profile are those of the kernel's clocks, with either engine.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

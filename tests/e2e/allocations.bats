@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # PSAMP_EVENT=alloc: bytes by stack, and what was never freed.
+#
+# Needs: g++ clang lld libjemalloc2 libtcmalloc-minimal4 python3
 
 load ../support/common
 

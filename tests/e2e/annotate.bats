@@ -1,4 +1,5 @@
 # psym annotate, on a program that each test may edit, rebuild or move.
+# Needs: g++ llvm node
 
 load ../support/common
 

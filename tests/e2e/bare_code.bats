@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Code without searchable CFI has whole stacks or a gap, and never a caller that has returned.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario
@@ -72,17 +74,4 @@ setup() {
 	assert_share '^fiber_end;work_and_exit;work' 70 100
 	record_scenario bare_code called_fiber
 	assert_share '^call_and_trap;work_and_exit;work' 70 100
-}
-
-@test "GMP, OpenBLAS, PCRE2's generated code and Boost's fibers give whole stacks and true totals" {
-	local library unplaced
-	for library in gmp openblas pcre boost_fiber; do
-		record_scenario PSAMP_FREQ=2000 OPENBLAS_NUM_THREADS=1 bare_libraries "$library"
-		assert_report '.complete_stacks >= 0.99' || fail "with $library"
-		# Beside a task that wakes very often, some time goes to preemptions, and has no stack.
-		assert_report '.coverage.share > 0.85'
-		unplaced=$(report_field .unattributed_seconds)
-		assert_between "$(stack_share ';run;heavy') * $(report_field .seconds) / 100" "0.59 - $unplaced" 0.63
-		assert_between "$(stack_share ';run;light') * $(report_field .seconds) / 100" "0.29 - $unplaced" 0.315
-	done
 }

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What becomes of names when a program is rebuilt, moved or deleted after it was recorded.
+#
+# Needs: bubblewrap go lld python3
 load ../support/common
 load ../support/names
 load ../support/scenario

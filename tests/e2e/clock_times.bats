@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Windows by the clock. Written logs begin at 2023-11-14 22:13:20 UTC.
+#
+# Core test
 load ../support/common
 
 # One sample a minute.

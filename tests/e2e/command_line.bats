@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What all of psym's commands share.
+#
+# Core test
 load ../support/common
 
 @test "every command has help with examples" {

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Recording inside a container that has nothing but its program, and reading outside it.
+#
+# Needs: bubblewrap
 
 load ../support/common
 load ../support/image

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # psamp.h: starting, stopping and labels. On a busy machine a CPU timer can be many ticks late, so
 # amounts have wide margins; where samples may fall has none.
+#
+# Needs: g++ clang lld musl-tools python3
 
 load ../support/common
 

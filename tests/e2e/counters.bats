@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Page faults, the processor's counters, psym list and psym stat.
+#
+# Needs: bubblewrap
 
 load ../support/common
 load ../support/scenario

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What the report says of the time that its samples do not cover, on written logs.
+#
+# Core test
 load ../support/common
 
 # assert_causes JSON [ARG]...: milliseconds by cause.

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Symbols and DWARF that lie outside the program, and are used only if they are of its build.
+#
+# Needs: bubblewrap g++ clang llvm dwz debuginfod xz-utils python3
 load ../support/common
 load ../support/names
 

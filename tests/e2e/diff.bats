@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# Needs: chromium node-modules python3
 load ../support/common
 load ../support/browser
 

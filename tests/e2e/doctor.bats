@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# Needs: bubblewrap
 
 load ../support/common
 load ../support/image

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # PSAMP_MAX_TOTAL: the folder stays under its cap, and only what may go is removed.
+#
+# Needs: python3
 
 load ../support/common
 load ../support/scenario

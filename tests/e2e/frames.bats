@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # --frames, and the overview of a program in Python, Java or JavaScript.
+#
+# Core test
 load ../support/common
-load ../support/names
 
 # A method that calls native code, which calls back; and a thread that runs no Java.
 write_mixed() {
@@ -68,15 +69,6 @@ folded() {
 	for frames in language native all; do
 		assert_equal "$(folded --frames "$frames")" "main;JavaMain;work 3000"
 	done
-}
-
-@test "Node's plumbing is folded away, and its functions lead" {
-	cp "$NAMES/app.js" .
-	psym record -q node app.js
-	assert_share 'Builtins_JSEntry.*;fibonacci' 15 100 --frames all
-	assert_share 'Builtins_JSEntry' 0 0
-	assert_report 'any(.functions[]; .name == "fibonacci" and .language == "javascript")'
-	psym report | sed -n '/Hottest path/,/^$/p' | grep work0
 }
 
 @test "the report says that Perl shows only as its interpreter" {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# Needs: clang libclang-rt-dev llvm
 load ../support/common
 
 @test "10,000 mutated logs are read and reported without a fault under the sanitizers" {

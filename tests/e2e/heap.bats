@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What was live when, on written logs.
+#
+# Core test
 load ../support/common
 
 # A cache that is freed at exit, a buffer that lives from 200 to 300 ms, and a leak.

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The host keeps its limits to itself.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Code that comes and goes is named rightly, and the loader is never waited for.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

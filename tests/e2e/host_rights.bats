@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # A host that gives up rights is not harmed, and records wherever that can be done.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The host's signals work as they do without us, and it is sampled all the same.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

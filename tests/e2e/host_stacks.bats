@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Stacks are whole, or marked as cut, and taking them uses none of the host's stack.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario
@@ -113,22 +115,4 @@ load ../support/scenario
 
 @test "a preempted green thread takes no signal stack to its next thread" {
 	unharmed host_stacks fiber_changes_thread
-}
-
-@test "Go's scheduler is not shown under a goroutine that it has left" {
-	needs_x86
-	cat >yield.go <<-'EOF'
-		package main
-		import "C"
-		import "runtime"
-		func main() {
-			for i := 0; i < 1500000; i++ {
-				runtime.Gosched()
-			}
-		}
-	EOF
-	GOCACHE=${GOCACHE:-$WORK/cache} go build yield.go
-	GOMAXPROCS=1 LD_PRELOAD=$LIBPSAMP ./yield
-	assert_share '^runtime.mcall;' 30 100
-	assert_share '.;runtime.mcall;runtime.gosched_m' 0 0
 }

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Every thread and child is followed, however it starts and ends.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

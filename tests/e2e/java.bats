@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # HotSpot's methods and lines under plain LD_PRELOAD. The soak has the other versions.
+#
+# Needs: java conda:openjdk=8@openjdk8 conda:openjdk=11@openjdk11 conda:openjdk=25@openjdk25
 load ../support/common
 load ../support/java
 

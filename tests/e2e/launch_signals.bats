@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Signals, job control and the terminal, with psym between the caller and the command.
+#
+# Needs: procps tmux
 # shellcheck disable=SC2016 # the inner shells expand
 
 load ../support/common

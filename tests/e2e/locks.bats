@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Which lock, who held it, and which threads were merely idle. The workload times its own waits.
+#
+# Core test
 
 load ../support/common
 

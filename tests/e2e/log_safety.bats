@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # No sample that was taken is lost, and trouble with the log never reaches the host.
+#
+# Core test
 
 load ../support/common
 load ../support/scenario

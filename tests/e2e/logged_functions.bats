@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Functions that a log names itself, as it does Python's and Java's, in written logs.
+#
+# Core test
 load ../support/common
 
 write_service() {

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The same libpsamp.so records programs that are built for musl.
+#
+# Needs: musl-tools
 
 load ../support/common
 load ../support/scenario

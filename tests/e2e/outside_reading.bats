@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # How the reading commands show what was recorded from outside, on written logs.
+#
+# Core test
 load ../support/common
 
 OUTSIDE=64

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # psym pack, and reading what it makes.
+#
+# Core test
 load ../support/common
 load ../support/names
 

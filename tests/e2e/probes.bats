@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # PSAMP_PROBE and psym probe.
+#
+# Needs: g++ clang
 # shellcheck disable=SC2016 # $argN is the probes' syntax
 
 load ../support/common

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The distribution's own programs, which have no frame pointers, recorded without privileges: with
 # perf events, and with them refused as Docker refuses them.
+#
+# Needs: sqlite3 redis-server nginx wrk python3
 
 load ../support/common
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # psym push delivers each sample once, in a form and a size that the stores take.
+#
+# Needs: g++ go node-modules python3
 
 load ../support/common
 load ../stores/store

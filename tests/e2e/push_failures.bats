@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # psym push loses nothing to a store that fails, keeps secrets, and explains bad input.
+#
+# Needs: openssl python3
 
 load ../support/common
 load ../stores/store

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # CPython's functions and lines under plain LD_PRELOAD. The soak has the other versions.
+#
+# Needs: python3 conda:python=3.9@python3.9 conda:python=3.12 conda:python=3.14@python3.14
 load ../support/common
 load ../support/python
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Finding, choosing and merging recordings, and what psym says about bad ones.
+#
+# Core test
 load ../support/common
 
 # poke FILE OFFSET BYTES

@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
 # psym record as a launcher: what the command receives, and what psym's caller sees.
+#
+# Core test
 # shellcheck disable=SC2016,SC2154 # the inner shells expand; run sets stderr
 
 load ../support/common
 
 # Prints how a command ended as a parent sees it, where a shell would give 128 + N for both ways.
 ending_of() {
-	/usr/bin/python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' "$@"
+	perl -e 'system @ARGV; print $? & 127 ? -($? & 127) : $? >> 8' "$@"
 }
 
 assert_refused() {
@@ -141,13 +143,6 @@ assert_refused() {
 	chmod +x script
 	PATH=$WORK:$PATH run -0 deny_perf "$PSYM" record ./script
 	assert_contains "$output" "static, which runs ./script, is statically linked"
-}
-
-@test "a program for another processor is explained" {
-	[[ $(uname -m) == x86_64 ]] || does_not_apply "needs a cross-compiler for another processor"
-	aarch64-linux-gnu-gcc "$ROOT/tests/workloads/errand.c" -o foreign
-	run -1 "$PSYM" doctor ./foreign
-	assert_contains "$output" "built for AArch64, and the recorder for x86-64"
 }
 
 @test "a program that has a loader but no libc, like a Go PIE, needs perf events" {

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The flags that psym record gives to runtimes bring names, and change nothing else.
+#
+# Needs: bubblewrap java node
 # shellcheck disable=SC2016 # the inner shells expand
 
 load ../support/common

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # psym report on written logs, whose every figure is known.
+#
+# Core test
 load ../support/common
 
 two_processes() {
@@ -298,11 +300,6 @@ squeezed() {
 	assert_contains "$output" "did you mean Tree::insert(...) const?"
 }
 
-@test "without its flags, Node gets advice on which to add" {
-	preloaded PSAMP_DIR=node node -e 'let x = 0; for (let i = 0; i < 5e7; i++) x = (x * 31 + i) | 0'
-	assert_contains "$(psym report node)" "give node --perf-basic-prof"
-}
-
 @test "a process that runs its program again is still one process" {
 	write_logs psamp.data <<-EOF
 		log pid=10 comm=sh state=2 cpu_ms=100
@@ -371,11 +368,4 @@ squeezed() {
 	write_logs psamp.data <<<"log"$'\n'"sample stack=main;std::map<$(printf 'std::string,%.0s' {1..9})int>::find(int)"
 	run -0 bash -c "$(psym report | grep -e --callers)"
 	assert_contains "$output" "Callers of std::map<"
-}
-
-@test "a Rust async function is found by its name" {
-	command -v rustc >/dev/null || skip "rustc is not installed"
-	rustc --edition 2021 -g -O "$ROOT/tests/workloads/names/async_parse.rs"
-	psym record -- ./async_parse
-	assert_report '.samples > 0 and any(.functions[]; .name | test("svc::parse::[{]"))' --focus svc::parse
 }

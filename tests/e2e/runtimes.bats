@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Node shows its own functions, between native frames.
+#
+# Needs: node conda:nodejs=26@node26
 load ../support/common
 load ../support/names
 
@@ -77,4 +79,18 @@ assert_quality() {
 	record preloaded node --perf-basic-prof "$NAMES/app.js"
 	assert_quality
 	assert_share ';fibonacci;fibonacci' 15 100
+}
+
+@test "Node's plumbing is folded away, and its functions lead" {
+	cp "$NAMES/app.js" .
+	psym record -q node app.js
+	assert_share 'Builtins_JSEntry.*;fibonacci' 15 100 --frames all
+	assert_share 'Builtins_JSEntry' 0 0
+	assert_report 'any(.functions[]; .name == "fibonacci" and .language == "javascript")'
+	psym report | sed -n '/Hottest path/,/^$/p' | grep work0
+}
+
+@test "without its flags, Node gets advice on which to add" {
+	preloaded PSAMP_DIR=node node -e 'let x = 0; for (let i = 0; i < 5e7; i++) x = (x * 31 + i) | 0'
+	assert_contains "$(psym report node)" "give node --perf-basic-prof"
 }

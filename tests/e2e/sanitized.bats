@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The ELF, DWARF and pack readers on damaged files, under AddressSanitizer and UBSan.
+#
+# Needs: g++ clang libclang-rt-dev llvm go python3
 load ../support/common
 load ../support/names
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The PSAMP_* variables under plain LD_PRELOAD.
+#
+# Needs: bubblewrap clang libclang-rt-dev man-db python3
 # shellcheck disable=SC2016,SC2154 # the inner shells expand; run sets stderr
 
 load ../support/common

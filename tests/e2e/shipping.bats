@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What `make install`, `make deb` and `make dist` give works away from the checkout.
+#
+# Needs: deb dist bubblewrap man-db musl-tools openssl python3 sqlite3
 
 load ../support/common
 load ../support/image

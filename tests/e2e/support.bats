@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The other tests prove little unless these helpers do what they say.
+#
+# Core test
 
 load ../support/common
 
@@ -18,10 +20,7 @@ load ../support/common
 }
 
 @test "cpu_time keeps the exit status and counts the time of descendants" {
-	run -7 cpu_time usage.json sh -c '
-		/usr/bin/python3 -c "
-import time
-while time.process_time() < 0.2: pass"; exit 7'
+	run -7 cpu_time usage.json sh -c "$WORKLOADS/errand 200; exit 7"
 	assert_between "$(jq .seconds usage.json)" 0.2 0.5
 }
 
@@ -54,4 +53,11 @@ while time.process_time() < 0.2: pass"; exit 7'
 	chmod +x failing passing
 	JOBS=1 run -1 "$ROOT/tests/support/run" ./failing ./passing ./passing
 	assert_equal "${lines[-1]}" "2 passed, 1 failed"
+}
+
+@test "no file of the core needs a package of its own" {
+	local file
+	for file in "$ROOT"/tests/{e2e,readers}/*.bats; do
+		! grep -q '^# Core test' "$file" || ! grep '^# Needs:' "$file" || fail "in $file"
+	done
 }

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # psym symbolize on the output of each compiler and linker.
+#
+# Needs: g++ clang lld llvm go rust python3 python3-dbg gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 load ../support/common
 load ../support/names
 
@@ -210,4 +212,10 @@ assert_plt_named() {
 	address=$(nm app | awk '$3 == "main" { print $1 }')
 	run -1 --separate-stderr psym symbolize -e app --json <<<$'\xef\xbb\xbf'"$address: oops \"0x$address\","$'\r'
 	assert_equal "$(jq -r '.input // .frames[-1].function' <<<"$output" | paste -sd ' ')" "main oops main"
+}
+
+@test "a Rust async function is found by its name" {
+	rustc --edition 2021 -g -O "$ROOT/tests/workloads/names/async_parse.rs"
+	psym record -- ./async_parse
+	assert_report '.samples > 0 and any(.functions[]; .name | test("svc::parse::[{]"))' --focus svc::parse
 }

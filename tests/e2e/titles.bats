@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Processes of one name are told apart, but only where arguments may show.
+#
+# Core test
 
 load ../support/common
 

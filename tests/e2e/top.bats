@@ -1,4 +1,5 @@
 # psym top, in a terminal that tmux provides and without one.
+# Needs: g++ node tmux
 
 load ../support/common
 

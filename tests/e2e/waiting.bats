@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # PSAMP_EVENT=wall. The workloads time themselves, so a busy machine moves both sides alike.
+#
+# Needs: bubblewrap clang go redis-server
 
 load ../support/common
 load ../support/image

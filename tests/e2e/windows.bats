@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # A window of a long recording is read without what came before it.
+#
+# Core test
 load ../support/common
 
 setup_file() {

@@ -1,4 +1,5 @@
 # Exports of recordings with exact figures: every unit, and shapes that real runs rarely have.
+# Needs: go node-modules python3-jsonschema valgrind libdevel-nytprof-perl conda:gprof2dot
 
 load ../support/common
 load readers

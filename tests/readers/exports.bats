@@ -1,4 +1,6 @@
 # Every export, opened in its real reader and compared with the report function by function.
+# Needs: g++ redis-server
+# Needs: go node-modules python3-jsonschema valgrind libdevel-nytprof-perl conda:gprof2dot
 
 load ../support/common
 load readers

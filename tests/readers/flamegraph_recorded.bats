@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The page, the picture and the diff of real programs, recorded without privileges.
+#
+# Needs: chromium firefox node-modules g++ python3 redis-server
 load ../support/common
 load ../support/browser
 
@@ -53,6 +55,7 @@ check_views() {
 }
 
 @test "each choice of a Python program's frames gives the report's figures" {
+	needs_browser "${FIREFOX:-firefox-esr}" firefox
 	as_user psym record -e cpu,alloc -- /usr/bin/python3 -c '
 import json, zlib
 def encode(): return json.dumps(list(range(3000))).encode()
@@ -78,5 +81,6 @@ assert_page_agrees() {
 }
 
 @test "in Firefox too" {
+	needs_browser "${FIREFOX:-firefox-esr}" firefox
 	assert_page_agrees firefox
 }

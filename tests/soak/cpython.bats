@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Each case of CPython's own suites for signals, threads and processes ends as it does bare.
+#
+# Needs: python3 libpython3.X-testsuite
 
 load soak
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # A service that is left recording into a capped folder, beside a pusher and a store that both fail.
+#
+# Needs: curl python3 conda:python=3.12,flask,gunicorn,gevent,pandas@python-apps
 
 load soak
 load ../stores/store

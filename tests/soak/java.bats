@@ -1,5 +1,10 @@
 #!/usr/bin/env bats
 # Java's frames on every version that conda-forge has, and with every garbage collector.
+#
+# Needs: java conda:openjdk=21@openjdk21
+# Long soak needs: conda:openjdk=11@openjdk11 conda:openjdk=17@openjdk17 conda:openjdk=20@openjdk20
+# Long soak needs: conda:openjdk=22@openjdk22 conda:openjdk=23@openjdk23 conda:openjdk=24@openjdk24
+# Long soak needs: conda:openjdk=25@openjdk25
 
 load soak
 load ../support/java

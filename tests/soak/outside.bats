@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Real programs recorded from outside without privileges, beside the preloaded recorder.
+#
+# Needs: go rust node musl-tools postgresql procps redis-server
 
 load soak
 load ../support/outside

@@ -1,5 +1,10 @@
 #!/usr/bin/env bats
 # Python's frames on the versions that the tests leave out, in real programs, and beside py-spy.
+#
+# Needs: python3 conda:python=3.9@python3.9 conda:python=3.10@python3.10 conda:python=3.11@python3.11
+# Needs: conda:python=3.12 conda:python=3.13@python3.13 conda:python=3.14@python3.14
+# Needs: conda:python-freethreading=3.14 conda:python=3.12,flask,gunicorn,gevent,pandas@python-apps
+# Long soak needs: conda:py-spy
 
 load soak
 load ../support/python

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Runtimes, allocators and sanitizers that use signals, threads and stacks in ways of their own.
+#
+# Needs: g++ clang libclang-rt-dev go rust java node libjemalloc2 libtcmalloc-minimal4
 
 load soak
 

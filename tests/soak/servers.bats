@@ -3,6 +3,7 @@
 # time, and is the judge of which function uses their time or makes the kernel use it.
 #
 # Runs alone: docs/limits.md says what the timer engine loses beside others that want the processors.
+# Needs: perf nginx wrk postgresql redis-server python3
 
 load soak
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # stress-ng's stressors check their own results. Those that pass bare must pass recorded.
+#
+# Needs: stress-ng
 
 load soak
 

@@ -3,6 +3,9 @@
 #
 # Runs alone: beside stress-ng or javac, the accuracy tests' programs are preempted so often that
 # they rightly stay at a low rate. tests/e2e/paced.bats has that case.
+# Long soak needs: bubblewrap debootstrap debian-archive-keyring
+# Long soak needs: debian13:bats debian13:jq debian13:g++ debian13:clang
+# Long soak needs: conda:gcc_impl_linux-64=15@gcc15 conda:gcc_impl_linux-64=16@gcc16
 # shellcheck disable=SC2016 # the inner shell expands
 
 load soak

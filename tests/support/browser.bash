@@ -1,7 +1,13 @@
 # For tests of the flame graph's page: `load ../support/browser`.
 
+# needs_browser NAME...: skips the test unless one of them is on PATH.
+needs_browser() {
+	[[ $(type -P "$@") ]] || skip "$1 is not on PATH"
+}
+
 # For setup_file and teardown_file: all of the file's tests then share one browser.
 start_browser() {
+	needs_browser "${CHROMIUM:-chromium}"
 	node "$ROOT/tests/readers/serve_chromium.mjs" >"$BATS_FILE_TMPDIR/address" 3>&- &
 	CHROMIUM_SERVER_PID=$!
 	wait_until test -s "$BATS_FILE_TMPDIR/address"
@@ -10,11 +16,12 @@ start_browser() {
 }
 
 stop_browser() {
-	kill "$CHROMIUM_SERVER_PID"
+	[[ ! ${CHROMIUM_SERVER_PID:-} ]] || kill "$CHROMIUM_SERVER_PID"
 }
 
 # browse PAGE [STEP]...: runs the steps of readers/browse.mjs, and keeps what the page showed.
 browse() {
+	needs_browser "${CHROMIUM:-chromium}"
 	node "$ROOT/tests/readers/browse.mjs" "$@" >views.json
 }
 
