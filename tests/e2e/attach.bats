@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # psym record -p
+# Needs: bubblewrap java procps tmux conda:python=3.12
 #
 # Runs alone: its crowds of threads would preempt other tests' programs thousands of times a second.
 
@@ -78,16 +79,13 @@ load ../support/outside
 	assert_report 'any(.notices[]; .code == "outside-stacks")'
 }
 
-@test "shallow stacks get short copies, and deep ones bring the long ones back" {
-	start_target "$WORKLOADS/outside" settled 40 600
-	attach -F 250
-	await_short_copies
-	touch end
+@test "a brief deep stack after seconds of shallow ones is whole" {
+	start_target "$WORKLOADS/outside" burst 40 15 2500
+	attach -F 500
+	touch go
 	wait "$RECORDER"
-	assert_between "$(stack_seconds '^_start;.*;settled;deep;compute')" 0.45 0.63
-	assert_between "$(stack_seconds '^\[truncated\]')" 0 0.1
-	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 1
-	assert_share '^_start;.*;settled;|^\[truncated\]' 90 100
+	assert_share '^_start;.*;burst;deep;compute' 0.1 1.5
+	assert_share '^\[truncated\]' 0 0
 }
 
 @test "work that repeats at the sampling rate keeps its shares" {

@@ -79,21 +79,3 @@ samples_agree() {
 			exit failed
 		}' "$@"
 }
-
-perf_event_count() {
-	find "/proc/$RECORDER/fd" -lname '*perf_event*' | wc -l
-}
-
-has_more_events_than() {
-	(($(perf_event_count) > $1))
-}
-
-# Lets $TARGET start, and waits until $RECORDER has opened the events with short copies. It
-# never does once it has lost records, which a low rate prevents on a busy machine.
-await_short_copies() {
-	local count
-	count=$(perf_event_count)
-	touch go
-	wait_until has_more_events_than "$count"
-	sleep 0.3
-}

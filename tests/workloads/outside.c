@@ -10,8 +10,7 @@
  *   outside paced US MS     in each US of CPU time, three quarters go to early and one to late
  *   outside sleeper         fails if a signal or a stop cuts a sleep short; ends at the file end
  *   outside plugins A B MS  computes in library A, unloads it, and computes in B
- *   outside settled KB MS   computes until the file end is there, and then for MS below KB of stack
- *   outside spawner N CMD   the same, and then runs CMD N times
+ *   outside burst KB MS N   computes for N ms, and then for MS below KB of stack
  *   outside generated MS    computes below a copy of a function, which its perf map names
  */
 #include <alloca.h>
@@ -179,27 +178,11 @@ FRAME static void deep(void)
 	compute(argument(1));
 }
 
-FRAME static void shallow(void)
+FRAME static void burst(void)
 {
 	await_go();
-	while (access("end", F_OK))
-		compute(2);
-}
-
-FRAME static void settled(void)
-{
-	shallow();
+	compute(argument(2));
 	deep();
-}
-
-FRAME static void spawner(void)
-{
-	shallow();
-	for (int i = 0; i < argument(0); i++) {
-		if (!fork())
-			_exit(execv(arguments[1], arguments + 1));
-		wait(NULL);
-	}
 }
 
 /* The monotonic clock needs no system call, and while the thread runs it keeps pace. */
@@ -291,7 +274,7 @@ int main(int argc, char **argv)
 	} scenarios[] = {{"split", split},	   {"crowd", crowd},	 {"churn", churn},
 			 {"family", family},	   {"deep", deep},	 {"paced", paced},
 			 {"sleeper", sleeper},	   {"plugins", plugins}, {"after_exec", after_exec},
-			 {"generated", generated}, {"settled", settled}, {"spawner", spawner}};
+			 {"generated", generated}, {"burst", burst}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {

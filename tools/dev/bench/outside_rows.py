@@ -19,9 +19,7 @@ from .server_rows import one_round
 from .table import Line
 
 DEPTH = 30
-# psym starts with long copies of the stack, and shortens them after 2 s of shallow stacks.
-TURN_SECONDS, EARLY_SECONDS, SECONDS = 0.02, 2.1, 4
-EARLY, LATER = "the first 2 s", "after that"
+TURN_SECONDS, SECONDS = 0.02, 2
 OUTSIDE = p.Profiler(
     "`psym record --outside`",
     lambda hz: [str(PSYM), "record", "-q", "--outside", "-F", str(hz), "--"],
@@ -52,23 +50,18 @@ def spin_in_turns(profilers: list[p.Profiler]) -> Figures:
         for _ in range(round(SECONDS / TURN_SECONDS)):
             for name in random.sample(list(spinners), len(spinners)):
                 taken[name].append(take_turn(spinners[name]))
-    bare, early = taken.pop(p.BARE.name), round(EARLY_SECONDS / TURN_SECONDS)
-    return {
-        f"{name}, {when}": mean(differences(values, bare)[turns])
-        for name, values in taken.items()
-        for when, turns in ((EARLY, slice(early)), (LATER, slice(early, None)))
-    }
+    bare = taken.pop(p.BARE.name)
+    return {name: mean(differences(values, bare)) for name, values in taken.items()}
 
 
 def time_taken() -> Iterator[Line]:
     both = [OUTSIDE, p.PERF_DWARF]
     results = interleave({"all": partial(spin_in_turns, [p.BARE, *both])}, 21)["all"]
-    for when, target in (EARLY, None), (LATER, ("at most", 1)):
-        measure = f"time taken from outside at 997 Hz, depth {DEPTH}, {when}"
-        ours, theirs = (results[f"{one.name}, {when}"] for one in both)
-        yield Line(measure, OUTSIDE.name, ours, "%")
-        yield Line(measure, p.PERF_DWARF.name, theirs, "%")
-        yield Line(measure, RATIO, ratios(ours, theirs), "×", target)
+    measure = f"time taken from outside at 997 Hz, depth {DEPTH}"
+    ours, theirs = (results[one.name] for one in both)
+    yield Line(measure, OUTSIDE.name, ours, "%")
+    yield Line(measure, p.PERF_DWARF.name, theirs, "%")
+    yield Line(measure, RATIO, ratios(ours, theirs), "×")
 
 
 def redis() -> Iterator[Line]:

@@ -14,7 +14,7 @@ enum { MOST_PASSES = 5 };
 
 static int attach_thread(struct session *session, pid_t pid, pid_t tid, bool is_new)
 {
-	int cause = events_open(&session->set.events, &session->set, session->attr, tid);
+	int cause = events_open(&session->set, session->attr, tid);
 	return cause ?: follow_running(session, pid, tid, is_new) ? 0 : ESRCH;
 }
 
@@ -65,7 +65,6 @@ struct error *session_attach(struct session *session, const pid_list *pids, bool
 	pid_list refused = {0};
 	struct error *error = NULL;
 	size_t count_before = SIZE_MAX;
-	short_copies_give_up(&session->short_copies);
 	for (int pass = 0;
 	     pass < MOST_PASSES && !error && session->tasks.thread_count != count_before; pass++) {
 		count_before = session->tasks.thread_count;

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/clock.h"
 #include "psym/attach/session.h"
 #include "psym/launch/program.h"
@@ -15,7 +16,7 @@ bool follow_is_ours(const struct outside_options *options, pid_t pid, const char
 		return true;
 	AUTO_FREE char *own = xformat("/proc/%d/%s%s", pid, path ? "root" : "exe", path ?: "");
 	struct program program;
-	error_free(program_inspect(path && access(own, F_OK) ? path : own, &program));
+	error_free(program_inspect(path && !path_exists(own) ? path : own, &program));
 	program_free(&program);
 	return program_needs_outside(&program);
 }
@@ -101,12 +102,11 @@ static void on_sample(struct session *session, struct traced_thread *thread,
 	/* Its FORK record was lost. */
 	if (!thread && !(thread = follow_running(session, trace->pid, trace->tid, false)))
 		return;
-	if (!short_copies_admit(&session->short_copies, thread, trace) ||
+	if (!thread_takes_source(thread, trace->cpu, trace->event) ||
 	    !time_account_admit(&thread->account, session->attr.sample_period))
 		return;
 	session->sample_count += !!thread->process->image;
-	short_copies_observe(&session->short_copies,
-			     image_add_sample(thread->process->image, &thread->logged, trace));
+	image_add_sample(thread->process->image, &thread->logged, trace);
 }
 
 static struct traced_process *add_child(struct session *session, const struct trace *trace,
@@ -239,8 +239,6 @@ static void follow_in_thread(struct session *session, struct traced_thread *thre
 void follow_trace(struct session *session, const struct trace *trace)
 {
 	struct traced_thread *thread = tasks_find_thread(&session->tasks, trace->tid);
-	if (trace->kind == TRACE_FORK || trace->kind == TRACE_EXEC)
-		short_copies_give_up(&session->short_copies);
 	if (trace->kind == TRACE_SAMPLE)
 		on_sample(session, thread, trace);
 	else if (trace->kind == TRACE_FORK && !thread)

@@ -108,60 +108,47 @@ int ring_set_map(struct ring_set *set, size_t least, size_t most, bool wakes_at_
 	return error;
 }
 
-int events_open(event_list *events, const struct ring_set *set, struct perf_event_attr attr,
-		pid_t tid)
+int events_open(struct ring_set *set, struct perf_event_attr attr, pid_t tid)
 {
 	attr.inherit = 1;
 	for (size_t i = 0; i < set->rings.count; i++) {
 		int fd = open_perf_event(attr, tid, set->rings.at[i].cpu);
 		if (fd < 0)
 			return errno;
-		*vector_add(events) = fd;
+		*vector_add(&set->events) = fd;
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, set->rings.at[i].fd))
 			return errno;
 	}
 	return 0;
 }
 
-void events_prune(event_list *events)
+void events_prune(struct ring_set *set)
 {
-	size_t count = events->count;
+	size_t count = set->events.count;
 	AUTO_FREE struct pollfd *states = xcalloc(count + 1, sizeof *states);
 	for (size_t i = 0; i < count; i++)
-		states[i].fd = events->at[i];
+		states[i].fd = set->events.at[i];
 	if (poll(states, count, 0) <= 0)
 		return;
-	events->count = 0;
+	set->events.count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (states[i].revents & POLLHUP)
 			close(states[i].fd);
 		else
-			events->at[events->count++] = states[i].fd;
+			set->events.at[set->events.count++] = states[i].fd;
 }
 
-void events_enable(const event_list *events)
+void events_disable(const struct ring_set *set)
 {
-	for (size_t i = 0; i < events->count; i++)
-		ioctl(events->at[i], PERF_EVENT_IOC_ENABLE, 0);
-}
-
-void events_disable(const event_list *events)
-{
-	for (size_t i = 0; i < events->count; i++)
-		ioctl(events->at[i], PERF_EVENT_IOC_DISABLE, 0);
-}
-
-void events_close(event_list *events)
-{
-	for (size_t i = 0; i < events->count; i++)
-		close(events->at[i]);
-	vector_free(events);
-	*events = (event_list){0};
+	for (size_t i = 0; i < set->events.count; i++)
+		ioctl(set->events.at[i], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void ring_set_free(struct ring_set *set)
 {
-	events_close(&set->events);
+	for (size_t i = 0; i < set->events.count; i++)
+		close(set->events.at[i]);
+	vector_free(&set->events);
 	unmap_all(set);
 	vector_free(&set->rings);
 	*set = (struct ring_set){0};

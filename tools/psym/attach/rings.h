@@ -13,11 +13,9 @@ struct ring {
 	size_t size; /* of the data, which follow the first page */
 };
 
-typedef VECTOR(int) event_list;
-
 struct ring_set {
 	VECTOR(struct ring) rings;
-	event_list events;
+	VECTOR(int) events;
 };
 
 /* In place of an errno: the locked-memory limit allows no ring. */
@@ -39,16 +37,13 @@ void ring_unmap(struct ring *ring);
 int ring_set_map(struct ring_set *set, size_t least, size_t most, bool wakes_at_each);
 
 /* Opens the event for a thread on each ring's processor. Returns 0 or an errno. */
-int events_open(event_list *events, const struct ring_set *set, struct perf_event_attr attr,
-		pid_t tid);
+int events_open(struct ring_set *set, struct perf_event_attr attr, pid_t tid);
 
 /* Closes the events whose threads have ended, with all that they started. */
-void events_prune(event_list *events);
+void events_prune(struct ring_set *set);
 
-/* These reach what has inherited the events too, and leave in the rings what is there. */
-void events_enable(const event_list *events);
-void events_disable(const event_list *events);
-void events_close(event_list *events);
+/* Reaches what has inherited the events too, and leaves in the rings what is there. */
+void events_disable(const struct ring_set *set);
 
 void ring_set_free(struct ring_set *set);
 

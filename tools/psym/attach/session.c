@@ -58,7 +58,6 @@ struct error *session_open(struct session *session, const struct outside_options
 		ring_set_free(&session->set);
 		return explain_refusal(cause, 0);
 	}
-	session->short_copies = short_copies_new(&session->set, session->attr);
 	session->images = images_new(&session->options, session->attr.sample_period);
 	return NULL;
 }
@@ -68,17 +67,15 @@ struct error *session_follow_command(struct session *session, pid_t pid)
 	struct perf_event_attr attr = session->attr;
 	attr.disabled = attr.enable_on_exec = 1;
 	session->awaits_command = true;
-	int cause = events_open(&session->set.events, &session->set, attr, pid);
+	int cause = events_open(&session->set, attr, pid);
 	return cause ? explain_refusal(cause, 0) : NULL;
 }
 
 static void follow_records(struct session *session)
 {
 	collector_take(&session->collector, &session->batch);
-	if (session->batch.has_gaps) {
+	if (session->batch.has_gaps)
 		session->gap_time_ns = clock_ns(CLOCK_MONOTONIC);
-		short_copies_give_up(&session->short_copies);
-	}
 	FOR_EACH_TRACE(trace, &session->batch)
 	follow_trace(session, trace);
 	if (session->batch.has_gaps)
@@ -98,13 +95,12 @@ void session_step(struct session *session)
 	if (polls)
 		clocks_read(session);
 	follow_records(session);
-	short_copies_step(&session->short_copies, &session->tasks, !session->gap_time_ns);
 	if (!polls)
 		return;
 	clocks_settle(session, now_ns);
 	/* Only a command's static programs come and go without end, each with its own events. */
 	if (session->options.is_below_preloaded)
-		events_prune(&session->set.events);
+		events_prune(&session->set);
 	session->next_poll_ns =
 		now_ns + MAX(LEAST_POLL_NS, POLL_NS_PER_THREAD * session->tasks.thread_count);
 }
@@ -113,8 +109,7 @@ void session_close(struct session *session, const struct child_end *command_end)
 {
 	session->command_end = command_end;
 	clocks_read(session);
-	events_close(&session->short_copies.events);
-	events_disable(&session->set.events);
+	events_disable(&session->set);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	follow_records(session);
 	collector_stop(&session->collector);

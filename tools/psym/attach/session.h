@@ -2,13 +2,12 @@
 #pragma once
 #include "psym/attach/attach.h"
 #include "psym/attach/collector.h"
-#include "psym/attach/short_copies.h"
+#include "psym/attach/tasks.h"
 
 struct session {
 	struct outside_options options;
 	struct perf_event_attr attr;
 	struct ring_set set;
-	struct short_copies short_copies;
 	struct collector collector;
 	struct trace_batch batch;
 	struct tasks tasks;

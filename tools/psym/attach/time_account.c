@@ -44,8 +44,7 @@ bool time_account_admit(struct time_account *account, uint64_t period_ns)
 uint64_t time_account_settle(struct time_account *account, uint64_t period_ns, size_t cpu_count)
 {
 	/* Each processor's event holds part of a period, which may well be user time. */
-	size_t event_count = cpu_count * (1 + account->added_sets);
-	uint64_t accounted_ns = account->charged_ns + period_ns * (event_count / 2 + 1);
+	uint64_t accounted_ns = account->charged_ns + period_ns * (cpu_count / 2 + 1);
 	uint64_t due_ns = account->clock_ns > accounted_ns ? account->clock_ns - accounted_ns : 0;
 	account->charged_ns += due_ns;
 	account->settled_scheduled_ns = account->scheduled_ns;

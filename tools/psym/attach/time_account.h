@@ -11,7 +11,6 @@ struct time_account {
 	uint64_t clock_ns;   /* CPU time since the recording of the thread began */
 	uint64_t charged_ns; /* what the log has for it */
 	uint64_t surplus;    /* samples to drop */
-	unsigned added_sets; /* of events, after the first */
 
 	/* A thread's clock goes when it ends, so its last stretch is known from context switches.
 	 */

@@ -199,17 +199,15 @@ void image_end_thread(struct image *image, struct image_thread *thread)
 	thread->has_id = false;
 }
 
-uint64_t image_add_sample(struct image *image, struct image_thread *thread,
-			  const struct trace *trace)
+void image_add_sample(struct image *image, struct image_thread *thread, const struct trace *trace)
 {
 	if (!image)
-		return 0;
+		return;
 	struct sample sample = {
 		.event = &image->images->event, .time_ns = trace->time_ns, .weight = 1};
 	const struct stack *stack =
 		walk_sample(&image->images->walker, &image->remote, trace, &sample);
 	writer_sample(&image->writer, thread_in(image, thread), &sample, stack);
-	return stack->complete && !image->remote.has_go ? stack->extent : UINT64_MAX;
 }
 
 void image_add_unplaced(struct image *image, struct image_thread *thread, uint64_t time_ns,
