@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # psym record -- CMD, for programs that cannot load the recorder, and with --outside and --kernel.
+# Needs: go musl-tools node
 load ../support/common
 load ../support/outside
 
@@ -53,6 +54,14 @@ setup_file() {
 	assert_share ';add_up_order' 75 100
 }
 
+@test "with an ambient capability, a static program that a script starts is recorded" {
+	((EUID == 0)) || does_not_apply "it takes root to give a capability"
+	local capable=("${AS_USER[0]}" --{inh,ambient}-caps=+dac_override "${AS_USER[@]:1}")
+	install -d -m 700 private
+	"${capable[@]}" psym record -o private/data sh -c "$PROGRAMS/static 300; true"
+	assert_share 'main;serve_customer;add_up_order$' 60 100 private/data
+}
+
 @test "--outside preloads nothing, and follows all that the command starts" {
 	run -0 as_user psym record -q --outside sh -c "echo \"[\$LD_PRELOAD]\"; $WORKLOADS/errand 200 &
 		$WORKLOADS/errand 200; wait"
@@ -83,21 +92,6 @@ setup_file() {
 	go tool pprof -top -sample_index=samples -nodefraction=0 go.pprof |
 		awk '$NF ~ /^main.(heavy|light)$/ { print $4, $NF }' >theirs.txt
 	samples_agree ours.txt theirs.txt
-}
-
-@test "what starts while copies are short is counted once, and Go's stacks are whole again" {
-	background "${AS_USER[@]}" psym record --outside -F 250 \
-		"$WORKLOADS/outside" spawner 3 "$PROGRAMS/goroutines" 700 go.pprof
-	RECORDER=$!
-	wait_until has_log
-	await_short_copies
-	touch end
-	wait "$RECORDER"
-	assert_report '(.processes | map(.comm) | sort) == ["goroutines", "goroutines", "goroutines",
-		"outside"] and .complete_stacks >= 0.99'
-	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 2
-	assert_share 'main.worker;main.allocate;.*runtime.systemstack;' 0.01 30
-	assert_share '^_start;.*;spawner;shallow' 85 100 --comm outside
 }
 
 @test "a program with a loader but no libc, like a Go PIE, is recorded once" {

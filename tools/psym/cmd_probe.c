@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/near.h"
@@ -34,7 +35,7 @@ static char *find_file(const char *name)
 {
 	static const char *const folders[] = {"/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu",
 					      "/lib64", "/lib", "/usr/local/lib"};
-	if (strchr(name, '/') || !access(name, F_OK))
+	if (strchr(name, '/') || path_exists(name))
 		return xstrdup(name);
 	char *path = find_on_path(name);
 	for (size_t i = 0; !path && i < COUNT_OF(folders); i++)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/memory.h"
 
 #define FOLDER_REMEDY "choose another folder with -o or PSAMP_DIR"
@@ -39,7 +40,7 @@ struct error *find_recorder(char **library)
 	AUTO_FREE char *home = own_folder();
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
 		AUTO_FREE char *candidate = xformat("%s/%s/" RECORDER_NAME, home, places[i]);
-		if (!access(candidate, R_OK) && (*library = realpath(candidate, NULL)))
+		if (path_allows(candidate, R_OK) && (*library = realpath(candidate, NULL)))
 			return NULL;
 	}
 	return error_with_remedy("keep the two files together, or run make install",
@@ -63,7 +64,7 @@ struct error *check_recording_folder(const char *folder)
 		drop_last_part(existing);
 	if (found.st_mode && !S_ISDIR(found.st_mode))
 		errno = ENOTDIR;
-	else if (existing && !access(existing, W_OK | X_OK))
+	else if (existing && path_allows(existing, W_OK | X_OK))
 		return NULL;
 	return error_from_errno(FOLDER_REMEDY, "cannot write a recording to %s", folder);
 }
@@ -88,7 +89,7 @@ static char *preloadable_folder(const char *library)
 		return folder;
 	char *alias = xformat("/proc/%d/fd/%d", getpid(), open(folder, O_PATH | O_CLOEXEC));
 	free(folder);
-	if (!access(alias, X_OK))
+	if (path_allows(alias, X_OK))
 		return alias;
 	free(alias);
 	return NULL;

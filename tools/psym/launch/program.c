@@ -10,6 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/arch.h"
 #include "base/memory.h"
 
@@ -19,13 +20,13 @@ enum { MAX_SCRIPT_DEPTH = 5, SHEBANG_SIZE = 256 };
 static bool is_executable(const char *path)
 {
 	struct stat file;
-	return !stat(path, &file) && S_ISREG(file.st_mode) && !access(path, X_OK);
+	return !stat(path, &file) && S_ISREG(file.st_mode) && path_allows(path, X_OK);
 }
 
 char *find_on_path(const char *name)
 {
 	if (strchr(name, '/'))
-		return access(name, F_OK) ? NULL : xstrdup(name);
+		return path_exists(name) ? xstrdup(name) : NULL;
 	const char *folders = getenv("PATH");
 	AUTO_FREE char *copy = xstrdup(folders ? folders : "/bin:/usr/bin");
 	for (char *rest = copy, *folder; (folder = strsep(&rest, ":"));) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/clock.h"
 #include "psym/cli/load.h"
 #include "psym/cli/options.h"
@@ -49,9 +50,9 @@ static void read_options(const struct arguments *arguments)
 /* The folder is left for the service to make: it may run as another user. */
 static void await_recording(void)
 {
-	if (options.follow && access(options.recording, F_OK))
+	if (options.follow && !path_exists(options.recording))
 		note("waiting for %s to appear", options.recording);
-	while (options.follow && !is_asked_to_finish() && access(options.recording, F_OK))
+	while (options.follow && !is_asked_to_finish() && !path_exists(options.recording))
 		pause_for(SECOND_NS / 2);
 	struct stat status;
 	if (stat(options.recording, &status))

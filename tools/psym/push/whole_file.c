@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/memory.h"
 
 struct error *write_whole_file(const char *folder, const char *name, const void *bytes, size_t size)
@@ -35,6 +36,7 @@ struct error *make_folder(const char *path, const char *remedy)
 			return error_from_errno(remedy, "cannot make the folder %s", path);
 	}
 	AUTO_FREE char *inside = xformat("%s/.", path);
-	return access(inside, W_OK | X_OK) ? error_from_errno(remedy, "cannot write in %s", path)
-					   : NULL;
+	return path_allows(inside, W_OK | X_OK)
+		       ? NULL
+		       : error_from_errno(remedy, "cannot write in %s", path);
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "psym/cli/load.h"
 #include "psym/cli/options.h"
 #include "psym/report/report.h"
@@ -39,7 +40,7 @@ static void take_function_operand(struct arguments *arguments)
 	if (!(settings.callers || settings.callees) || is_listed(arguments->options.focus))
 		return;
 	char **operand = arguments->operands, **end = operand + arguments->operand_count;
-	while (operand < end && !access(*operand, F_OK))
+	while (operand < end && path_exists(*operand))
 		operand++;
 	if (operand == end)
 		return;

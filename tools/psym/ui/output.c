@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/memory.h"
 #include "psym/ui/terminal.h"
 
@@ -89,7 +90,7 @@ FILE *output_open(const char *path)
 		out = open_temporary(default_mode());
 	else if (!S_ISREG(status.st_mode) || names_descriptor(path))
 		out = fopen(path, "ae");
-	else if (!access(path, W_OK))
+	else if (path_allows(path, W_OK))
 		out = open_temporary(status.st_mode & 0777);
 	if (!out)
 		fail_to_write();
