@@ -40,6 +40,13 @@ load ../support/outside
 	assert_contains "$(<psym.err)" "recorded 3 processes"
 }
 
+@test "a chain of execs that are shorter than a period adds up to the process's clock" {
+	record_attached chain 600 100
+	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 1
+	assert_near "$(report_field .seconds)" "$(tail -n 1 target.out)" 8
+	assert_share ';chain;compute' 3 60
+}
+
 @test "1,000 threads are recorded, whatever the soft limit on descriptors" {
 	LAUNCHER="prlimit --nofile=64:" record_attached crowd 1000 2
 	assert_report '(.threads | length) >= 1000 and .seconds > 2 and .seconds < 2.5

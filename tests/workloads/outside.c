@@ -6,6 +6,7 @@
  *   outside crowd N MS      N threads, which exist before "ready", compute for MS each
  *   outside churn N US      N threads in turn compute for US microseconds each
  *   outside family MS       an old child, a new child, and an exec by a second thread: MS each
+ *   outside chain N US      computes for US microseconds and executes itself, N times over
  *   outside deep KB MS      computes below KB of stack
  *   outside paced US MS     in each US of CPU time, three quarters go to early and one to late
  *   outside sleeper         fails if a signal or a stop cuts a sleep short; ends at the file end
@@ -170,6 +171,17 @@ static void family(void)
 	pthread_join(start(execute), NULL);
 }
 
+static void chain(void)
+{
+	char left[16];
+	await_go();
+	compute(argument(1) / 1000);
+	snprintf(left, sizeof left, "%.0f", argument(0) - 1);
+	if (argument(0) > 0)
+		execl(arguments[-2], arguments[-2], "chain", left, arguments[1], NULL);
+	printf("%f\n", milliseconds(CLOCK_PROCESS_CPUTIME_ID) / 1000);
+}
+
 FRAME static void deep(void)
 {
 	await_go();
@@ -274,7 +286,7 @@ int main(int argc, char **argv)
 	} scenarios[] = {{"split", split},	   {"crowd", crowd},	 {"churn", churn},
 			 {"family", family},	   {"deep", deep},	 {"paced", paced},
 			 {"sleeper", sleeper},	   {"plugins", plugins}, {"after_exec", after_exec},
-			 {"generated", generated}, {"burst", burst}};
+			 {"generated", generated}, {"burst", burst},	 {"chain", chain}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {

@@ -1,8 +1,10 @@
 #include "profile/load/account.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "profile/load/removals.h"
+#include "profile/load/shortfall.h"
 #include "profile/load/unattributed.h"
 
 /* The kernel's slowest tick, twice. */
@@ -101,6 +103,13 @@ static uint64_t *unlogged_times(const struct builder *builder)
 	return times;
 }
 
+static bool is_short(const struct builder *builder, const struct log_header *header,
+		     uint64_t cpu_ns)
+{
+	return header->state != LOG_RUNNING &&
+	       cpu_ns <= SHORT_PROCESS_NS + builder->profile->period;
+}
+
 /* For the time that is neither start-up nor that of lost samples. */
 static enum cause cause_of_rest(const struct builder *builder,
 				const struct profile_process *process, uint64_t start_up_ns)
@@ -109,10 +118,9 @@ static enum cause cause_of_rest(const struct builder *builder,
 		return CAUSE_DAMAGE;
 	if (process->header.flags & LOG_FLAG_SANDBOXED)
 		return CAUSE_SANDBOX;
-	bool has_ended = process->header.state != LOG_RUNNING;
-	bool is_short =
-		process->cpu_ns - start_up_ns <= SHORT_PROCESS_NS + builder->profile->period;
-	return has_ended && is_short ? CAUSE_SHORT_PROCESS : CAUSE_UNKNOWN;
+	return is_short(builder, &process->header, process->cpu_ns - start_up_ns)
+		       ? CAUSE_SHORT_PROCESS
+		       : CAUSE_UNKNOWN;
 }
 
 /* Each lost sample is taken to weigh what the others do. */
@@ -219,10 +227,40 @@ static void measure_process(struct builder *builder, uint32_t log, struct profil
 			header->cpu_paused_ns + excess(header->cpu_begin_ns, exec_ns);
 }
 
+/* From outside, an event runs on through exec, and passes from one process to another. */
+static bool shares_samples(const struct builder *builder, uint32_t log)
+{
+	const struct log_header *header = &builder->recording.logs.at[log].file.header;
+	const struct image *image = &builder->images[log];
+	return header->flags & LOG_FLAG_OUTSIDE && image->process != PROFILE_NONE &&
+	       image->has_event && is_short(builder, header, image_cpu_ns(builder, log));
+}
+
+/* A shortfall for each log, which is empty unless its image was short. */
+static struct shortfall *offset_short_images(const struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	size_t count = builder->recording.logs.count;
+	struct shortfall *all = xcalloc(count + 1, sizeof *all);
+	for (uint32_t log = 0; log < count; log++) {
+		if (!shares_samples(builder, log))
+			continue;
+		const struct image *image = &builder->images[log];
+		const char *comm = profile->processes.at[image->process].comm;
+		uint64_t cpu_ns = excess(image_cpu_ns(builder, log), skipped_cpu_ns(builder, log));
+		all[log] = (struct shortfall){hash_bytes(comm, strlen(comm)),
+					      excess(cpu_ns, image->covered),
+					      excess(image->covered, cpu_ns)};
+	}
+	shortfalls_offset(all, count);
+	return all;
+}
+
 struct error *account_for_rest(struct builder *builder)
 {
 	builder->profile->removals = recording_removals(&builder->recording);
 	AUTO_FREE uint64_t *unlogged_ns = unlogged_times(builder);
+	AUTO_FREE struct shortfall *shortfalls = offset_short_images(builder);
 	bool is_cpu_time = profile_is_cpu_time(builder->profile);
 	for (uint32_t log = 0; log < builder->recording.logs.count; log++) {
 		struct image *image = &builder->images[log];
@@ -234,7 +272,8 @@ struct error *account_for_rest(struct builder *builder)
 		 * count. */
 		if (!image->has_event && image->has_any_event)
 			continue;
-		uint64_t missed = missed_weight(builder, log);
+		uint64_t missed = shares_samples(builder, log) ? shortfalls[log].missed_ns
+							       : missed_weight(builder, log);
 		if (!builder_admit_weight(builder, missed + unlogged_ns[log]))
 			return weight_error(process->log_path);
 		struct unattributed lifelong = {CAUSE_UNKNOWN, missed, process->start_ns,
