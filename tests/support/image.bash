@@ -6,14 +6,19 @@ need_namespaces() {
 		skip "this machine forbids user namespaces: $why"
 }
 
-# add_to_image IMAGE PROGRAM: copies it to /app, with the libraries that it needs and no others.
-add_to_image() {
+# add_libraries IMAGE FILE...: copies the system's libraries that they need.
+add_libraries() {
 	local library
-	mkdir -p "$1"/{app,out,psamp,proc,tmp}
-	cp "$2" "$1/app"
-	for library in $(ldd "$2" | grep -o '/[^ ]*'); do
+	for library in $(ldd "${@:2}" | grep -oP '\s\K/\S+' | sort -u); do
 		install -D "$library" "$1$library"
 	done
+}
+
+# add_to_image IMAGE PROGRAM: copies it to /app, with the libraries that it needs and no others.
+add_to_image() {
+	mkdir -p "$1"/{app,out,psamp,proc,tmp}
+	cp "$2" "$1/app"
+	add_libraries "$1" "$2"
 	chmod -R a+rX "$1"
 }
 

@@ -26,12 +26,12 @@ unharmed() {
 	done
 }
 
-# assert_split WHOLE MARGIN: the parts of known_costs' split have 50%, 30% and 20% of the share WHOLE,
-# within MARGIN points.
+# assert_split WHOLE MARGIN [PREFIX]: the parts of known_costs' split have 50%, 30% and 20% of the
+# share WHOLE, within MARGIN points. PREFIX is what another language puts before their names.
 assert_split() {
 	local part
 	for part in half:50 three_tenths:30 fifth:20; do
-		assert_between "100 * $(stack_share ";${part%:*}") / ($1) - ${part#*:}" "-$2" "$2" ||
+		assert_between "100 * $(stack_share ";${3:-}${part%:*}") / ($1) - ${part#*:}" "-$2" "$2" ||
 			fail "for ${part%:*} in: $("$PSYM" export --format folded | head -n 30)" || return
 	done
 }
