@@ -41,10 +41,22 @@ uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag)
 	return 0;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b);
+}
+
+uint64_t elf_relocate(uint64_t address, uint64_t bias, uint64_t dynamic_addr)
+{
+	return distance(address + bias, dynamic_addr) < distance(address, dynamic_addr)
+		       ? address + bias
+		       : address;
+}
+
 const void *elf_dynamic_address(const Elf64_Dyn *dynamic, uint64_t bias, int64_t tag)
 {
 	uint64_t address = elf_dynamic_value(dynamic, tag);
-	return (const void *)(address && address < bias ? address + bias : address);
+	return address ? (const void *)elf_relocate(address, bias, (uint64_t)dynamic) : NULL;
 }
 
 struct symbols {

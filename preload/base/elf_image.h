@@ -21,7 +21,13 @@ const uint8_t *elf_note(const uint8_t *at, const Elf64_Phdr *segment, const char
 /* The value of a dynamic entry; 0 if there is none. */
 uint64_t elf_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag);
 
-/* Likewise for an address, which the loader may or may not have relocated. */
+/*
+ * The runtime_addr for an address in the dynamic section at dynamic_addr, which the loader may or
+ * may not have relocated. An object may be linked for any address, as gVisor's vDSO is.
+ */
+uint64_t elf_relocate(uint64_t address, uint64_t bias, uint64_t dynamic_addr);
+
+/* The relocated address in a dynamic entry; NULL if there is none. */
 const void *elf_dynamic_address(const Elf64_Dyn *dynamic, uint64_t bias, int64_t tag);
 
 /* The default version of an exported function, or NULL. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/elf_image.h"
 #include "base/sys.h"
 
 enum { MOST_ENTRIES = 1024, LONGEST_NAME = 64 };
@@ -19,9 +20,7 @@ static bool find_tables(struct target *target, const struct module *module, stru
 	     target_read(target, module->dynamic + i * sizeof entry, &entry, sizeof entry) &&
 	     entry.d_tag != DT_NULL;
 	     i++) {
-		/* The loader may or may not have relocated it. */
-		uint64_t address =
-			entry.d_un.d_ptr + (entry.d_un.d_ptr < module->bias ? module->bias : 0);
+		uint64_t address = elf_relocate(entry.d_un.d_ptr, module->bias, module->dynamic);
 		if (entry.d_tag == DT_SYMTAB)
 			tables->symbols = address;
 		else if (entry.d_tag == DT_STRTAB)
