@@ -62,7 +62,7 @@ enum log_flags {
 	LOG_FLAG_RUN_ROOT = 1 << 0,	 /* the first image of its run */
 	LOG_FLAG_FORKED = 1 << 1,	 /* a child that runs its parent's image */
 	LOG_FLAG_WINDOWED = 1 << 2,	 /* a delay, a duration or psamp_stop() left time out */
-	LOG_FLAG_OLD_TIMERS = 1 << 3,	 /* CPU timers may interrupt system calls on this kernel */
+	LOG_FLAG_OLD_TIMERS = 1 << 3,	 /* a CPU timer may have interrupted system calls */
 	LOG_FLAG_SANDBOXED = 1 << 4,	 /* sampling stopped for the host's own seccomp filter */
 	LOG_FLAG_NAMES_UNSAVED = 1 << 5, /* saving names was switched off */
 	LOG_FLAG_OUTSIDE = 1 << 6,	 /* psym recorded it from another process */
@@ -71,6 +71,7 @@ enum log_flags {
 	LOG_FLAG_DEEP_STACKS = 1 << 9,	 /* from outside: some went beyond the kernel's copy */
 	LOG_FLAG_MEMORY_REFUSED = 1
 				  << 10, /* from outside: psym needed its memory, and was refused */
+	LOG_FLAG_USER_TIME_ONLY = 1 << 11, /* this kernel cannot sample system time safely */
 };
 
 /* Why samples were not recorded: the index into log_header.lost. */
@@ -278,9 +279,11 @@ enum log_unplaced {
 	LOG_UNPLACED_WATCHER,	      /* the thread that `wall` adds; thread means nothing here */
 	LOG_UNPLACED_THREAD_END,      /* between a thread's last sample and its end */
 	LOG_UNPLACED_NO_SAMPLER,      /* a limit left the thread with neither timer nor event */
-	LOG_UNPLACED_SYSTEM,	      /* in the kernel, which psym may not sample from outside */
+	LOG_UNPLACED_SYSTEM,	      /* in the kernel, where nothing may sample it */
 	LOG_UNPLACED_LOST,	      /* while samples were being lost; it may be system time too */
 	LOG_UNPLACED_THREAD_START,    /* between a thread's last tick and its first perf event */
+	LOG_UNPLACED_BEFORE_SLEEP, /* the timer's signal came late, and found the thread asleep */
+	LOG_UNPLACED_TIMER_OFF,	   /* no perf event, and a timer could interrupt system calls */
 };
 
 /* time_us counts from log_header.start_ns. */

@@ -24,16 +24,32 @@ uint64_t process_period_ns(void)
 	return NS_PER_S / process.settings.frequency;
 }
 
-unsigned process_kernel_version(void)
+static unsigned kernel_version;
+static bool is_in_gvisor;
+
+static void identify_kernel(void)
 {
-	static unsigned version;
 	struct utsname system = {0};
-	if (version || sys(SYS_uname, &system) < 0)
-		return version;
+	if (kernel_version || sys(SYS_uname, &system) < 0)
+		return;
 	const char *at = system.release;
 	unsigned major = text_number(&at, 10);
 	at += *at == '.';
-	return version = 100 * major + text_number(&at, 10);
+	kernel_version = 100 * major + text_number(&at, 10);
+	/* Its release has changed over the years, but this has not. */
+	is_in_gvisor = !strcmp(system.version, "#1 SMP Sun Jan 10 15:06:54 PST 2016");
+}
+
+unsigned process_kernel_version(void)
+{
+	identify_kernel();
+	return kernel_version;
+}
+
+bool process_is_in_gvisor(void)
+{
+	identify_kernel();
+	return is_in_gvisor;
 }
 
 static atomic_bool clock_is_chosen;

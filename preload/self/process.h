@@ -37,6 +37,7 @@ uint64_t process_period_ns(void);
 
 /* That of Linux, as 510 for 5.10. */
 unsigned process_kernel_version(void);
+bool process_is_in_gvisor(void);
 
 /* Has clock_ns use the vDSO. Not at start-up: the first use costs more than a few calls save. */
 void process_find_vdso_clock(void);

@@ -36,6 +36,14 @@ const struct cause_text cause_texts[CAUSES] = {
 	[CAUSE_NO_SAMPLER] = {"no-sampler", "[no timer or event]",
 			      "a limit left threads with neither a timer nor a perf event",
 			      "raise ulimit -i and ulimit -l"},
+	[CAUSE_BEFORE_SLEEP] =
+		{"before-sleep", "[before a sleep]",
+		 "gVisor sent the timer's signal late, when the thread had gone to sleep",
+		 "the other samples see too little of each burst's first millisecond; a newer gVisor sends it sooner"},
+	[CAUSE_TIMER_OFF] =
+		{"timer-off", "[timer off]",
+		 "there are no perf events, and on this kernel a timer could interrupt the program's system calls",
+		 "PSAMP_ENGINE=timer samples all the same, if the program can cope with EINTR"},
 	[CAUSE_START_UP] =
 		{"start-up", "[before the recorder started]",
 		 "exec, the dynamic loader and early constructors run before the recorder",
@@ -68,6 +76,8 @@ enum cause cause_of_record(uint64_t logged)
 		[LOG_UNPLACED_NO_SAMPLER] = CAUSE_NO_SAMPLER,
 		[LOG_UNPLACED_LOST] = CAUSE_LOST,
 		[LOG_UNPLACED_THREAD_START] = CAUSE_THREAD_START,
+		[LOG_UNPLACED_BEFORE_SLEEP] = CAUSE_BEFORE_SLEEP,
+		[LOG_UNPLACED_TIMER_OFF] = CAUSE_TIMER_OFF,
 	};
 	return logged < COUNT_OF(causes) ? causes[logged] : CAUSE_UNKNOWN;
 }

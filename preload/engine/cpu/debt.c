@@ -1,6 +1,7 @@
 #include "engine/cpu/debt.h"
 
 #include "engine/engine.h"
+#include "engine/host/timer_safety.h"
 #include "engine/window.h"
 #include "self/process.h"
 #include "self/record.h"
@@ -126,19 +127,26 @@ static uint64_t due_ns(const struct tick *tick, uint64_t debt)
 
 static enum log_unplaced missed_by_ticks(const struct cpu_sampler *cpu)
 {
+	if (timer_safety() != TIMERS_SAFE && cpu_has_event(cpu))
+		return LOG_UNPLACED_SYSTEM;
 	if (!cpu->timer.exists)
-		return LOG_UNPLACED_NO_SAMPLER;
+		return timers_are_allowed() ? LOG_UNPLACED_NO_SAMPLER : LOG_UNPLACED_TIMER_OFF;
 	return cpu_has_event(cpu) ? LOG_UNPLACED_LOCKSTEP_SYSTEM : LOG_UNPLACED_LOCKSTEP;
 }
 
 void debt_charge_tick(struct cpu_sampler *cpu, const struct tick *tick, const ucontext_t *context,
 		      uint64_t now_ns)
 {
+	if (tick->unsampled_system_ns)
+		debt_unplace(cpu, LOG_UNPLACED_SYSTEM,
+			     MIN(tick->unsampled_system_ns, debt_ns(cpu, tick->cpu_ns)), now_ns);
 	uint64_t debt = debt_ns(cpu, tick->cpu_ns), due = due_ns(tick, debt);
 	if (cpu_has_event(cpu) && (tick->activity != LOG_IN_SYSTEM || tick->is_late))
 		return;
 	if (tick->is_late) {
 		debt_unplace(cpu, LOG_UNPLACED_SIGNAL_BLOCKED, MIN(tick->ran_ns, debt), now_ns);
+	} else if (tick->is_in_sleep) {
+		debt_unplace(cpu, LOG_UNPLACED_BEFORE_SLEEP, due, now_ns);
 	} else if (engines_break_at(cpu->thread, context)) {
 		/* The kernel's work for a breakpoint would pass for a page fault. */
 		debt_unplace(cpu, LOG_UNPLACED_RECORDER, due, now_ns);

@@ -4,9 +4,9 @@
 #include "engine/cpu/debt.h"
 #include "engine/cpu/perf.h"
 #include "engine/host/signal_quota.h"
+#include "engine/host/timer_safety.h"
 #include "engine/window.h"
 #include "self/process.h"
-#include "self/record.h"
 
 enum {
 	AT_NEXT_TICK_NS = 20000,
@@ -23,11 +23,8 @@ static bool timers_are_safe, ticks_are_steady;
 void source_start(bool needs_steady_ticks)
 {
 	ticks_are_steady = needs_steady_ticks;
-	timers_are_safe = cpu_timers_are_safe();
-	if (!timers_are_safe && log_lock()) {
-		log_add_flags(LOG_FLAG_OLD_TIMERS);
-		log_unlock();
-	}
+	timer_safety_start();
+	timers_are_safe = timer_safety() == TIMERS_SAFE;
 	cpu_perf_start();
 }
 
@@ -67,7 +64,7 @@ static uint64_t timer_interval_ns(const struct cpu_sampler *cpu)
 	return is_examined ? MIN(period_ns, cpu_tick_ns() / 2) : period_ns;
 }
 
-/* On old kernels the timer's signal can cut a system call short, so it is the last resort. */
+/* Where a timer cannot safely sample system time, an event leaves it nothing to do. */
 static bool adjust_timer(struct cpu_sampler *cpu, uint64_t first_ns)
 {
 	uint64_t interval_ns = timer_interval_ns(cpu);

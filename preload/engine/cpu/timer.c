@@ -2,18 +2,20 @@
 
 #include <sys/resource.h>
 
+#include "engine/host/interrupted.h"
 #include "engine/host/signal_quota.h"
+#include "engine/host/timer_safety.h"
 #include "engine/sample_signal.h"
-#include "self/process.h"
 
 /* A thread's clocks that advance by whole ticks. The id 0 stands for the current thread. */
 #define TICKED_CLOCK_OF(tid) ((clockid_t)(~(unsigned)(tid) << 3 | 4))
 #define TICKED_CLOCK TICKED_CLOCK_OF(0)
-#define USER_CLOCK (TICKED_CLOCK | 1)
+#define USER_CLOCK_OF(tid) (TICKED_CLOCK_OF(tid) | 1)
+#define USER_CLOCK USER_CLOCK_OF(0)
 
-bool cpu_timers_are_safe(void)
+static bool counts_only_user_time(void)
 {
-	return process_kernel_version() >= arch.safe_timers_since;
+	return timer_safety() == TIMERS_SAFE_IN_USER_TIME;
 }
 
 uint64_t cpu_tick_ns(void)
@@ -43,13 +45,14 @@ static bool create(struct cpu_timer *timer, int tid)
 				 .sigev_signo = SAMPLE_SIGNAL,
 				 .sigev_value.sival_int = TIMER_MARK,
 				 ._sigev_un._tid = tid};
-	if (!signal_quota_take_timer())
+	if (!timers_are_allowed() || !signal_quota_take_timer())
 		return false;
 	/* CRIU restores all timers from the main thread, so the clock must name its thread. */
-	long error = sys(SYS_timer_create, TICKED_CLOCK_OF(tid), &event, &timer->id);
+	clockid_t clock = counts_only_user_time() ? USER_CLOCK_OF(tid) : TICKED_CLOCK_OF(tid);
+	long error = sys(SYS_timer_create, clock, &event, &timer->id);
 	/* Programs disarm and delete timers that they have not created yet, whose id is 0. */
 	if (!error && !timer->id && sys(SYS_timer_delete, 0) == 0)
-		error = sys(SYS_timer_create, TICKED_CLOCK_OF(tid), &event, &timer->id);
+		error = sys(SYS_timer_create, clock, &event, &timer->id);
 	if (error)
 		signal_quota_return_timer();
 	return !error;
@@ -122,6 +125,12 @@ struct tick cpu_timer_read(struct cpu_timer *timer, const ucontext_t *context)
 	tick.preemptions = advance(&timer->preemptions, usage.ru_nivcsw);
 	tick.is_late = tick.user_ns > timer->expected_ns + 2 * cpu_tick_ns();
 	timer->expected_ns = timer->interval_ns;
+	if (counts_only_user_time()) {
+		tick.unsampled_system_ns = MIN(tick.system_ns, tick.ran_ns);
+		tick.ran_ns -= tick.unsampled_system_ns;
+		tick.system_ns = 0;
+	}
+	tick.is_in_sleep = context && signal_ended_sleep(context);
 	if (context && tick.system_ns)
 		classify(&tick, context);
 	return tick;

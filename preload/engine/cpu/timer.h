@@ -23,15 +23,14 @@ struct cpu_timer {
 struct tick {
 	uint64_t cpu_ns; /* the thread's CPU clock at its end */
 	uint64_t ran_ns;
-	uint64_t user_ns, system_ns; /* as the ticks count it */
+	uint64_t user_ns, system_ns;  /* as the ticks count it */
+	uint64_t unsampled_system_ns; /* that a timer on user time has left out of all the above */
 	uint64_t sleeps, preemptions;
-	bool is_late; /* the signal was blocked, and the thread has moved on */
+	bool is_in_sleep; /* the signal came late, and found the thread asleep */
+	bool is_late;	  /* the signal was blocked, and the thread has moved on */
 	enum log_activity activity;
 	uint64_t cause; /* enum log_cause */
 };
-
-/* Whether the kernel sends these signals only on the way back to user mode. */
-bool cpu_timers_are_safe(void);
 
 /* The length of the kernel's tick. */
 uint64_t cpu_tick_ns(void);

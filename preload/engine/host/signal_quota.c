@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "engine/sample_signal.h"
+#include "self/process.h"
 
 enum { SHARE = 8 };
 
@@ -12,7 +13,9 @@ static _Atomic uint64_t quota, timers;
 void signal_quota_update(void)
 {
 	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-	sys(SYS_prlimit64, 0, RLIMIT_SIGPENDING, 0, &limit);
+	/* gVisor has no such limit, but reports one of 0. */
+	if (!process_is_in_gvisor())
+		sys(SYS_prlimit64, 0, RLIMIT_SIGPENDING, 0, &limit);
 	quota = limit.rlim_cur / SHARE;
 }
 

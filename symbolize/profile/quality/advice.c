@@ -55,6 +55,9 @@ static const char *engine_outcome(const struct profile_process *process)
 static void explain_engine(struct profile *profile)
 {
 	bool said[UINT8_MAX + 1] = {0}, any_timer = false;
+	/* The warning about that time says it all. */
+	if (profile->coverage.by_cause[CAUSE_TIMER_OFF])
+		return;
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
 		if (process->lacks_event || said[process->header.engine_reason])

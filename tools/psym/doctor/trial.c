@@ -59,10 +59,16 @@ static void examine_libunwind(findings *list, const char *library)
 static void judge(findings *list, const struct profile *profile)
 {
 	const struct log_header *header = &profile->processes.at[0].header;
-	if (header->flags & LOG_FLAG_OLD_TIMERS)
+	if (profile->coverage.by_cause[CAUSE_TIMER_OFF]) {
+		const struct cause_text *text = &cause_texts[CAUSE_TIMER_OFF];
+		add_finding(list, "kernel", VERDICT_LIMITED,
+			    error_with_remedy(text->remedy, "%s", text->explanation));
+		return;
+	}
+	if (header->flags & LOG_FLAG_USER_TIME_ONLY)
 		add_finding(list, "kernel", VERDICT_LIMITED,
 			    error_with_remedy("use a newer one to see the stacks of system time",
-					      "its CPU timers may interrupt system calls"));
+					      "its CPU timers are safe only for user time"));
 	double whole = whole_stack_percent(profile);
 	bool is_broken = whole < LEAST_WHOLE_PERCENT;
 	add_finding(list, TOPIC, is_broken ? VERDICT_FAILED : VERDICT_OK,
