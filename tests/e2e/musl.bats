@@ -145,3 +145,14 @@ on_both_engines() {
 	assert_equal "$output" ok
 	assert_share '^[^[].*;main;fills_mask_by_hand;work' 80 100
 }
+
+@test "CPython's thread states are found under musl's keys, as under glibc's" {
+	local program scenario
+	musl_cc "$ROOT"/{tests/workloads/python_keys,preload/capture/runtimes/cpython_{thread,layout}}.c \
+		-o python_keys
+	for program in ./python_keys "$STAGE/workloads/python_keys"; do
+		for scenario in first_key late_key holding_mutexes; do
+			assert_equal "$program $scenario: $("$program" $scenario)" "$program $scenario: ok"
+		done
+	done
+}
