@@ -7,6 +7,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "base/time_namespace.h"
 #include "config.h"
 #include "engine/event_status.h"
 #include "engine/host/action.h"
@@ -119,6 +120,7 @@ static void start(void)
 	objects_start();
 	inherited_filter_probe();
 	refuse_huge_pages();
+	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
 	process_begin();
 	process.run = run.id ?: hash_mix(process.random, 0);
 	process.run_start_ns =

@@ -9,6 +9,7 @@
 #include "base/arch.h"
 #include "base/own_memory.h"
 #include "base/sandbox.h"
+#include "base/time_namespace.h"
 
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -30,7 +31,8 @@ uint64_t clock_ns(clockid_t clock)
 		vdso_clock_gettime(clock, &now);
 	else
 		sys(SYS_clock_gettime, clock, &now);
-	return timespec_ns(now);
+	uint64_t now_ns = timespec_ns(now);
+	return is_monotonic && now_ns ? now_ns - monotonic_offset_ns : now_ns;
 }
 
 void sleep_ns(uint64_t ns)

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "base/time_namespace.h"
 #include "engine/engine.h"
 #include "engine/handler.h"
 #include "engine/host/altstack.h"
@@ -151,6 +152,7 @@ static void restart_in_child(struct recorder_call *call)
 	struct thread *thread = call->thread;
 	process.forked = true;
 	process.threaded = false;
+	time_namespace_after_fork();
 	process_begin();
 	children_at_start_ns = 0;
 	record_after_fork();

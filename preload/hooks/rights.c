@@ -12,11 +12,12 @@
 #include "engine/engine.h"
 #include "engine/host/confinement.h"
 #include "engine/recorder.h"
+#include "engine/sample_signal.h"
 #include "engine/wall/watcher.h"
 #include "hooks/hook.h"
 #include "self/process.h"
 
-enum { LANDLOCK_RESTRICT_SELF = 446, FEW_DESCRIPTORS = 8 };
+enum { LANDLOCK_RESTRICT_SELF = 446, NEW_TIME_NAMESPACE = 0x80, FEW_DESCRIPTORS = 8 };
 
 static struct rights_change confine(uid_t user, bool for_good)
 {
@@ -53,6 +54,17 @@ static struct rights_change add_filter(bool is_strict, bool is_filter, const voi
 				      .filter = confinement_add_filter(is_strict ? NULL : program)};
 }
 
+/* With a type of 0, the namespace may be of any kind. */
+static struct rights_change enter_namespace(int type)
+{
+	struct rights_change change = confine(SAME_USER, false);
+	change.may_shift_clock = (!type || type & NEW_TIME_NAMESPACE) && process_is_ours() &&
+				 mask_block_all(&change.mask);
+	if (change.may_shift_clock)
+		change.clocks = time_namespace_before_setns();
+	return change;
+}
+
 static struct rights_change prepare(long number, const long arguments[4])
 {
 	int first = arguments[0], second = arguments[1];
@@ -69,9 +81,12 @@ static struct rights_change prepare(long number, const long arguments[4])
 	case SYS_prlimit64:
 		return change_limit(first, second, (void *)arguments[2]);
 	case SYS_unshare:
+		if (first & NEW_TIME_NAMESPACE)
+			time_namespace_note_unshare();
 		return first & (CLONE_NEWNS | CLONE_NEWPID) ? confine(SAME_USER, false)
 							    : (struct rights_change){0};
 	case SYS_setns:
+		return enter_namespace(second);
 	case SYS_chroot:
 	case SYS_pivot_root:
 	case SYS_capset:
@@ -128,6 +143,10 @@ struct rights_change rights_before(long number, const long arguments[4])
 
 long rights_after(struct rights_change change, long result)
 {
+	if (change.may_shift_clock) {
+		time_namespace_after_setns(change.clocks);
+		mask_restore(change.mask);
+	}
 	if (change.has_filter)
 		confinement_filter_done(change.filter, result >= 0);
 	if (change.settles)
@@ -159,7 +178,7 @@ RIGHTS_HOOK(capset, (void *header, const void *data), (header, data), SYS_capset
 RIGHTS_HOOK(chroot, (const char *path), (path), SYS_chroot, 0)
 RIGHTS_HOOK(pivot_root, (const char *root, const char *old), (root, old), SYS_pivot_root, 0)
 RIGHTS_HOOK(unshare, (int flags), (flags), SYS_unshare, flags)
-RIGHTS_HOOK(setns, (int fd, int type), (fd, type), SYS_setns, 0)
+RIGHTS_HOOK(setns, (int fd, int type), (fd, type), SYS_setns, fd, type)
 RIGHTS_HOOK(setrlimit, (__rlimit_resource_t which, const struct rlimit *limit), (which, limit),
 	    SYS_setrlimit, which, (long)limit)
 RIGHTS_HOOK(setrlimit64, (__rlimit_resource_t which, const struct rlimit64 *limit), (which, limit),

@@ -2,12 +2,17 @@
 #pragma once
 #include <stdbool.h>
 
+#include "base/time_namespace.h"
+
 struct rights_change {
 	bool pauses_watcher;
 	bool settles;
 	bool limits_signals;
 	bool has_filter;
 	int filter;
+	bool may_shift_clock; /* signals are then blocked, and these two are set: */
+	uint64_t mask;
+	struct clock_mark clocks;
 };
 
 /* Does nothing for other calls. */

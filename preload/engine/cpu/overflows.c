@@ -5,6 +5,7 @@
 #include "engine/cpu/batch.h"
 #include "engine/cpu/debt.h"
 #include "self/own_code.h"
+#include "self/process.h"
 #include "self/record.h"
 
 /* The signal may follow its overflow by a few instructions. */
@@ -59,6 +60,9 @@ static void charge_sample(struct cpu_sampler *cpu, const struct perf_record *rec
 				&sample) ||
 	    !sample.has_registers)
 		return;
+	/* Without /proc, the shift of a time namespace is unknown. */
+	if (now_ns - sample.time_ns > now_ns - process.start_ns)
+		sample.time_ns = now_ns;
 	if (is_ours(cpu->thread, &sample.registers))
 		debt_unplace(cpu, LOG_UNPLACED_RECORDER, cpu->period_ns, now_ns);
 	else if (has_copy)

@@ -5,6 +5,7 @@
 
 #include "base/sys.h"
 #include "base/text.h"
+#include "base/time_namespace.h"
 #include "engine/wall/account.h"
 #include "engine/wall/mutexes.h"
 #include "engine/window.h"
@@ -175,7 +176,7 @@ static uint64_t affordable_ns(uint64_t now_ns)
 
 static bool sleep_until(uint64_t time_ns, int seen_wakeups)
 {
-	struct timespec deadline = ns_timespec(time_ns);
+	struct timespec deadline = ns_timespec(time_ns + monotonic_offset_ns);
 	long result = sys(SYS_futex, &wakeups, FUTEX_WAIT_BITSET_PRIVATE, seen_wakeups, &deadline,
 			  0, FUTEX_BITSET_MATCH_ANY);
 	return !result || result == -ETIMEDOUT || result == -EAGAIN || result == -EINTR;

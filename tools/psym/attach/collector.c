@@ -6,15 +6,12 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-
 /* Past this the rings are left to overflow, and the kernel counts what is lost. */
 enum { MOST_PENDING_BYTES = 128 << 20 };
 
 static void drain(struct collector *collector)
 {
-	trace_drain(collector->set, collector->attr, clock_ns(CLOCK_MONOTONIC),
-		    &collector->pending);
+	trace_drain(collector->set, collector->attr, perf_clock_ns(), &collector->pending);
 }
 
 /* A wake-up by the kernel costs the target an interrupt, so we mostly come before it is due. */

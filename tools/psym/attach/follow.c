@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/access.h"
-#include "base/clock.h"
 #include "psym/attach/session.h"
 #include "psym/launch/program.h"
 
@@ -57,7 +56,7 @@ static struct traced_process *add_running_process(struct session *session, pid_t
 		return process;
 	uint16_t flags = root_flag(session) | (is_new ? 0 : LOG_FLAG_WINDOWED) |
 			 (stat.is_forked ? LOG_FLAG_FORKED : 0);
-	struct image_start start = start_of(process, stat.name, clock_ns(CLOCK_MONOTONIC), flags);
+	struct image_start start = start_of(process, stat.name, perf_clock_ns(), flags);
 	process->image = image_new(session->images, &start);
 	count_process(session, process);
 	return process;
@@ -73,8 +72,8 @@ struct traced_thread *follow_running(struct session *session, pid_t pid, pid_t t
 						 ?: add_running_process(session, pid, is_new);
 	if (!process)
 		return NULL;
-	struct traced_thread *thread = tasks_add_thread(&session->tasks, process, tid, stat.name,
-							clock_ns(CLOCK_MONOTONIC));
+	struct traced_thread *thread =
+		tasks_add_thread(&session->tasks, process, tid, stat.name, perf_clock_ns());
 	thread->clock_base_ns = cpu_ns;
 	return thread;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_namespace.h"
 #include "psym/attach/obstacles.h"
 #include "psym/attach/session.h"
 #include "psym/attach/target/mapped_files.h"
@@ -76,7 +77,7 @@ static void take_execs(struct launch *launch)
 {
 	launch->batch.size = 0;
 	launch->batch.has_gaps = false;
-	trace_drain(&launch->execs, &exec_watch, clock_ns(CLOCK_MONOTONIC), &launch->batch);
+	trace_drain(&launch->execs, &exec_watch, perf_clock_ns(), &launch->batch);
 }
 
 /* What has inherited a sampler is among the session's tasks by now. */
@@ -102,7 +103,7 @@ static void wait_until(struct launch *launch, uint64_t time_ns, size_t ring_coun
 	for (size_t i = 0; i < ring_count; i++)
 		waits[i] = (struct pollfd){launch->execs.rings.at[i].fd, POLLIN, 0};
 	waits[ring_count] = (struct pollfd){launch->end_fd, POLLIN, 0};
-	uint64_t wait_ns = time_ns - MIN(time_ns, clock_ns(CLOCK_MONOTONIC));
+	uint64_t wait_ns = time_ns - MIN(time_ns, perf_clock_ns());
 	struct timespec wait = {(time_t)(wait_ns / SECOND_NS), (long)(wait_ns % SECOND_NS)};
 	ppoll(waits, ring_count + 1, &wait, NULL);
 }
@@ -117,8 +118,7 @@ static void *record(void *argument)
 		if (!launch->end)
 			attach_descendants(launch);
 	}
-	for (uint64_t now_ns;
-	     !launch->end && (now_ns = clock_ns(CLOCK_MONOTONIC)) < launch->until_ns;) {
+	for (uint64_t now_ns; !launch->end && (now_ns = perf_clock_ns()) < launch->until_ns;) {
 		bool is_busy = launch->session.awaits_command || launch->session.tasks.thread_count;
 		wait_until(
 			launch,
@@ -162,12 +162,13 @@ static void launch_free(struct launch *launch)
 
 struct error *launch_begin(const struct outside_options *options, pid_t pid, struct launch **result)
 {
+	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
 	struct launch *launch = xcalloc(1, sizeof *launch);
 	launch->options = *options;
 	launch->end_fd = eventfd(0, EFD_CLOEXEC);
 	struct error *error =
 		launch->end_fd < 0 ? explain_refusal(errno, 0) : prepare_events(launch, pid);
-	launch->from_ns = clock_ns(CLOCK_MONOTONIC) + options->settings->delay_ns;
+	launch->from_ns = perf_clock_ns() + options->settings->delay_ns;
 	launch->until_ns = launch->from_ns + (options->settings->duration_ns ?: INT64_MAX / 2);
 	if (!error && (errno = start_thread(&launch->thread, record, launch)))
 		error = error_from_errno("raise ulimit -u", "cannot start a thread");

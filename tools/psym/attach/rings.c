@@ -9,6 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/time_namespace.h"
+
 /* For users whom no limit binds, on machines with many processors. */
 enum { MOST_BYTES = 128 << 20 };
 
@@ -48,6 +51,11 @@ int open_perf_event(struct perf_event_attr attr, pid_t tid, int cpu)
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+uint64_t perf_clock_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) - (uint64_t)monotonic_offset_ns;
 }
 
 int ring_map(struct ring *ring, size_t size)

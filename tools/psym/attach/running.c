@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/time_namespace.h"
 #include "profile/units.h"
 #include "psym/attach/session.h"
 #include "psym/attach/target/mapped_files.h"
@@ -40,13 +41,13 @@ static void show_progress(const struct session *session, uint64_t elapsed_ns)
 
 static void run(struct session *session, const sigset_t *signals)
 {
-	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t start_ns = perf_clock_ns();
 	uint64_t duration_ns = session->options.settings->duration_ns ?: UINT64_MAX;
 	for (uint64_t elapsed_ns = 0;
 	     elapsed_ns < duration_ns && !LIST_EMPTY(&session->tasks.processes) &&
 	     !is_signalled_within(signals,
 				  MIN(duration_ns - elapsed_ns, session_patience_ns(session)));
-	     elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns) {
+	     elapsed_ns = perf_clock_ns() - start_ns) {
 		session_step(session);
 		show_progress(session, elapsed_ns);
 	}
@@ -55,6 +56,7 @@ static void run(struct session *session, const sigset_t *signals)
 
 struct error *record_running(const pid_list *pids, const struct outside_options *options)
 {
+	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
 	sigset_t signals = block_stop_signals();
 	if (is_signalled_within(&signals, options->settings->delay_ns))
 		return NULL;

@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 
 #include "base/arch.h"
-#include "base/clock.h"
 #include "psym/attach/obstacles.h"
 #include "psym/ui/terminal.h"
 
@@ -75,7 +74,7 @@ static void follow_records(struct session *session)
 {
 	collector_take(&session->collector, &session->batch);
 	if (session->batch.has_gaps)
-		session->gap_time_ns = clock_ns(CLOCK_MONOTONIC);
+		session->gap_time_ns = perf_clock_ns();
 	FOR_EACH_TRACE(trace, &session->batch)
 	follow_trace(session, trace);
 	if (session->batch.has_gaps)
@@ -90,7 +89,7 @@ uint64_t session_patience_ns(const struct session *session)
 
 void session_step(struct session *session)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = perf_clock_ns();
 	bool polls = now_ns >= session->next_poll_ns;
 	if (polls)
 		clocks_read(session);
@@ -110,7 +109,7 @@ void session_close(struct session *session, const struct child_end *command_end)
 	session->command_end = command_end;
 	clocks_read(session);
 	events_disable(&session->set);
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = perf_clock_ns();
 	follow_records(session);
 	collector_stop(&session->collector);
 	FOR_EACH_IN(process, &session->tasks.processes, others)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "base/clock.h"
 #include "base/intmap.h"
 #include "base/util.h"
+#include "psym/attach/rings.h"
 
 /* runtime.g starts with its stack's bounds. syscallsp is at one of two places, by Go's version. */
 enum { G_LOW, G_HIGH, G_SYSCALL_SP = 13, G_WORDS = 15 };
@@ -104,7 +104,7 @@ static void look_again(struct cgo_place *place, const struct stack_memory *copy)
 {
 	uint64_t callers[CGO_MOST_CALLERS];
 	size_t count = read_callers(copy, place, callers);
-	place->read_ns = clock_ns(CLOCK_MONOTONIC);
+	place->read_ns = perf_clock_ns();
 	if (!count)
 		return;
 	place->seen_ns = place->read_ns;
@@ -146,5 +146,5 @@ struct call_chain cgo_callers(struct cgo_calls *calls, const struct stack_memory
 
 bool cgo_calls_are_recent(const struct cgo_calls *calls)
 {
-	return calls->read_ns && clock_ns(CLOCK_MONOTONIC) - calls->read_ns < RECENT_NS;
+	return calls->read_ns && perf_clock_ns() - calls->read_ns < RECENT_NS;
 }

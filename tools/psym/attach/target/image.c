@@ -62,9 +62,10 @@ bool images_read_live_stacks(const struct images *images)
 	return cgo_calls_are_recent(&images->walker.cgo_calls);
 }
 
-static uint64_t realtime_of(uint64_t time_ns, clockid_t clock)
+/* Both are on one clock. */
+static uint64_t realtime_of(uint64_t time_ns, uint64_t now_ns)
 {
-	return time_ns + clock_ns(CLOCK_REALTIME) - clock_ns(clock);
+	return time_ns + clock_ns(CLOCK_REALTIME) - now_ns;
 }
 
 /* A process that has gone, or has moved on to another program, is known by its name alone. */
@@ -82,7 +83,7 @@ static void read_identity(struct image *image, const struct image_start *start)
 	identity->pid = own_pid > 0 ? (int)own_pid : start->pid;
 	identity->uid = (uid_t)proc_status_number(start->pid, "Uid");
 	if (is_there && start->flags & LOG_FLAG_WINDOWED)
-		identity->born_realtime_ns = realtime_of(stat.start_ns, CLOCK_BOOTTIME);
+		identity->born_realtime_ns = realtime_of(stat.start_ns, clock_ns(CLOCK_BOOTTIME));
 }
 
 static void start_log(struct image *image, const struct image_start *start)
@@ -116,7 +117,7 @@ struct image *image_new(struct images *images, const struct image_start *start)
 	target->recorder_cwd = ".";
 	target->recorder_path = (const char *)getauxval(AT_EXECFN);
 	snprintf(image->cwd, sizeof image->cwd, "/proc/%d/cwd", start->pid);
-	uint64_t realtime_ns = realtime_of(start->time_ns, CLOCK_MONOTONIC);
+	uint64_t realtime_ns = realtime_of(start->time_ns, perf_clock_ns());
 	target->identity = (struct identity){
 		.parent_pid = start->parent,
 		.run = images->options->run,
@@ -164,7 +165,7 @@ void image_add_mapping(struct image *image, const struct trace *trace)
 				  (const char *)trace->data};
 	if (image)
 		remote_add_mapping(&image->remote, &mapping,
-				   realtime_of(trace->time_ns, CLOCK_MONOTONIC));
+				   realtime_of(trace->time_ns, perf_clock_ns()));
 }
 
 void image_load_mappings(struct image *image)

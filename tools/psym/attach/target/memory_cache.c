@@ -5,8 +5,8 @@
 #include <sys/param.h>
 #include <sys/uio.h>
 
-#include "base/clock.h"
 #include "base/intmap.h"
+#include "psym/attach/rings.h"
 
 int read_process_memory(pid_t pid, uint64_t runtime_addr, void *buffer, size_t size)
 {
@@ -22,7 +22,7 @@ static int read_within_line(struct memory_cache *cache, pid_t pid, uint64_t runt
 	size_t index = hash_mix((uint64_t)pid, start) % CACHED_LINES;
 	struct cached_line *line = &cache->lines[index];
 	if (line->pid != pid || line->runtime_addr != start || line->read_ns < cache->oldest_ns) {
-		*line = (struct cached_line){0, start, clock_ns(CLOCK_MONOTONIC)};
+		*line = (struct cached_line){0, start, perf_clock_ns()};
 		int error = read_process_memory(pid, start, cache->bytes[index], CACHED_LINE_BYTES);
 		if (error)
 			return error;
