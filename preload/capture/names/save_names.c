@@ -8,11 +8,12 @@
 #include "base/text.h"
 #include "capture/cap/cap.h"
 #include "capture/modules/deleted_file.h"
+#include "capture/names/draft.h"
 #include "capture/names/mapped_names.h"
 #include "capture/writer/folder.h"
 #include "capture/writer/header.h"
 
-enum { MOST_PER_FILE = 128 << 20, MOST_PER_PROCESS = 512 << 20, NAME_SIZE = SAVED_KEY_SIZE + 40 };
+enum { MOST_PER_FILE = 128 << 20, MOST_PER_PROCESS = 512 << 20 };
 
 struct saver {
 	struct log_writer *writer;
@@ -20,37 +21,21 @@ struct saver {
 	struct cut_elf *cut;
 };
 
-/* A file appears under its name only when it is whole. */
-struct draft {
-	int folder, fd;
-	char name[NAME_SIZE];
-};
-
-static bool draft_start(struct draft *draft, const struct saver *saver, const char *name,
-			uint64_t size)
+static bool start(struct draft *draft, const struct saver *saver, const char *name, uint64_t size)
 {
 	struct log_writer *writer = saver->writer;
 	if (size > MOST_PER_FILE || writer->names.bytes + size > MOST_PER_PROCESS ||
 	    size > file_size_limit() || !cap_claim_file(writer, 0, size))
 		return false;
 	writer->names.bytes += size;
-	draft->folder = saver->folder;
-	FORMAT(draft->name, "%s.%lx.tmp", name, writer->target->identity.random);
-	return (draft->fd = folder_create_file(saver->folder, draft->name)) >= 0;
-}
-
-static void draft_end(const struct draft *draft, const char *name, bool is_whole)
-{
-	sys(SYS_close, draft->fd);
-	if (!is_whole || sys(SYS_renameat, draft->folder, draft->name, draft->folder, name) < 0)
-		sys(SYS_unlinkat, draft->folder, draft->name, 0);
+	return draft_start(draft, saver->folder, name, writer->target->identity.random);
 }
 
 static void write_cut(const struct saver *saver, const char *name, struct elf_source from)
 {
 	struct draft draft;
-	if (draft_start(&draft, saver, name, saver->cut->size))
-		draft_end(&draft, name, cut_elf_write(saver->cut, from, draft.fd));
+	if (start(&draft, saver, name, saver->cut->size))
+		draft_end(&draft, cut_elf_write(saver->cut, from, draft.fd));
 }
 
 /* Returns whether that file has a full symbol table. */
@@ -101,8 +86,8 @@ static void save_vdso(const struct saver *saver, const char *name, const struct 
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)vdso->loads->bytes;
 	long size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
 	struct draft draft;
-	if (draft_start(&draft, saver, name, size))
-		draft_end(&draft, name, sys(SYS_write, draft.fd, header, size) == size);
+	if (start(&draft, saver, name, size))
+		draft_end(&draft, sys(SYS_write, draft.fd, header, size) == size);
 }
 
 /* This keeps the files of that key in a capped folder for as long as the log is there. */
@@ -129,7 +114,7 @@ static bool is_saved(const struct saver *saver, const char *name)
 static void save_module(const struct saver *saver, const struct module *module)
 {
 	const struct target *target = saver->writer->target;
-	char key[SAVED_KEY_SIZE], name[NAME_SIZE], path[NAME_SIZE + 64];
+	char key[SAVED_KEY_SIZE], name[DRAFT_NAME_SIZE], path[DRAFT_NAME_SIZE + 64];
 	saved_key(key, module->build_id, module->build_id_size, module->path, module->file_size,
 		  module->mtime_ns, module->content_hash);
 	FORMAT(name, "%s" SAVED_ELF_SUFFIX, key);
