@@ -5,7 +5,7 @@
 #include "base/sys.h"
 
 enum { FREE, HELD, AWAITED };
-enum { SPINS = 2000, NAPS = 100 };
+enum { SPINS = 2000 };
 
 bool lock_try(struct lock *lock)
 {
@@ -13,18 +13,18 @@ bool lock_try(struct lock *lock)
 	return atomic_compare_exchange_strong(&lock->state, &expected, HELD);
 }
 
-bool lock_wait(struct lock *lock)
+bool lock_wait_ms(struct lock *lock, int most_ms)
 {
 	for (int i = 0; i < SPINS; i++)
 		if (lock->state == FREE && lock_try(lock))
 			return true;
 	struct timespec nap = ns_timespec(NS_PER_MS);
-	for (int i = 0; i < NAPS; i++) {
+	for (int i = 0; i < most_ms; i++) {
 		if (atomic_exchange(&lock->state, AWAITED) == FREE)
 			return true;
 		sys(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, AWAITED, &nap);
 	}
-	return false;
+	return atomic_exchange(&lock->state, AWAITED) == FREE;
 }
 
 void lock_release(struct lock *lock)

@@ -1,6 +1,6 @@
 /*
  * A lock that a signal handler may take. Its holders have every signal blocked and wait for nothing
- * of the host's. Waiting gives up all the same, so that a stalled disk cannot stall every thread.
+ * of the host's. Waiting gives up all the same, since a holder may be stopped or wait for a disk.
  */
 #pragma once
 #include <stdatomic.h>
@@ -13,8 +13,15 @@ struct lock {
 
 bool lock_try(struct lock *lock);
 
-/* Gives up after about 0.1 s. */
-bool lock_wait(struct lock *lock);
+/* Gives up after that many milliseconds at most. */
+bool lock_wait_ms(struct lock *lock, int most_ms);
+
+enum { LOCK_PATIENCE_MS = 100 };
+
+static inline bool lock_wait(struct lock *lock)
+{
+	return lock_wait_ms(lock, LOCK_PATIENCE_MS);
+}
 
 void lock_release(struct lock *lock);
 

@@ -32,6 +32,8 @@ struct target_ops {
 	int (*open_module)(const struct target *target, const struct module *module);
 	/* Runs a job that opens and closes files, and returns its result. */
 	long (*with_fds)(long (*job)(void *), void *argument);
+	/* Comes before each store to the log. May be NULL. */
+	void (*await_disk)(void);
 };
 
 /* As runtime_addr, or 0: the places by which a walk knows that a stack starts. */

@@ -75,7 +75,8 @@ void window_advance(uint64_t now_ns)
 {
 	if (obey_remote_switch(now_ns) == REMOTE_STOP)
 		was_stopped_remotely = true;
-	if ((now_ns < next_account_ns && is_open == should_be_open(now_ns)) || !log_lock())
+	bool must_change = is_open != should_be_open(now_ns);
+	if (must_change ? !log_lock() : now_ns < next_account_ns || !lock_try(&own_log.lock))
 		return;
 	now_ns = clock_ns(CLOCK_MONOTONIC);
 	window_account(now_ns);

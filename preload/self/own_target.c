@@ -6,6 +6,7 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/modules/view.h"
+#include "self/frozen_disk.h"
 #include "self/module_files.h"
 #include "self/objects.h"
 #include "self/own_modules.h"
@@ -37,6 +38,7 @@ void own_target_begin(void)
 		.allow_unloads = own_modules_allow_unloads,
 		.open_module = module_open_file,
 		.with_fds = with_private_fds,
+		.await_disk = frozen_disk_await_thaw,
 	};
 	struct target *target = &own_target;
 	target->ops = &ops;

@@ -11,6 +11,8 @@ struct log_writer own_log;
 
 void log_reset(uint16_t flags)
 {
+	LARGE static _Alignas(uint64_t) uint8_t backlog[BACKLOG_BYTES];
+	own_log.backlog.bytes = backlog;
 	own_target_begin();
 	writer_start(&own_log, &own_target, &process.settings, process.folder, flags);
 	title_start();

@@ -158,7 +158,8 @@ bool define_thread(struct log_writer *writer, struct writer_thread *thread, uint
 {
 	if (label_copy(&thread->given_label, thread->label))
 		thread->epoch = 0;
-	if (thread->epoch == writer->epoch)
+	uint32_t epoch = writer->epoch + writer->backlog.drains;
+	if (thread->epoch == epoch)
 		return true;
 	struct record record;
 	record_start(&record);
@@ -169,7 +170,7 @@ bool define_thread(struct log_writer *writer, struct writer_thread *thread, uint
 	record_text(&record, thread->label);
 	if (!writer_append(writer, LOG_THREAD, &record))
 		return false;
-	thread->epoch = writer->epoch;
+	thread->epoch = epoch;
 	thread->time_us = time_us;
 	return true;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sys.h"
+#include "capture/writer/log_file.h"
 
 enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10, SEGMENTS_PER_FOLDER = 32 };
 
@@ -60,7 +61,7 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 
 void header_publish(struct log_writer *writer)
 {
-	if (writer->file.bytes && page_is_writable(writer->file.bytes))
+	if (writer->file.bytes && log_file_touch(writer, 0))
 		memcpy(writer->file.bytes, &writer->header, sizeof writer->header);
 }
 

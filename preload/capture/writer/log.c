@@ -32,6 +32,14 @@ void record_bytes(struct record *record, const void *bytes, size_t size)
 	record->end += size;
 }
 
+bool writer_lock(struct log_writer *writer)
+{
+	uint64_t since_ns = writer->backlog.since_ns;
+	bool is_stalled =
+		since_ns && clock_ns(CLOCK_MONOTONIC) > since_ns + LOCK_PATIENCE_MS * NS_PER_MS;
+	return is_stalled ? lock_try(&writer->lock) : lock_wait(&writer->lock);
+}
+
 static bool must_wait(struct log_writer *writer)
 {
 	return writer->segment.retry_ns && clock_ns(CLOCK_MONOTONIC) < writer->segment.retry_ns;
@@ -56,7 +64,6 @@ static bool claim(struct log_writer *writer, uint64_t end)
 	return false;
 }
 
-/* The file has holes, and others can cut it short: never store to it unchecked. */
 static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 {
 	if (must_wait(writer))
@@ -67,9 +74,8 @@ static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 		log_file_reach(writer, end, MIN(writer->settings->max_size, writer->cap.log_size));
 	if (error)
 		return fail_for_disk(writer, error);
-	if ((start / SMALL_PAGE != (end - 1) / SMALL_PAGE &&
-	     !page_is_writable(writer->file.bytes + start)) ||
-	    !page_is_writable(writer->file.bytes + end - 1))
+	if ((start / SMALL_PAGE != (end - 1) / SMALL_PAGE && !log_file_touch(writer, start)) ||
+	    !log_file_touch(writer, end - 1))
 		return fail_for_disk(writer, -ENOSPC);
 	writer->segment.retry_ns = 0;
 	return true;

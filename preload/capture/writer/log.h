@@ -12,10 +12,8 @@ void record_start(struct record *record);
 void record_number(struct record *record, uint64_t value);
 void record_bytes(struct record *record, const void *bytes, size_t size);
 
-static inline bool writer_lock(struct log_writer *writer)
-{
-	return lock_wait(&writer->lock);
-}
+/* Waits for a holder, unless that has already kept the log for long. */
+bool writer_lock(struct log_writer *writer);
 
 static inline void writer_unlock(struct log_writer *writer)
 {

@@ -8,9 +8,20 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/writer/folder.h"
-#include "capture/writer/header.h"
 
 enum { FIRST_SIZE = SMALL_PAGE, LEAST_GROWTH = 16 << 10, MAPPED_AHEAD = 8 << 20 };
+
+void log_file_await_disk(const struct log_writer *writer)
+{
+	if (writer->target->ops->await_disk)
+		writer->target->ops->await_disk();
+}
+
+bool log_file_touch(const struct log_writer *writer, uint64_t offset)
+{
+	log_file_await_disk(writer);
+	return page_is_writable(writer->file.bytes + offset);
+}
 
 static void choose_name(struct log_writer *writer)
 {
@@ -92,7 +103,8 @@ static long create_in(int folder, struct log_writer *writer)
 	sys(SYS_close, fd);
 	if (result == 0 && locks && is_still_locked(folder, name)) {
 		writer->header.is_locked = true;
-		header_publish(writer);
+		if (log_file_touch(writer, 0))
+			((struct log_header *)writer->file.bytes)->is_locked = true;
 	}
 	if (result < 0)
 		sys(SYS_unlinkat, folder, name, 0);
@@ -240,7 +252,7 @@ static bool store_zeros(struct log_writer *writer, uint64_t start, uint64_t end)
 {
 	while (start < end) {
 		uint64_t stop = MIN(round_up(start + 1, SMALL_PAGE), end);
-		if (!page_is_writable(writer->file.bytes + start))
+		if (!log_file_touch(writer, start))
 			return false;
 		memset(writer->file.bytes + start, 0, stop - start);
 		start = stop;

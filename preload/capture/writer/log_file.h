@@ -5,6 +5,12 @@
 #pragma once
 #include "capture/writer/log_writer.h"
 
+/* Waits while a store would hold up other threads. This one needs no lock. */
+void log_file_await_disk(const struct log_writer *writer);
+
+/* The file has holes, and others can cut it short: never store to a page unless this allows it. */
+bool log_file_touch(const struct log_writer *writer, uint64_t offset);
+
 /* Makes a file of one page that starts with the header. Returns 0 or -errno. */
 long log_file_create(struct log_writer *writer);
 

@@ -57,6 +57,19 @@ struct jit_copies {
 	} map, map_times, jitdump;
 };
 
+enum { BACKLOG_BYTES = 2 << 20 };
+
+/* See backlog.h. */
+struct backlog {
+	/* The owner provides these if several threads write: mmap might wait for the disk too. */
+	uint8_t *bytes;
+	struct lock lock; /* for adding */
+	uint32_t drains;  /* each has redefined threads behind their backs */
+	size_t next;
+	atomic_size_t end;
+	_Atomic uint64_t since_ns; /* 0 while it is empty */
+};
+
 enum { MAX_TITLE = 128 }; /* bytes, with the terminator */
 
 /* Each target has one. */
@@ -67,8 +80,10 @@ struct log_writer {
 	struct target *target;
 	const struct settings *settings;
 	const char *folder;
-	struct log_header header;	  /* the file gets a copy whenever it changes */
-	_Atomic uint64_t lost_while_busy; /* losses that the header lacks, for want of the lock */
+	struct log_header header;		      /* the file gets a copy whenever it changes */
+	_Atomic uint64_t new_losses[LOG_LOSS_CAUSES]; /* that the header lacks */
+	atomic_bool has_new_losses;
+	struct backlog backlog;
 	struct mapped_log file;
 	struct segment_cursor segment;
 	struct stack_table stacks;

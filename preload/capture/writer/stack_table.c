@@ -109,7 +109,7 @@ static bool define_frame(struct log_writer *writer, uint64_t frame, struct logge
 }
 
 /* Defines the count frames that end at inner, below *node, and moves *node to the innermost. */
-static bool define(struct log_writer *writer, const struct stack *stack, size_t inner, size_t count,
+static bool define(struct log_writer *writer, const uint64_t *frames, size_t inner, size_t count,
 		   uint32_t *node)
 {
 	struct stack_table *table = &writer->stacks;
@@ -121,7 +121,7 @@ static bool define(struct log_writer *writer, const struct stack *stack, size_t 
 	record_number(&record, count);
 	for (size_t i = inner + count; i-- > inner;) {
 		struct logged_frame frame;
-		if (!define_frame(writer, stack->frames[i], &frame))
+		if (!define_frame(writer, frames[i], &frame))
 			return false;
 		bool moves = frame.module != previous.module;
 		record_number(&record, zigzag(frame.address - previous.address) << 1 | moves);
@@ -141,7 +141,8 @@ static bool define(struct log_writer *writer, const struct stack *stack, size_t 
 	return true;
 }
 
-bool stack_table_intern(struct log_writer *writer, const struct stack *stack, uint32_t *node)
+bool stack_table_intern(struct log_writer *writer, const uint64_t *frames, size_t depth,
+			uint32_t *node)
 {
 	struct stack_table *table = &writer->stacks;
 	if (!stack_table_open(table)) {
@@ -156,13 +157,12 @@ bool stack_table_intern(struct log_writer *writer, const struct stack *stack, ui
 		table->added = 0;
 		table->next_node = LOG_FIRST_NODE;
 	}
-	*node = stack->complete ? LOG_NODE_ROOT : LOG_NODE_TRUNCATED;
 	uint64_t path = hash_pair(table->epoch, *node);
-	for (size_t i = stack->depth; i--;)
-		table->words[i] = path = hash_mix(path, stack->frames[i]);
+	for (size_t i = depth; i--;)
+		table->words[i] = path = hash_mix(path, frames[i]);
 
 	size_t missing = 0;
-	while (missing < stack->depth && !find(table, table->words[missing], node))
+	while (missing < depth && !find(table, table->words[missing], node))
 		missing++;
 	if (table->next_node + missing >= LOG_MAX_NODES) {
 		writer->segment.failure = LOG_LOST_MAX_SIZE;
@@ -172,7 +172,7 @@ bool stack_table_intern(struct log_writer *writer, const struct stack *stack, ui
 	while (missing) {
 		size_t count = missing < FRAMES_PER_RECORD ? missing : FRAMES_PER_RECORD;
 		missing -= count;
-		if (!define(writer, stack, missing, count, node))
+		if (!define(writer, frames, missing, count, node))
 			return false;
 	}
 	return true;

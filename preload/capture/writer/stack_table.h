@@ -2,8 +2,9 @@
 #pragma once
 #include "capture/writer/log_writer.h"
 
-/* Gives the node of the stack's leaf, after defining whatever the current segment lacks. */
-bool stack_table_intern(struct log_writer *writer, const struct stack *stack, uint32_t *node);
+/* Moves *node from a root to the stack's leaf, after defining what the current segment lacks. */
+bool stack_table_intern(struct log_writer *writer, const uint64_t *frames, size_t depth,
+			uint32_t *node);
 
 /* Maps the table, unless it exists. */
 bool stack_table_open(struct stack_table *table);

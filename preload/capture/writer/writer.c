@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "abi/varint.h"
 #include "base/libunwind_copy.h"
 #include "base/sys.h"
 #include "capture/cap/cap.h"
 #include "capture/names/jit_maps.h"
 #include "capture/names/save_names.h"
+#include "capture/writer/backlog.h"
 #include "capture/writer/log_file.h"
 #include "capture/writer/stack_table.h"
 
@@ -22,7 +22,8 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 	writer->target = target;
 	writer->settings = settings;
 	writer->folder = folder;
-	writer->lost_while_busy = 0;
+	memset((void *)writer->new_losses, 0, sizeof writer->new_losses);
+	writer->backlog = (struct backlog){writer->backlog.bytes, .drains = writer->backlog.drains};
 	writer->title[0] = 0;
 	writer->file = (struct mapped_log){0};
 	writer->segment = (struct segment_cursor){0};
@@ -33,49 +34,55 @@ void writer_start(struct log_writer *writer, struct target *target, const struct
 	save_names_after_fork(writer);
 }
 
-static void count_lost(struct log_writer *writer, enum log_loss cause, uint64_t count)
+static void note_loss(struct log_writer *writer, enum log_loss cause, uint64_t count)
 {
-	writer->header.lost[cause] += count;
-	writer->header.lost[LOG_LOST_BUSY] += atomic_exchange(&writer->lost_while_busy, 0);
-	header_publish(writer);
+	writer->new_losses[cause] += count;
+	writer->has_new_losses = true;
 }
 
-static bool write_sample(struct log_writer *writer, enum log_kind kind,
+static bool write_or_count(struct log_writer *writer, const struct entry *entry)
+{
+	if (entry->frames && libunwind_is_missing())
+		writer->header.unwinder = LOG_UNWIND_NO_LIBUNWIND;
+	bool written = entry_write(writer, entry);
+	if (!written && entry->kind == LOG_SAMPLE)
+		note_loss(writer, writer->segment.failure, 1);
+	return written;
+}
+
+/* Writes what others have left for the lock's holder, and unlocks. */
+static void catch_up(struct log_writer *writer)
+{
+	backlog_drain(writer, write_or_count);
+	if (writer->has_new_losses && atomic_exchange(&writer->has_new_losses, false)) {
+		for (size_t i = 0; i < LOG_LOSS_CAUSES; i++)
+			writer->header.lost[i] += atomic_exchange(&writer->new_losses[i], 0);
+		header_publish(writer);
+	}
+	writer_unlock(writer);
+}
+
+static bool submit(struct log_writer *writer, const struct entry *entry)
+{
+	bool locked = lock_wait_ms(&writer->lock, writer->backlog.end ? 0 : 1);
+	if (!locked && backlog_add(&writer->backlog, entry))
+		return true;
+	if (!locked && !writer_lock(writer)) {
+		note_loss(writer, LOG_LOST_BUSY, entry->kind == LOG_SAMPLE);
+		return false;
+	}
+	backlog_drain(writer, write_or_count);
+	bool written = write_or_count(writer, entry);
+	catch_up(writer);
+	return written;
+}
+
+static bool submit_stack(struct log_writer *writer, enum log_kind kind,
 			 struct writer_thread *thread, const struct sample *sample,
 			 const struct stack *stack)
 {
-	struct record record;
-	uint64_t time_us = writer_time_us(writer, sample->time_ns);
-	uint32_t node;
-	if (writer_open(writer) < 0 || !define_process(writer) ||
-	    !define_thread(writer, thread, time_us) || !stack_table_intern(writer, stack, &node))
-		return false;
-	record_start(&record);
-	record_number(&record, thread->id);
-	record_number(&record, zigzag(time_us - thread->time_us));
-	record_number(&record, node);
-	record_number(&record, sample->event->id << 3 | stack->is_inferred * LOG_INFERRED |
-				       sample->activity);
-	record_number(&record, sample->weight);
-	if (sample->activity == LOG_IN_SYSTEM || sample->activity == LOG_BLOCKED)
-		record_number(&record, sample->cause);
-	for (size_t i = 0; i < sample->value_count; i++)
-		record_number(&record, sample->values[i]);
-	if (sample->futex)
-		record_number(&record, sample->futex);
-	if (!writer_append(writer, kind, &record))
-		return false;
-	if (kind == LOG_SAMPLE)
-		thread->time_us = time_us;
-	return true;
-}
-
-static bool write_or_rotate(struct log_writer *writer, enum log_kind kind,
-			    struct writer_thread *thread, const struct sample *sample,
-			    const struct stack *stack)
-{
-	return write_sample(writer, kind, thread, sample, stack) ||
-	       (writer_rotate(writer) && write_sample(writer, kind, thread, sample, stack));
+	return submit(writer, &(struct entry){kind, thread, *sample, stack->frames, stack->depth,
+					      stack->complete, stack->is_inferred});
 }
 
 /* A runtime whose frames we read leaves none of its generated code unnamed. */
@@ -90,16 +97,7 @@ static bool needs_jit_map(const struct stack *stack)
 bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 		   const struct sample *sample, const struct stack *stack)
 {
-	if (!writer_lock(writer)) {
-		writer->lost_while_busy++;
-		return false;
-	}
-	if (libunwind_is_missing())
-		writer->header.unwinder = LOG_UNWIND_NO_LIBUNWIND;
-	bool written = write_or_rotate(writer, LOG_SAMPLE, thread, sample, stack);
-	if (!written || writer->lost_while_busy)
-		count_lost(writer, writer->segment.failure, !written);
-	writer_unlock(writer);
+	bool written = submit_stack(writer, LOG_SAMPLE, thread, sample, stack);
 	if (stack->has_generated_code && !writer->jit.is_wanted && needs_jit_map(stack))
 		writer->jit.is_wanted = true;
 	return written;
@@ -108,15 +106,12 @@ bool writer_sample(struct log_writer *writer, struct writer_thread *thread,
 void writer_hold(struct log_writer *writer, struct writer_thread *thread, const struct sample *hold,
 		 const struct stack *stack)
 {
-	if (!writer_lock(writer))
-		return;
-	write_or_rotate(writer, LOG_HOLD, thread, hold, stack);
-	writer_unlock(writer);
+	submit_stack(writer, LOG_HOLD, thread, hold, stack);
 }
 
 void writer_title(struct log_writer *writer, const char *title)
 {
-	if (!writer_lock(writer))
+	if (!lock_wait_ms(&writer->lock, 1))
 		return;
 	if (strcmp(writer->title, title) != 0) {
 		memcpy(writer->title, title, strlen(title) + 1);
@@ -127,77 +122,42 @@ void writer_title(struct log_writer *writer, const char *title)
 	writer_unlock(writer);
 }
 
-static bool write_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,
-			  size_t count)
-{
-	struct record record;
-	record_start(&record);
-	for (size_t i = 0; i < count; i++)
-		record_number(&record, numbers[i]);
-	return writer_open(writer) == 0 && define_process(writer) &&
-	       writer_append(writer, kind, &record);
-}
-
 bool writer_numbers(struct log_writer *writer, enum log_kind kind, const uint64_t *numbers,
 		    size_t count)
 {
-	if (!writer_lock(writer))
-		return false;
-	bool written = write_numbers(writer, kind, numbers, count) ||
-		       (writer_rotate(writer) && write_numbers(writer, kind, numbers, count));
-	writer_unlock(writer);
-	return written;
-}
-
-static bool write_unplaced(struct log_writer *writer, struct writer_thread *thread,
-			   uint64_t time_us, enum log_unplaced cause, uint64_t cpu_ns)
-{
-	struct record record;
-	record_start(&record);
-	record_number(&record, thread ? thread->id : 0);
-	record_number(&record, time_us);
-	record_number(&record, cause);
-	record_number(&record, cpu_ns);
-	return writer_open(writer) == 0 && define_process(writer) &&
-	       (!thread || define_thread(writer, thread, time_us)) &&
-	       writer_append(writer, LOG_UNPLACED, &record);
+	struct sample body = {.values = numbers, .value_count = count};
+	return submit(writer, &(struct entry){kind, .sample = body});
 }
 
 void writer_unplaced(struct log_writer *writer, struct writer_thread *thread, uint64_t time_ns,
 		     enum log_unplaced cause, uint64_t cpu_ns)
 {
-	if (!writer_lock(writer))
-		return;
-	if (!write_unplaced(writer, thread, writer_time_us(writer, time_ns), cause, cpu_ns) &&
-	    writer_rotate(writer))
-		write_unplaced(writer, thread, writer_time_us(writer, time_ns), cause, cpu_ns);
-	writer_unlock(writer);
+	uint64_t numbers[] = {thread ? thread->id : 0, writer_time_us(writer, time_ns), cause,
+			      cpu_ns};
+	struct sample body = {
+		.time_ns = time_ns, .values = numbers, .value_count = COUNT_OF(numbers)};
+	submit(writer, &(struct entry){LOG_UNPLACED, thread, .sample = body});
 }
 
 void writer_unload(struct log_writer *writer, const struct module *module)
 {
-	if (!writer_lock(writer))
-		return;
 	if (module->log_epoch == writer->epoch)
-		write_numbers(
-			writer, LOG_UNLOAD,
-			(uint64_t[]){module->id, writer_time_us(writer, clock_ns(CLOCK_MONOTONIC))},
-			2);
-	writer_unlock(writer);
+		writer_pair(writer, LOG_UNLOAD, module->id,
+			    writer_time_us(writer, clock_ns(CLOCK_MONOTONIC)));
 }
 
 void writer_lost(struct log_writer *writer, enum log_loss cause, uint64_t count)
 {
-	if (!writer_lock(writer)) {
-		writer->lost_while_busy += count;
-		return;
-	}
-	count_lost(writer, cause, count);
-	writer_unlock(writer);
+	note_loss(writer, cause, count);
+	if (lock_try(&writer->lock))
+		catch_up(writer);
 }
 
 bool writer_save_files(struct log_writer *writer, uint64_t now_ns)
 {
+	/* The disk may be what holds the log up. */
+	if (writer->backlog.end)
+		return false;
 	bool saved = save_wanted_names(writer);
 	saved |= jit_maps_poll(writer, now_ns);
 	return cap_make_room(writer) || saved;
@@ -205,6 +165,9 @@ bool writer_save_files(struct log_writer *writer, uint64_t now_ns)
 
 void writer_flush_files(struct log_writer *writer)
 {
+	log_file_await_disk(writer);
+	if (lock_wait(&writer->lock))
+		catch_up(writer);
 	save_wanted_names(writer);
 	jit_maps_flush(writer);
 	cap_make_room(writer);

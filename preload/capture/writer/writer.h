@@ -1,22 +1,12 @@
 /*
  * Writes one target's log, and saves what will name its frames. The calls declared here take the
- * writer's lock themselves, and count what cannot be written.
+ * writer's lock themselves, and count what cannot be written. Those for a record do not wait for
+ * long while another thread has that lock: see backlog.h.
  */
 #pragma once
-#include "capture/writer/definitions.h"
+#include "capture/writer/entry.h"
 #include "capture/writer/header.h"
 #include "capture/writer/log.h"
-
-struct sample {
-	const struct event *event;
-	uint64_t time_ns;
-	uint64_t weight; /* in periods of the event */
-	enum log_activity activity;
-	uint64_t cause; /* enum log_cause */
-	uint64_t futex; /* the runtime_addr that it waits on; else 0 */
-	const uint64_t *values;
-	size_t value_count; /* one for each of the event's value names */
-};
 
 /*
  * Starts a zeroed writer, or starts one over in the child of a fork, where it keeps its events. The
