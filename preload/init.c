@@ -120,7 +120,7 @@ static void start(void)
 	objects_start();
 	inherited_filter_probe();
 	refuse_huge_pages();
-	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
+	time_namespace_find();
 	process_begin();
 	process.run = run.id ?: hash_mix(process.random, 0);
 	process.run_start_ns =

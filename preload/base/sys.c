@@ -9,7 +9,6 @@
 #include "base/arch.h"
 #include "base/own_memory.h"
 #include "base/sandbox.h"
-#include "base/time_namespace.h"
 
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -22,6 +21,8 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f)
 }
 
 int (*_Atomic vdso_clock_gettime)(clockid_t clock, struct timespec *now);
+
+int64_t monotonic_offset_ns;
 
 uint64_t clock_ns(clockid_t clock)
 {

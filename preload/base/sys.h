@@ -45,7 +45,10 @@ static inline struct timespec ns_timespec(uint64_t ns)
 /* Once set, it reads the monotonic clocks, unless there is a sandbox: it may make a system call. */
 extern int (*_Atomic vdso_clock_gettime)(clockid_t clock, struct timespec *now);
 
-/* 0 if the clock cannot be read. Monotonic times are the machine's: see time_namespace.h. */
+/* What our time namespace adds to the machine's monotonic clocks. clock_ns takes it off. */
+extern int64_t monotonic_offset_ns;
+
+/* 0 if the clock cannot be read. */
 uint64_t clock_ns(clockid_t clock);
 
 void sleep_ns(uint64_t ns);

@@ -8,8 +8,6 @@
 /* The kernel gives its first namespaces fixed inodes. */
 #define MACHINE_NAMESPACE "time:[4026531834]"
 
-int64_t monotonic_offset_ns;
-
 static bool has_unshared;
 
 static bool is_in_namespace(const char *proc)
@@ -49,6 +47,11 @@ int64_t time_namespace_offset_ns(const char *proc)
 	return seconds * (int64_t)NS_PER_S + next_number(&at);
 }
 
+int64_t time_namespace_find(void)
+{
+	return monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
+}
+
 void time_namespace_note_unshare(void)
 {
 	has_unshared = true;
@@ -57,7 +60,7 @@ void time_namespace_note_unshare(void)
 void time_namespace_after_fork(void)
 {
 	if (has_unshared)
-		monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
+		time_namespace_find();
 	has_unshared = false;
 }
 

@@ -5,11 +5,11 @@
 #pragma once
 #include <stdint.h>
 
-/* What our namespace adds to the machine's clock. clock_ns subtracts it. */
-extern int64_t monotonic_offset_ns;
-
-/* The same for the process at proc, such as "/proc/self". 0 without /proc. */
+/* The shift for the process at proc, such as "/proc/1". 0 without /proc. */
 int64_t time_namespace_offset_ns(const char *proc);
+
+/* Has clock_ns take our own shift off, and returns it. */
+int64_t time_namespace_find(void);
 
 /* After unshare(CLONE_NEWTIME), children start in the new namespace. */
 void time_namespace_note_unshare(void);

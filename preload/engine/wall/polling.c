@@ -5,7 +5,6 @@
 
 #include "base/sys.h"
 #include "base/text.h"
-#include "base/time_namespace.h"
 #include "engine/wall/account.h"
 #include "engine/wall/mutexes.h"
 #include "engine/window.h"

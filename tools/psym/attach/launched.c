@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/time_namespace.h"
 #include "psym/attach/obstacles.h"
 #include "psym/attach/session.h"
 #include "psym/attach/target/mapped_files.h"
@@ -162,7 +161,7 @@ static void launch_free(struct launch *launch)
 
 struct error *launch_begin(const struct outside_options *options, pid_t pid, struct launch **result)
 {
-	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
+	perf_clock_start();
 	struct launch *launch = xcalloc(1, sizeof *launch);
 	launch->options = *options;
 	launch->end_fd = eventfd(0, EFD_CLOEXEC);

@@ -53,9 +53,16 @@ int open_perf_event(struct perf_event_attr attr, pid_t tid, int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+static int64_t clock_offset_ns;
+
+void perf_clock_start(void)
+{
+	clock_offset_ns = time_namespace_find();
+}
+
 uint64_t perf_clock_ns(void)
 {
-	return clock_ns(CLOCK_MONOTONIC) - (uint64_t)monotonic_offset_ns;
+	return clock_ns(CLOCK_MONOTONIC) - (uint64_t)clock_offset_ns;
 }
 
 int ring_map(struct ring *ring, size_t size)

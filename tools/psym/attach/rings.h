@@ -27,6 +27,9 @@ int open_perf_event(struct perf_event_attr attr, pid_t tid, int cpu);
 /* Now, on the clock of the events' timestamps: CLOCK_MONOTONIC outside any time namespace. */
 uint64_t perf_clock_ns(void);
 
+/* Call it once, before that. */
+void perf_clock_start(void);
+
 /* Maps the event ring->fd. Returns 0, an errno or RING_NO_LOCKED_MEMORY. */
 int ring_map(struct ring *ring, size_t size);
 

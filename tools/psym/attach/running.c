@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/time_namespace.h"
 #include "profile/units.h"
 #include "psym/attach/session.h"
 #include "psym/attach/target/mapped_files.h"
@@ -56,7 +55,7 @@ static void run(struct session *session, const sigset_t *signals)
 
 struct error *record_running(const pid_list *pids, const struct outside_options *options)
 {
-	monotonic_offset_ns = time_namespace_offset_ns("/proc/self");
+	perf_clock_start();
 	sigset_t signals = block_stop_signals();
 	if (is_signalled_within(&signals, options->settings->delay_ns))
 		return NULL;
