@@ -199,7 +199,7 @@ static void finish(struct recorder_call *call)
 		sample_signal_discard_pending();
 	if (!log_lock())
 		return;
-	if (log_is_open()) {
+	if (log_is_open() || own_log.pool.is_left_out) {
 		sys(SYS_getrusage, RUSAGE_SELF, &usage);
 		log_set_ending(ending->state, timeval_ns(usage.ru_stime),
 			       children_cpu_ns() - children_at_start_ns);

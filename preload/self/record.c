@@ -3,6 +3,7 @@
 #include "base/libunwind_copy.h"
 #include "base/sys.h"
 #include "capture/names/save_names.h"
+#include "capture/writer/pool.h"
 #include "capture/writer/stack_table.h"
 #include "self/own_modules.h"
 #include "self/process.h"
@@ -20,6 +21,7 @@ void log_reset(uint16_t flags)
 
 void record_after_fork(void)
 {
+	pool_after_fork(&own_log);
 	modules_after_fork();
 	libunwind_after_fork();
 }

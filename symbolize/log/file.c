@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "abi/log_pool.h"
 #include "base/intmap.h"
 
 #define MAX_SEGMENT_SIZE (UINT64_C(1) << 40)
@@ -37,14 +38,8 @@ struct error *log_open_bytes(const struct log_input *file, int *fd)
 		"%s is not a regular file", file->path);
 }
 
-long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *out, size_t size)
+static long read_file(int fd, uint64_t offset, void *out, size_t size)
 {
-	if (file->data) {
-		size = offset < file->size ? MIN(size, file->size - offset) : 0;
-		if (size)
-			memcpy(out, file->data + offset, size);
-		return (long)size;
-	}
 	size_t done = 0;
 	while (done < size) {
 		ssize_t got = TEMP_FAILURE_RETRY(
@@ -54,6 +49,57 @@ long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *ou
 		done += (size_t)got;
 	}
 	return (long)done;
+}
+
+static bool is_pool(const struct log_input *file)
+{
+	return !file->data && !file->slot && file->header.flags & LOG_FLAG_POOL;
+}
+
+static size_t within(uint64_t end, uint64_t offset, size_t size)
+{
+	return offset < end ? MIN(size, end - offset) : 0;
+}
+
+long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *out, size_t size)
+{
+	if (file->data) {
+		if ((size = within(file->size, offset, size)))
+			memcpy(out, file->data + offset, size);
+		return (long)size;
+	}
+	if (is_pool(file))
+		size = within(offsetof(struct log_pool, slot_count), offset, size);
+	if (!file->slot)
+		return read_file(fd, offset, out, size);
+	/* A running process may have moved its log since the last read. */
+	struct pool_slot slot = {0};
+	if (read_file(fd, offsetof(struct log_pool, slots) + (file->slot - 1) * sizeof slot, &slot,
+		      sizeof slot) < 0)
+		return -1;
+	return read_file(fd, (uint64_t)slot.start * POOL_PAGE + offset, out,
+			 within((uint64_t)slot.size * POOL_PAGE, offset, size));
+}
+
+uint64_t log_skip_hole(const struct log_input *file, int fd, uint64_t offset)
+{
+	if (file->data || file->slot)
+		return offset;
+	off_t data = lseek(fd, (off_t)offset, SEEK_DATA);
+	return data >= 0 ? (uint64_t)data : errno == ENXIO ? UINT64_MAX : offset;
+}
+
+uint32_t log_count_slots(const struct log_input *file)
+{
+	uint32_t count = 0;
+	int fd = -1;
+	if (is_pool(file))
+		error_free(log_open_bytes(file, &fd));
+	if (fd < 0)
+		return 0;
+	read_file(fd, offsetof(struct log_pool, slot_count), &count, sizeof count);
+	close(fd);
+	return MIN(count, POOL_SLOTS);
 }
 
 static struct error *wrong_file(const struct log_input *file)
@@ -102,6 +148,8 @@ static struct error *check_header(struct log_input *file, size_t size)
 	if (header->header_size < sizeof *header && header->header_size >= MIN_HEADER_SIZE)
 		memset((char *)header + header->header_size, 0,
 		       sizeof *header - header->header_size);
+	if (header->flags & LOG_FLAG_POOL) /* it stands for no one process */
+		header->state = LOG_EXITED;
 	const char *fault = header_fault(header);
 	if (fault)
 		return error_with_remedy("copy the recording again",

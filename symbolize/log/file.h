@@ -12,6 +12,7 @@ struct log_input {
 	const char *name;    /* without folder and suffix */
 	const uint8_t *data; /* NULL for a log on disk */
 	size_t size;	     /* of data */
+	uint32_t slot;	     /* from 1 if the file is a pool and this is one of the logs in it */
 	struct log_header header;
 };
 
@@ -29,6 +30,12 @@ struct error *log_open_bytes(const struct log_input *file, int *fd);
  * mapped, because a recorder may shorten its file at any moment.
  */
 long log_read_at(const struct log_input *file, int fd, uint64_t offset, void *out, size_t size);
+
+/* Where the log may next have other bytes than zeros, from offset on. UINT64_MAX if nowhere. */
+uint64_t log_skip_hole(const struct log_input *file, int fd, uint64_t offset);
+
+/* How many slots a pool on disk has in use; 0 for any other log. */
+uint32_t log_count_slots(const struct log_input *file);
 
 struct comm {
 	char text[sizeof(((struct log_header *)0)->comm) + 1];

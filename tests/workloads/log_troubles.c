@@ -3,21 +3,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "scenario.h"
-
-/* Makes many distinct stacks, so that the log must grow. */
-FRAME static void wander(int depth)
-{
-	if (!depth) {
-		work(0.3);
-	} else if (rand() & 1) {
-		wander(depth - 1);
-		__asm__ volatile("nop");
-	} else {
-		wander(depth - 1);
-		__asm__ volatile("nop; nop");
-	}
-}
+#include "wander.h"
 
 FRAME static void *fill_log(void *unused)
 {

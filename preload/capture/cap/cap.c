@@ -188,7 +188,7 @@ static long visit_ledger(void *argument)
 	const struct log_writer *writer = visit->writer;
 	if (file_size_limit() < sizeof visit->ledger)
 		return 0;
-	int folder = writer->file.bytes ? folder_of_log(writer) : folder_open(writer->folder);
+	int folder = folder_of_writer(writer);
 	if (folder < 0)
 		return 0;
 	long result = 0;

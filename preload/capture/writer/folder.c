@@ -75,11 +75,21 @@ static long read_current_path(const struct log_writer *writer, char path[PATH_MA
 	return length;
 }
 
+struct log_path log_path(const struct mapped_log *log)
+{
+	struct log_path path;
+	FORMAT(path.text, "%s%s" LOG_SUFFIX, log->subfolder, log->name);
+	return path;
+}
+
 int folder_of_log(const struct log_writer *writer)
 {
 	const struct mapped_log *log = &writer->file;
-	char path[PATH_MAX], name[sizeof log->subfolder + sizeof log->name + sizeof LOG_SUFFIX];
-	FORMAT(name, "%s%s" LOG_SUFFIX, log->subfolder, log->name);
+	const struct log_path own = log_path(log);
+	const char *name = own.text;
+	char path[PATH_MAX];
+	if (log->slot)
+		return -ENOENT;
 	int fd = open_if_it_has(writer->folder, log, name);
 	long length = fd < 0 ? read_current_path(writer, path) - (long)strlen(name) : 0;
 	if (length <= 0)
@@ -87,6 +97,22 @@ int folder_of_log(const struct log_writer *writer)
 	path[length] = 0;
 	int moved = open_if_it_has(path, log, name);
 	return moved >= 0 ? moved : fd;
+}
+
+static bool is_deleted(const struct log_writer *writer)
+{
+	static const char mark[] = " (deleted)";
+	char path[PATH_MAX];
+	long start = read_current_path(writer, path) - (long)strlen(mark);
+	return start > 0 && !memcmp(path + start, mark, strlen(mark));
+}
+
+int folder_of_writer(const struct log_writer *writer)
+{
+	const struct log_writer *pool = writer->pool.log;
+	if (writer->file.bytes)
+		return folder_of_log(writer);
+	return pool && !is_deleted(pool) ? folder_of_log(pool) : folder_open(writer->folder);
 }
 
 /* A folder that this call makes gets exactly this mode and owner. */
@@ -128,7 +154,7 @@ static int open_symbols_in(int folder)
 
 int folder_open_symbols(const struct log_writer *writer)
 {
-	int folder = writer->file.bytes ? folder_of_log(writer) : folder_open(writer->folder);
+	int folder = folder_of_writer(writer);
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);
@@ -142,9 +168,9 @@ int folder_open_symbols(const struct log_writer *writer)
 	return own;
 }
 
-long folder_provide_for(const char *path, uid_t user)
+long folder_provide_for(const struct log_writer *writer, uid_t user)
 {
-	int folder = folder_open(path);
+	int folder = folder_of_writer(writer);
 	if (folder < 0)
 		return folder;
 	int symbols = open_symbols_in(folder);

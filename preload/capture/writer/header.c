@@ -4,6 +4,7 @@
 
 #include "base/sys.h"
 #include "capture/writer/log_file.h"
+#include "capture/writer/pool.h"
 
 enum { SEGMENTS = 8, SMALL_SEGMENT = 16 << 10, SEGMENTS_PER_FOLDER = 32 };
 
@@ -63,6 +64,8 @@ void header_publish(struct log_writer *writer)
 {
 	if (writer->file.bytes && log_file_touch(writer, 0))
 		memcpy(writer->file.bytes, &writer->header, sizeof writer->header);
+	else if (writer->pool.is_left_out)
+		pool_add_totals(writer);
 }
 
 void writer_add_flags(struct log_writer *writer, uint16_t flags)

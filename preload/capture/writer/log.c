@@ -7,6 +7,7 @@
 #include "capture/cap/cap.h"
 #include "capture/cap/liveness.h"
 #include "capture/writer/log_file.h"
+#include "capture/writer/pool.h"
 
 enum {
 	RESERVE_BYTES = 64 << 20,
@@ -70,8 +71,9 @@ static bool prepare(struct log_writer *writer, uint64_t start, uint64_t end)
 		return fail_for_disk(writer, 0);
 	if (!claim(writer, end))
 		return false;
+	uint64_t most = MIN(writer->settings->max_size, writer->cap.log_size);
 	long error =
-		log_file_reach(writer, end, MIN(writer->settings->max_size, writer->cap.log_size));
+		writer->file.slot ? pool_reach(writer, end) : log_file_reach(writer, end, most);
 	if (error)
 		return fail_for_disk(writer, error);
 	if ((start / SMALL_PAGE != (end - 1) / SMALL_PAGE && !log_file_touch(writer, start)) ||
@@ -109,6 +111,15 @@ static bool begin_segment(struct log_writer *writer, uint32_t index, uint64_t st
 	return true;
 }
 
+static long create(struct log_writer *writer)
+{
+	if (writer->pool.is_left_out)
+		return -EXFULL;
+	long error = log_file_create(writer);
+	bool is_full = error == -ENOSPC || error == -EDQUOT;
+	return error && !is_full && writer->pool.log ? pool_join(writer) : error;
+}
+
 long writer_open(struct log_writer *writer)
 {
 	if (writer_is_open(writer))
@@ -117,7 +128,7 @@ long writer_open(struct log_writer *writer)
 		writer->header.pid_namespace =
 			writer->header.pid_namespace ?: pid_namespace_of(writer->target->proc);
 		cap_claim_new_log(writer);
-		long error = log_file_create(writer);
+		long error = create(writer);
 		if (error)
 			fail_for_disk(writer, error);
 	}
@@ -179,14 +190,18 @@ bool writer_rotate(struct log_writer *writer)
 
 void writer_reserve(struct log_writer *writer)
 {
-	if (writer_open(writer) == 0)
-		log_file_reserve(writer,
-				 MIN(writer->settings->max_size,
+	writer->file.is_reserved = true;
+	if (writer_open(writer) < 0)
+		return;
+	log_file_reserve(writer, MIN(writer->settings->max_size,
 				     (writer->segment.next & -RESIDENT_BYTES) + RESERVE_BYTES));
+	pool_provide(writer);
 }
 
 void writer_trim(struct log_writer *writer)
 {
+	writer->file.is_reserved = false;
+	pool_withdraw(writer);
 	if (writer_is_open(writer) && writer->segment.index + 1 == writer->segment.ever_used)
 		log_file_trim(writer, writer->segment.next);
 }

@@ -34,7 +34,8 @@ bool writer_append(struct log_writer *writer, enum log_kind kind, const struct r
 /* Moves on to the next segment, if the last append failed for want of one. */
 bool writer_rotate(struct log_writer *writer);
 
-/* Keeps the log writable through a change of user, root folder or limits. */
+/* Keeps the log, and those of later children, writable through a change of user, root folder or
+ * limits. */
 void writer_reserve(struct log_writer *writer);
 
 /* Gives back what was reserved, if the file can still be opened. */

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "capture/writer/folder.h"
 
-enum { FIRST_SIZE = SMALL_PAGE, LEAST_GROWTH = 16 << 10, MAPPED_AHEAD = 8 << 20 };
+enum { FIRST_SIZE = SMALL_PAGE, LEAST_GROWTH = 16 << 10 };
 
 void log_file_await_disk(const struct log_writer *writer)
 {
@@ -34,7 +34,7 @@ static void choose_name(struct log_writer *writer)
 		comm[i] = plain ? c : '_';
 	}
 	writer->target->identity.random = hash_mix(writer->target->identity.random, 1);
-	FORMAT(writer->file.name, "%s-%d-%08lx", comm, header->pid,
+	FORMAT(writer->file.name, "%s-%d-%08lx", comm, header->pid ?: header->parent_pid,
 	       writer->target->identity.random >> 32);
 }
 
@@ -115,7 +115,7 @@ static long create_in(int folder, struct log_writer *writer)
 static long create(void *argument)
 {
 	struct log_writer *writer = argument;
-	int folder = folder_open(writer->folder);
+	int folder = folder_of_writer(writer);
 	if (folder < 0)
 		return folder;
 	writer->file.subfolder[0] = 0;
@@ -147,13 +147,12 @@ static long change_file(void *argument)
 	const struct change *change = argument;
 	const struct log_writer *writer = change->writer;
 	const struct mapped_log *log = &writer->file;
-	char name[sizeof log->subfolder + sizeof log->name + sizeof LOG_SUFFIX];
 	struct stat status;
 	int folder = folder_of_log(writer);
 	if (folder < 0)
 		return folder;
-	FORMAT(name, "%s%s" LOG_SUFFIX, log->subfolder, log->name);
-	long fd = sys(SYS_openat, folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	long fd = sys(SYS_openat, folder, log_path(log).text,
+		      O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	sys(SYS_close, folder);
 	if (fd < 0)
 		return fd;
@@ -220,6 +219,33 @@ void log_file_trim(struct log_writer *writer, uint64_t size)
 		resize(writer, MAX(size, FIRST_SIZE));
 }
 
+static long find(void *writer)
+{
+	int folder = folder_of_log(writer);
+	return folder < 0 ? folder : sys(SYS_close, folder);
+}
+
+bool log_file_is_in_reach(struct log_writer *writer)
+{
+	return !writer->target->ops->with_fds(find, writer);
+}
+
+static long remove_file(void *argument)
+{
+	const struct log_writer *writer = argument;
+	int folder = folder_of_log(writer);
+	if (folder < 0)
+		return folder;
+	long error = sys(SYS_unlinkat, folder, log_path(&writer->file).text, 0);
+	sys(SYS_close, folder);
+	return error;
+}
+
+bool log_file_remove(struct log_writer *writer)
+{
+	return !writer->target->ops->with_fds(remove_file, writer);
+}
+
 static long move_to_user(void *argument)
 {
 	const struct change *change = argument;
@@ -243,8 +269,9 @@ void log_file_give_to(struct log_writer *writer, uid_t user)
 {
 	struct change change = {writer, SYS_fchown, user};
 	bool is_given = writer->target->ops->with_fds(change_file, &change) == 0;
-	/* Its successors make room by removing it, which they may only do in their own folder. */
-	if (is_given && settings_max_total(writer->settings) && !writer->file.subfolder[0])
+	/* The user may remove files only from a folder of its own. */
+	bool may_go = settings_max_total(writer->settings) || writer->header.flags & LOG_FLAG_POOL;
+	if (is_given && may_go && !writer->file.subfolder[0])
 		writer->target->ops->with_fds(move_to_user, &change);
 }
 

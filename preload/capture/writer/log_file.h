@@ -5,6 +5,8 @@
 #pragma once
 #include "capture/writer/log_writer.h"
 
+enum { MAPPED_AHEAD = 8 << 20 };
+
 /* Waits while a store would hold up other threads. This one needs no lock. */
 void log_file_await_disk(const struct log_writer *writer);
 
@@ -26,7 +28,12 @@ void log_file_map_ahead(struct log_writer *writer);
 
 void log_file_trim(struct log_writer *writer, uint64_t size);
 
-/* Lets user go on growing the file and, in a capped folder, remove it. */
+/* Whether the file can be found in the recording's folder. */
+bool log_file_is_in_reach(struct log_writer *writer);
+
+bool log_file_remove(struct log_writer *writer);
+
+/* Lets user go on growing the file and, if it is a pool or in a capped folder, remove it. */
 void log_file_give_to(struct log_writer *writer, uid_t user);
 
 /* Fills a range with zeros. */

@@ -12,6 +12,17 @@ struct mapped_log {
 	char name[64]; /* without the suffix */
 	char subfolder[16];
 	bool is_marked_lost; /* see LOG_LOST_SUFFIX */
+	bool is_reserved; /* from writer_reserve until writer_trim */
+	uint32_t slot;	     /* from 1 if this is no file of its own, but a part of the pool */
+};
+
+/* See pool.h. */
+struct pool_use {
+	struct log_writer *log; /* NULL if there is none */
+	bool is_own;		/* this process made it */
+	atomic_bool is_moving;
+	bool is_left_out; /* it had no room for this process */
+	uint64_t told_cpu_ns, told_lost;
 };
 
 struct segment_cursor {
@@ -85,6 +96,7 @@ struct log_writer {
 	atomic_bool has_new_losses;
 	struct backlog backlog;
 	struct mapped_log file;
+	struct pool_use pool;
 	struct segment_cursor segment;
 	struct stack_table stacks;
 	struct cap_state cap;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/writer/folder.h"
 #include "capture/writer/log_file.h"
+#include "capture/writer/pool.h"
 #include "engine/engine.h"
 #include "engine/host/signal_quota.h"
 #include "engine/recorder.h"
@@ -24,7 +25,7 @@ struct change {
 
 static long provide_folders(void *argument)
 {
-	return folder_provide_for(process.folder, ((const struct change *)argument)->user);
+	return folder_provide_for(&own_log, ((const struct change *)argument)->user);
 }
 
 static void prepare(struct recorder_call *call)
@@ -37,19 +38,19 @@ static void prepare(struct recorder_call *call)
 		return;
 	writer_reserve(&own_log);
 	if (log_is_open() && define_process(&own_log) && change->user != SAME_USER &&
-	    change->for_good)
+	    change->for_good) {
 		log_file_give_to(&own_log, change->user);
+		if (own_log.pool.is_own)
+			log_file_give_to(own_log.pool.log, change->user);
+	}
 	log_unlock();
 }
 
 void confinement_prepare(uid_t user, bool for_good)
 {
 	/* A file server may change its user for each request. */
-	static int prepared_pid;
-	if (!for_good && prepared_pid == process.pid)
-		return;
-	if (recorder_call(prepare, &(struct change){user, for_good}) && !for_good)
-		prepared_pid = process.pid;
+	if (for_good || !own_log.file.is_reserved)
+		recorder_call(prepare, &(struct change){user, for_good});
 }
 
 static void settle(struct recorder_call *call)
@@ -152,6 +153,7 @@ static void add_filter(struct recorder_call *call)
 	threads_visit(call->thread, verify_stack);
 	if (log_lock()) {
 		log_file_map_ahead(&own_log);
+		pool_map_ahead(&own_log);
 		log_unlock();
 	}
 	filter->handle = sandbox_add(filter->code, filter->length);

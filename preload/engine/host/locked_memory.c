@@ -26,10 +26,11 @@ static void visit_ours(void (*visit)(void *context, uint64_t start, uint64_t end
 {
 	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 	extern const char _end[] __attribute__((visibility("hidden")));
-	uint64_t log = (uint64_t)own_log.file.bytes;
 	visit(context, (uint64_t)__ehdr_start, (uint64_t)_end);
-	if (log)
-		visit(context, log, log + own_log.file.mapped);
+	for (const struct log_writer *log = &own_log; log; log = log->pool.log)
+		if (log->file.bytes)
+			visit(context, (uint64_t)log->file.bytes,
+			      (uint64_t)log->file.bytes + log->file.mapped);
 	own_memory_visit(visit, context);
 }
 

@@ -1,10 +1,13 @@
 #include "profile/load/packing.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "log/reader.h"
 #include "profile/load/redact.h"
 #include "symbols/pack/pack_writer.h"
+
+enum { CHUNK_SIZE = 4096 }; /* more than a record */
 
 struct packed_module {
 	struct module_identity identity;
@@ -95,17 +98,36 @@ static struct error *collect_addresses(struct packer *packer, const struct log_i
 	return NULL;
 }
 
+static void pad_to(byte_writer *copy, uint64_t size)
+{
+	static const uint8_t zeros[CHUNK_SIZE];
+	while (copy->count < size)
+		write_raw(copy, zeros, MIN(size - copy->count, sizeof zeros));
+}
+
+/* Leaves out the zeros at the end, of which a confined process keeps megabytes in reserve. */
 static struct error *copy_log(const struct log_input *file, byte_writer *copy)
 {
 	int fd;
 	struct error *error = log_open_bytes(file, &fd);
 	if (error)
 		return error;
-	char chunk[1 << 16];
-	long size;
-	while ((size = log_read_at(file, fd, copy->count, chunk, sizeof chunk)) > 0)
-		write_raw(copy, chunk, (size_t)size);
-	error = size ? error_from_errno(NULL, "cannot read %s", file->path) : NULL;
+	char chunk[CHUNK_SIZE];
+	long size = 0;
+	bool was_blank = false;
+	for (uint64_t at = 0;
+	     at != UINT64_MAX && (size = log_read_at(file, fd, at, chunk, sizeof chunk)) > 0;) {
+		bool is_blank = !chunk[0] && !memcmp(chunk, chunk + 1, (size_t)size - 1);
+		/* The last record may end in zeros, so the first blank chunk stays. */
+		if (!is_blank || !was_blank) {
+			pad_to(copy, at);
+			write_raw(copy, chunk, (size_t)size);
+		}
+		was_blank = is_blank;
+		at += (uint64_t)size;
+		at = is_blank ? log_skip_hole(file, fd, at) : at;
+	}
+	error = size < 0 ? error_from_errno(NULL, "cannot read %s", file->path) : NULL;
 	if (fd >= 0)
 		close(fd);
 	return error;

@@ -40,17 +40,6 @@ static struct log_input file_on_disk(struct recording *recording, const char *pa
 				  .name = intern(&recording->strings, name)};
 }
 
-static struct error *add_log(struct finder *finder, struct log_input file, bool *is_blank)
-{
-	struct error *error = log_read_header(&file, is_blank);
-	if (!error)
-		*vector_add(&finder->recording->logs) =
-			(struct recorded_log){.file = file, .source = finder->source};
-	if (finder->options->progress)
-		finder->options->progress("finding logs", 0, 0);
-	return error;
-}
-
 /* One bad file must not hide the rest of a folder. A blank one is a process that is starting. */
 static void skip_bad_file(struct finder *finder, struct error *error, bool is_blank)
 {
@@ -60,6 +49,40 @@ static void skip_bad_file(struct finder *finder, struct error *error, bool is_bl
 		notices_warn(&finder->recording->notices, "unreadable", error);
 	else
 		error_free(error);
+}
+
+static void keep_log(struct finder *finder, struct log_input file)
+{
+	*vector_add(&finder->recording->logs) =
+		(struct recorded_log){.file = file, .source = finder->source};
+}
+
+static void add_slots(struct finder *finder, const struct log_input *pool)
+{
+	for (uint32_t slot = 1, count = log_count_slots(pool); slot <= count; slot++) {
+		AUTO_FREE char *name = xformat("%s-%u", pool->name, slot);
+		struct log_input file = {pool->path, intern(&finder->recording->strings, name),
+					 .slot = slot};
+		bool is_blank;
+		struct error *error = log_read_header(&file, &is_blank);
+		if (error)
+			skip_bad_file(finder, error, is_blank);
+		else
+			keep_log(finder, file);
+	}
+}
+
+static struct error *add_log(struct finder *finder, struct log_input file, bool *is_blank)
+{
+	struct error *error = log_read_header(&file, is_blank);
+	if (finder->options->progress)
+		finder->options->progress("finding logs", 0, 0);
+	if (error)
+		return error;
+	if (!(file.header.flags & LOG_FLAG_POOL) || file.header.cpu_end_ns)
+		keep_log(finder, file);
+	add_slots(finder, &file);
+	return NULL;
 }
 
 static void try_log(struct finder *finder, struct log_input file)
@@ -199,6 +222,9 @@ static struct error *add_paths(struct recording *recording, const char *const *p
 	size_t first = recording->logs.count;
 	for (size_t i = 0; i < singles.count && !error; i++)
 		error = add_single_log(&finder, singles.at[i]);
+	if (singles.count && !error && recording->logs.count == first)
+		error = error_with_remedy("name the recording's folder",
+					  "%s holds no process's log", singles.at[0]);
 	if (singles.count && !error)
 		error = runs_choose(
 			recording, first, singles.at[0],

@@ -69,7 +69,8 @@ static void finish_log(const struct log_input *log, const char *folder_for_maps,
 	const struct log_header *header = &log->header;
 	if (folder_for_maps && !(header->flags & LOG_FLAG_STALE_MAP))
 		take_jit_map(folder_for_maps, log);
-	if (header->state == LOG_RUNNING && header->flags & LOG_FLAG_GO && !was_killed)
+	if (header->state == LOG_RUNNING && header->flags & LOG_FLAG_GO && !was_killed &&
+	    !log->slot)
 		mark_exited(log);
 }
 
