@@ -200,9 +200,11 @@ static void finish(struct recorder_call *call)
 	if (!log_lock())
 		return;
 	if (log_is_open() || own_log.pool.is_left_out) {
+		/* A sandbox may have made it unreadable since the start. */
+		uint64_t children_ns = children_cpu_ns();
 		sys(SYS_getrusage, RUSAGE_SELF, &usage);
 		log_set_ending(ending->state, timeval_ns(usage.ru_stime),
-			       children_cpu_ns() - children_at_start_ns);
+			       children_ns - MIN(children_ns, children_at_start_ns));
 		window_account(clock_ns(CLOCK_MONOTONIC));
 		log_trim();
 	}
