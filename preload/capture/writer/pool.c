@@ -168,6 +168,9 @@ long pool_join(struct log_writer *writer)
 	struct log_writer *pool = writer->pool.log;
 	if (!log_file_touch(pool, 0))
 		return -ENOSPC;
+	/* Without /proc. A browser's renderers are each process 1 of a namespace of their own. */
+	if (!writer->header.pid_namespace)
+		writer->header.pid_namespace = writer->target->identity.random | 1ull << 63;
 	uint32_t index = __atomic_fetch_add(&shared(pool)->slot_count, 1, __ATOMIC_RELAXED);
 	writer->pool.is_left_out = index >= POOL_SLOTS || settle_in(writer, index + 1, 1) < 0;
 	return writer->pool.is_left_out ? -EXFULL : 0;
