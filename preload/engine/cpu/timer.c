@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "engine/host/call_context.h"
 #include "engine/host/interrupted.h"
 #include "engine/host/signal_quota.h"
 #include "engine/host/timer_safety.h"
@@ -76,23 +77,13 @@ void cpu_timer_delete(struct cpu_timer *timer)
 	timer->exists = false;
 }
 
-static long finished_syscall(const ucontext_t *context)
-{
-	uint64_t pc = arch_context_position(context).pc;
-	const uint8_t *end = (const uint8_t *)pc;
-	size_t size = ARCH_SYSCALL_CODE_BYTES;
-	if (!range_is_readable(end - size, size))
-		size = page_is_readable(pc) ? MIN(pc % SMALL_PAGE, size) : 0;
-	return arch_finished_syscall(context, end - size, size, range_is_readable);
-}
-
 /*
  * A tick in the kernel that follows neither a system call nor a fault fell into an interrupt's
  * work or the delivery of our own signal. That is no system time of the code at the pc.
  */
 static void classify(struct tick *tick, const ucontext_t *context)
 {
-	long number = finished_syscall(context);
+	long number = call_finished_number(context);
 	if (number == NO_SYSCALL && !arch_may_be_in_fault(context, tick->user_ns))
 		return;
 	/* The signal may have waited for this call, as it does while libc starts a thread. */
@@ -130,6 +121,8 @@ struct tick cpu_timer_read(struct cpu_timer *timer, const ucontext_t *context)
 		tick.ran_ns -= tick.unsampled_system_ns;
 		tick.system_ns = 0;
 	}
+	if (!timers_are_allowed())
+		cpu_timer_delete(timer);
 	tick.is_in_sleep = context && signal_ended_sleep(context);
 	if (context && tick.system_ns)
 		classify(&tick, context);

@@ -1,6 +1,7 @@
 #include "engine/host/action.h"
 
 #include "engine/host/altstack.h"
+#include "engine/host/interrupted.h"
 #include "engine/host/signal_frame.h"
 #include "engine/host/signal_quota.h"
 #include "engine/recorder.h"
@@ -21,7 +22,10 @@ static atomic_bool has_go;
 struct handler_choice signal_entry_choose(int number, char *sp, ucontext_t *context)
 {
 	/* Code that has read the action without libc may call the stub as a function. */
-	bool may_move = sp == signal_frame_start(context) && !has_go && current_thread;
+	bool is_delivery = sp == signal_frame_start(context);
+	bool may_move = is_delivery && !has_go && current_thread;
+	if (is_delivery)
+		interrupted_before_handler(context, number);
 	return (struct handler_choice){handlers[number],
 				       may_move ? altstack_move_frame(current_thread, context) : 0};
 }
@@ -37,19 +41,13 @@ static void check_for_go(struct recorder_call *call)
 
 static bool needs_stub(const struct sigaction *action)
 {
-	if (!(action->sa_flags & SA_ONSTACK) || action->sa_handler == SIG_DFL ||
+	bool is_on_stack = action->sa_flags & SA_ONSTACK;
+	if (!(is_on_stack || calls_need_restart()) || action->sa_handler == SIG_DFL ||
 	    action->sa_handler == SIG_IGN || action->sa_sigaction == signal_entry)
 		return false;
-	if (action->sa_flags & SA_SIGINFO && !has_go)
+	if (is_on_stack && action->sa_flags & SA_SIGINFO && !has_go)
 		recorder_call(check_for_go, action->sa_handler);
 	return !has_go && process_is_ours();
-}
-
-sighandler_t host_action_handler(int number, sighandler_t real)
-{
-	return (void *)real == signal_entry	    ? (sighandler_t)handlers[number]
-	       : (void *)real == on_signal_overflow ? SIG_DFL
-						    : real;
 }
 
 int host_action_set(int number, const struct sigaction *action, struct sigaction *old,
@@ -86,14 +84,34 @@ int host_action_set(int number, const struct sigaction *action, struct sigaction
 	return 0;
 }
 
-void host_actions_start(void)
+/* Puts the stub before a handler that has been set without it. */
+static void take_over(int number)
 {
 	/* A sanitizer's sigaction would wrap the handler again. */
-	const struct link_map *map = set_early ? objects_libc() : NULL;
+	const struct link_map *map = objects_libc();
 	sigaction_function *change = map ? elf_function(map->l_ld, map->l_addr, "sigaction") : NULL;
 	struct sigaction action;
-	for (int number = 1; change && number <= SIGNALS; number++)
-		if (set_early & SIGNAL_BIT(number) && !change(number, NULL, &action) &&
-		    needs_stub(&action))
-			host_action_set(number, &action, NULL, change);
+	if (change && !change(number, NULL, &action) && needs_stub(&action))
+		host_action_set(number, &action, NULL, change);
+}
+
+sighandler_t host_action_handler(int number, sighandler_t real)
+{
+	if (real == SIG_ERR)
+		return real;
+	sighandler_t seen = (void *)real == signal_entry	 ? (sighandler_t)handlers[number]
+			    : (void *)real == on_signal_overflow ? SIG_DFL
+								 : real;
+	if (!recorder_is_on)
+		set_early |= SIGNAL_BIT(number);
+	else if (calls_need_restart())
+		take_over(number);
+	return seen;
+}
+
+void host_actions_start(void)
+{
+	for (int number = 1; set_early && number <= SIGNALS; number++)
+		if (set_early & SIGNAL_BIT(number))
+			take_over(number);
 }

@@ -1,4 +1,7 @@
-/* The host's SA_ONSTACK handlers are entered through a stub, which takes them to their stack. */
+/*
+ * The host's SA_ONSTACK handlers are entered through a stub, which takes them to their stack. Where
+ * we restart system calls, all its handlers are: see interrupted.h.
+ */
 #pragma once
 #include <signal.h>
 
@@ -11,5 +14,5 @@ void host_actions_start(void);
 int host_action_set(int number, const struct sigaction *action, struct sigaction *old,
 		    sigaction_function *change);
 
-/* What the host takes the signal's handler to be, given the one that the kernel has. */
+/* After signal() or its like has replaced the kernel's handler real: what the host had set. */
 sighandler_t host_action_handler(int number, sighandler_t real);

@@ -9,6 +9,7 @@
 #include "self/record.h"
 
 static enum timer_safety safety;
+static atomic_bool has_interrupted;
 
 /* A nohz_full CPU adds user time when a thread enters the kernel, where a tick may then see it. */
 static long has_tickless_cpus(void *unused)
@@ -53,5 +54,16 @@ enum timer_safety timer_safety(void)
 
 bool timers_are_allowed(void)
 {
-	return safety != TIMERS_UNSAFE || process.settings.engine == ENGINE_TIMER;
+	return (safety != TIMERS_UNSAFE && !has_interrupted) ||
+	       process.settings.engine == ENGINE_TIMER;
+}
+
+/* Go interrupts its own system calls all the time, and repeats them. */
+void timers_note_interruption(void)
+{
+	if (own_log.header.flags & LOG_FLAG_GO || !log_lock())
+		return;
+	has_interrupted = true;
+	log_add_flags(LOG_FLAG_OLD_TIMERS);
+	log_unlock();
 }

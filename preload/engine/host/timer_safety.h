@@ -19,3 +19,6 @@ enum timer_safety timer_safety(void);
 
 /* Unsafe timers are used only with PSAMP_ENGINE=timer. */
 bool timers_are_allowed(void);
+
+/* A call could not be restarted after all, so timers count as unsafe from now on. */
+void timers_note_interruption(void);
