@@ -15,8 +15,7 @@ cross() {
 
 setup_file() {
 	[[ -f $ROOT/.cache/arm64/installed ]] || skip "needs tools/dev/setup aarch64"
-	make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$BUILD")" \
-		AARCH64_ROOT=.cache/arm64 aarch64
+	project_make AARCH64_ROOT=.cache/arm64 aarch64
 	cp "$BUILD"/aarch64/*.so* "$ARM"
 	cross aarch64_stacks bare -fomit-frame-pointer
 	cross aarch64_stacks signed -fomit-frame-pointer -mbranch-protection=standard
@@ -151,4 +150,13 @@ whole() {
 	aarch64-linux-gnu-gcc "$ROOT/tests/workloads/errand.c" -o foreign
 	run -1 "$PSYM" doctor ./foreign
 	assert_contains "$output" "built for AArch64, and the recorder for x86-64"
+}
+
+@test "annotate reads AArch64 code on any machine, with the targets of its calls" {
+	emulate signed leaves
+	psym annotate --json --full --intel calls_leaf >code.json
+	assert_equal "$(jq -r '.instructions[].address' code.json)" \
+		"$(aarch64-linux-gnu-objdump --disassemble=calls_leaf "$ARM/signed" |
+			sed -n 's/^ *\([0-9a-f]*\):\t.*/0x\1/p')"
+	assert_contains "$(jq -c '[.instructions[] | select(.text | startswith("bl ")).target]' code.json)" '"leaf"'
 }

@@ -71,6 +71,7 @@ check_system_time() {
 @test "samples carry the name that their thread had" {
 	record_scenario known_costs names_thread
 	assert_between "$(report_field .seconds --thread indexer)" 0.11 0.17
+	assert_share ';renamed;work' 70 100 --thread indexer
 }
 
 @test "a steady run takes at most 16 bytes of log a sample" {

@@ -59,6 +59,7 @@ seconds_in() {
 	regions -- label 3 200000 200000
 	assert_share ';outside' 0 0 --label inside
 	assert_share ';inside' 0 0 --label outside
+	assert_share ';inside' 80 100 --label inside
 	assert_near "$(report_field .seconds --label inside)" "$inside_seconds" 25
 }
 
@@ -96,7 +97,7 @@ seconds_in() {
 
 @test "a program that never calls psamp_start leaves no sample under PSAMP_PAUSED" {
 	preloaded PSAMP_PAUSED=on "$WORKLOADS/exact_time" 1 50 0 0
-	assert_equal "$(psym dump | grep -c '^ *sample')" 0
+	assert_report '.samples == 0 and .coverage.paused_cpu_seconds > 0.04'
 }
 
 @test "other languages reach the calls by name" {

@@ -170,7 +170,7 @@ has_log_of() {
 
 @test "a folder can be read while logs are being removed" {
 	background "${CAPPED[@]}" "$WORKLOADS/recycler" 60 1 20 exit
-	wait_until has_log_of recycler
+	wait_until psym report
 	while kill -0 "$!" 2>/dev/null; do
 		assert_report '.seconds < 1 and all(.notices[]; .code != "damaged")'
 	done

@@ -75,12 +75,14 @@ load ../support/scenario
 
 @test "PSAMP_UNWIND=fp passes no stack without frame pointers off as whole" {
 	record_scenario PSAMP_UNWIND=fp host_stacks deep
+	assert_share '^\[truncated\];.*work' 70 100
 	assert_share '^[^[].*work' 0 0
 }
 
 @test "PSAMP_UNWIND=fp takes only libc's own start for the start of a stack" {
 	needs_x86
 	record_scenario PSAMP_UNWIND=fp framed calls_libc
+	assert_share 'memset|bzero' 40 100
 	assert_share '^[a-z_]*(clock_gettime|memset|bzero)' 0 0
 	record_scenario PSAMP_UNWIND=fp framed calls_leaf_in_thread
 	assert_share '^[^[].*;calls_leaf;leaf' 70 100

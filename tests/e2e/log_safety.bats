@@ -7,7 +7,7 @@ load ../support/common
 load ../support/scenario
 
 has_log() {
-	[[ $(find psamp.data -name '*.psamp' -size +0) ]]
+	[[ $(psym dump --headers) ]]
 }
 
 @test "a process killed with SIGKILL keeps its samples" {
@@ -19,6 +19,7 @@ has_log() {
 }
 
 @test "SIGKILL at any moment leaves a log that reads to its end" {
+	local samples=0
 	RANDOM=7
 	for ((kill = 0; kill < ${KILLS:-40}; kill++)); do
 		rm -rf psamp.data
@@ -30,21 +31,23 @@ has_log() {
 		wait "$!" 2>/dev/null || true
 		run -0 psym report
 		assert_lacks "$output" damage
+		samples=$((samples + $(report_field .samples --names-only)))
 	done
+	((samples > 0))
 }
 
 @test "PSAMP_MAX_SIZE caps the log, and the report counts the rest" {
-	record_scenario PSAMP_MAX_SIZE=4K PSAMP_FREQ=4000 known_costs split
+	record_scenario PSAMP_MAX_SIZE=4K PSAMP_FREQ=4000 known_costs long_then_last
 	assert_equal "$(($(cat psamp.data/*.psamp | wc -c) <= 4096))" 1
 	assert_report '.samples > 100 and .lost > 100 and .seconds > 2.4'
 	assert_contains "$(psym report)" PSAMP_MAX_SIZE
 }
 
 @test "rotation keeps the latest samples within the cap" {
-	record_scenario PSAMP_MAX_SIZE=4K PSAMP_ROTATE=on PSAMP_FREQ=4000 known_costs split
+	record_scenario PSAMP_MAX_SIZE=4K PSAMP_ROTATE=on PSAMP_FREQ=4000 known_costs long_then_last
 	assert_equal "$(($(cat psamp.data/*.psamp | wc -c) <= 4096))" 1
 	assert_report '.lost == 0 and .samples > 0 and .seconds < 2'
-	assert_share ';fifth' 0.1 100 --last 20ms
+	assert_share ';last;work' 3 100
 }
 
 @test "a full disk costs later samples only, and they are counted" {
@@ -53,7 +56,7 @@ has_log() {
 	# shellcheck disable=SC2016 # the inner shell expands these
 	run -0 unshare -Urm sh -ec '
 		mount -t tmpfs -o size=4k none disk
-		LD_PRELOAD=$1 PSAMP_DIR=disk PSAMP_FREQ=4000 "$2" split
+		LD_PRELOAD=$1 PSAMP_DIR=disk PSAMP_FREQ=4000 "$2" long_then_last
 		cp -r disk psamp.data' sh "$LIBPSAMP" "$WORKLOADS/known_costs"
 	assert_equal "$output" ok
 	assert_report '.samples > 100 and .lost > 100 and .seconds > 2.4'
@@ -100,7 +103,7 @@ has_log() {
 }
 
 @test "a limit on file size raises no signal" {
-	run -0 prlimit --fsize=6000 env "LD_PRELOAD=$LIBPSAMP" PSAMP_FREQ=4000 "$WORKLOADS/known_costs" split
+	run -0 prlimit --fsize=6000 env "LD_PRELOAD=$LIBPSAMP" PSAMP_FREQ=4000 "$WORKLOADS/known_costs" long_then_last
 	assert_report '.samples > 100 and .lost > 0'
 	assert_contains "$(psym report)" "raise ulimit -f"
 }

@@ -46,6 +46,7 @@ pack_app() {
 		preloaded "PSAMP_DIR=$name" ./app 100000000
 	done
 	psym pack a b -o - >ab.pack
+	assert_share ';main;churn' 70 100 ab.pack
 	assert_equal "$(psym export --format folded ab.pack c | sort)" \
 		"$(psym export --format folded a b c | sort)"
 }

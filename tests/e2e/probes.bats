@@ -56,6 +56,7 @@ compile() {
 		"[1600,800]"
 	assert_report '.lost == 0 and .complete_stacks == 1'
 	assert_report '.seconds < 1.1 * .cpu_seconds' -e cpu
+	assert_share ';spin' 10 100 -e cpu
 	assert_between "$(stack_share ';malloc(;\[|$)' -e cpu)" 0 "$(stack_share ';spin' -e cpu)"
 }
 

@@ -351,8 +351,8 @@ squeezed() {
 }
 
 @test "--fold takes a library, and leaves the total alone" {
-	psym record -- sort -R /etc/passwd "$PSYM" "$PSYM" -o /dev/null
-	assert_report 'any(.functions[]; .module == "libc.so.6")'
+	psym record -- "$WORKLOADS/framed" calls_libc
+	assert_report 'any(.functions[]; .module == "libc.so.6" and .self_samples > 0)'
 	assert_report "all(.functions[]; .module != \"libc.so.6\" or .self_samples == 0)
 		and .seconds == $(report_field .seconds)" --fold libc
 }

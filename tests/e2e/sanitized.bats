@@ -8,7 +8,7 @@ load ../support/names
 SANITIZED=$BUILD/fuzz/psym
 
 setup_file() {
-	make -s -C "$ROOT" sanitized "BUILD=$(realpath --relative-base="$ROOT" "$BUILD")"
+	project_make sanitized
 }
 
 damage() {

@@ -9,10 +9,6 @@ load ../stores/store
 
 SYSROOT=$CONDA/sysroot_linux-64/x86_64-conda-linux-gnu/sysroot
 
-project_make() {
-	make -s -C "$ROOT" "BUILD=$(realpath --relative-base="$ROOT" "$BUILD")" "$@"
-}
-
 assert_profiles() {
 	as_user "$1" record "$WORKLOADS/errand" 300
 	run -0 as_user "$1" report

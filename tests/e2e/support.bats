@@ -31,6 +31,13 @@ load ../support/common
 	run ! assert_between null -1 2
 }
 
+@test "assert_share accepts no share of 0 from a profile without stacks" {
+	write_logs lost <<<$'log cpu_ms=100\nunplaced cause=2 ms=50'
+	run ! assert_share wrong 0 0 lost
+	write_logs kept <<<$'log cpu_ms=100\nsample stack=main;right count=50'
+	assert_share wrong 0 0 kept
+}
+
 @test "the runner runs a failing file once" {
 	printf '#!/bin/sh\n[ -e tried ] || printf "not "\ntouch tried\necho "ok 1 flaky"\n' >flaky
 	chmod +x flaky

@@ -7,7 +7,11 @@ load ../support/common
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	# Several segments of 4 MB.
-	preloaded PSAMP_FREQ=10000 "$WORKLOADS/distinct_stacks" 1000 1.5
+	if perf_allowed; then
+		preloaded PSAMP_FREQ=10000 "$WORKLOADS/distinct_stacks" 1000 1.5
+	else
+		preloaded "$WORKLOADS/distinct_stacks" 2000 11
+	fi
 }
 
 setup() {
@@ -46,6 +50,7 @@ last_segment_ms() {
 @test "the segments before a window are not read" {
 	cut=$(($(last_segment_ms) + 1))ms
 	before=$(report_field .functions --from "$cut")
+	assert_contains "$before" step_
 	head -c 100000 /dev/zero | tr '\0' '\377' | dd of="$LOG" bs=4096 seek=10 conv=notrunc status=none
 	assert_report 'any(.notices[]; .code == "damaged")'
 	assert_report 'all(.notices[]; .code != "damaged")' --from "$cut"

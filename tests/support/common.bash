@@ -81,6 +81,11 @@ preloaded() {
 	env "LD_PRELOAD=$LIBPSAMP" "$@"
 }
 
+# project_make ARG...: runs make in the checkout. Files that run side by side take turns.
+project_make() {
+	flock "$BUILD" make -s -C "$ROOT" "BUILD=$(realpath --relative-base="$ROOT" "$BUILD")" "$@"
+}
+
 first_allowed_cpu() {
 	awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
 }

@@ -22,8 +22,10 @@ stack_share() {
 		END { print total ? 100 * matched / total : "null" }'
 }
 
-# assert_share REGEX LOW HIGH [ARG]...
+# assert_share REGEX LOW HIGH [ARG]...: a share that may be 0 proves nothing of a profile without
+# stacks, so it must then have some.
 assert_share() {
+	[[ $2 != 0 ]] || assert_share '(^|;)[^[]' 1 100 "${@:4}" || return
 	assert_between "$(stack_share "$1" "${@:4}")" "$2" "$3" ||
 		fail "as the share of $1 in: $("$PSYM" export --format folded "${@:4}" | head -n 30)"
 }

@@ -71,10 +71,10 @@ FRAME static void decoy(int depth)
 
 FRAME static void assembly(void)
 {
-	REPEAT(50, fixed_frame());
-	REPEAT(50, aligned_frame());
-	REPEAT(50, by_switch());
-	REPEAT(50, calls_back(work, 0.1));
+	REPEAT(150, fixed_frame());
+	REPEAT(150, aligned_frame());
+	REPEAT(150, by_switch());
+	REPEAT(150, calls_back(work, 0.1));
 }
 
 FRAME static void work_and_exit(void)

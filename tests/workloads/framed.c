@@ -26,7 +26,7 @@ static void calls_leaf_in_thread(void)
 
 FRAME static void calls_libc(void)
 {
-	static char text[4096];
+	static char text[1 << 18];
 	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 200)
 		explicit_bzero(text, sizeof text);
 }

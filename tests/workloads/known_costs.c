@@ -103,6 +103,13 @@ static void first_then_last(void)
 	last();
 }
 
+/* Even the tick's samples fill a page of the log. */
+static void long_then_last(void)
+{
+	work(2400);
+	last();
+}
+
 static void *renamed(void *name)
 {
 	work(50);
@@ -131,4 +138,4 @@ static void naps_for_ever(void)
 
 SCENARIOS(SCENARIO(naps_then_works), SCENARIO(naps_for_ever), SCENARIO(split),
 	  SCENARIO(in_the_kernel), SCENARIO(phases), SCENARIO(first_then_last),
-	  SCENARIO(names_thread))
+	  SCENARIO(long_then_last), SCENARIO(names_thread))
