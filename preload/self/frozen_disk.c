@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/statfs.h>
@@ -16,11 +15,11 @@ enum { CHECK_LASTS_NS = 250000 };
 /* Others cannot be frozen through this path, and some would ask a server at each check. */
 static bool can_freeze(void)
 {
+	enum { EXT4 = 0xef53, XFS = 0x58465342, BTRFS = 0x9123683e, F2FS = 0xf2f52010 };
 	struct statfs status = {0};
 	sys(SYS_statfs, process.folder, &status);
 	uint32_t type = status.f_type;
-	return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
-	       type == F2FS_SUPER_MAGIC;
+	return type == EXT4 || type == XFS || type == BTRFS || type == F2FS;
 }
 
 /* The kernel waits for write access before it finds the name too long, so nothing is ever made. */

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # A recording's file system that stalls holds up only the thread that touches it.
+#
+# Needs: e2fsprogs
 
 load ../support/common
 load ../support/scenario
@@ -32,7 +34,6 @@ teardown() {
 		wait "$!"
 		assert_report '.lost == 0 and .seconds > 1.3' disk/data
 		assert_share ';while_frozen;work' 60 100 disk/data
-		assert_equal "$(psym dump --json disk/data | jq -s \
-			'map(select(.kind == "thread").tid) | unique | length >= 4')" true
+		assert_report '[.threads[] | select(.seconds > 0.15 and .seconds < 0.5)] | length == 4' disk/data
 	done
 }

@@ -93,7 +93,7 @@ static void note_losses(struct profile *profile)
 				       "rotate with PSAMP_ROTATE"},
 		[LOG_LOST_KERNEL] = {"the kernel's buffer was full", "lower PSAMP_FREQ"},
 		[LOG_LOST_BUSY] =
-			{"another thread held the log for over 0.1 s",
+			{"another thread held the log for too long",
 			 "choose a faster disk with PSAMP_DIR, or lighten the machine's load"},
 		[LOG_LOST_THROTTLED] = {"the kernel throttled them",
 					"keep PSAMP_FREQ below kernel.perf_event_max_sample_rate"},
