@@ -45,7 +45,8 @@ static void has_a_child_change_root(void)
 {
 	static _Alignas(16) char stack[64 << 10];
 	REQUIRE(!mkdir("empty", 0777));
-	await_success(clone(enter_jail, stack + sizeof stack, CLONE_FS | CLONE_VM | CLONE_VFORK, NULL));
+	await_success(
+		clone(enter_jail, stack + sizeof stack, CLONE_FS | CLONE_VM | CLONE_VFORK, NULL));
 	fork_workers();
 }
 

@@ -76,7 +76,9 @@ void backlog_drain(struct log_writer *writer,
 		return;
 	if (backlog->end == end) {
 		release_memory(backlog, writer->target->page_size);
-		backlog->next = backlog->end = backlog->since_ns = 0;
+		backlog->since_ns = 0;
+		backlog->end = 0;
+		backlog->next = 0;
 	}
 	lock_release(&backlog->lock);
 }

@@ -12,7 +12,7 @@ struct mapped_log {
 	char name[64]; /* without the suffix */
 	char subfolder[16];
 	bool is_marked_lost; /* see LOG_LOST_SUFFIX */
-	bool is_reserved; /* from writer_reserve until writer_trim */
+	bool is_reserved;    /* from writer_reserve until writer_trim */
 	uint32_t slot;	     /* from 1 if this is no file of its own, but a part of the pool */
 };
 

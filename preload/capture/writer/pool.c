@@ -142,7 +142,7 @@ static long settle_in(struct log_writer *writer, uint32_t number, uint32_t pages
 {
 	struct log_writer *pool = writer->pool.log;
 	struct mapped_log *log = &writer->file;
-	uint64_t old = log->bytes ? log->bytes - pool->file.bytes : 0;
+	uint64_t old = log->slot ? log->bytes - pool->file.bytes : 0;
 	struct pool_slot slot = {old / POOL_PAGE, log->size / POOL_PAGE};
 	if (!log_file_touch(pool, 0) ||
 	    !log_file_touch(pool, offsetof(struct log_pool, slots) + (number - 1) * sizeof slot))
@@ -151,9 +151,10 @@ static long settle_in(struct log_writer *writer, uint32_t number, uint32_t pages
 	if (error)
 		return error;
 	uint64_t offset = (uint64_t)slot.start * POOL_PAGE;
-	if (!log->bytes ? !copy_to(pool, offset, &writer->header, sizeof writer->header)
-			: offset != old && !(range_is_readable(log->bytes, log->size) &&
-					     copy_to(pool, offset, log->bytes, log->size)))
+	const void *content = log->slot ? (void *)(pool->file.bytes + old) : &writer->header;
+	size_t size = log->slot ? log->size : sizeof writer->header;
+	if (offset != old &&
+	    !(range_is_readable(content, size) && copy_to(pool, offset, content, size)))
 		return -ENOSPC;
 	__atomic_store(&shared(pool)->slots[number - 1], &slot, __ATOMIC_RELEASE);
 	log_file_release(pool, old, offset + log->size);
