@@ -1,12 +1,14 @@
 #include "hooks/forks.h"
 
 #include <sched.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "hooks/hook.h"
+#include "hooks/task_limit.h"
 #include "self/process.h"
 
 // NOLINTNEXTLINE(readability-redundant-declaration): older versions of glibc lack it
@@ -30,9 +32,29 @@ void after_clone(uint64_t flags)
 	note_clone(flags);
 }
 
+#define WITH_ROOM_FOR_CHILD(call) WITH_ROOM_FOR_TASK(call, result < 0 && errno == EAGAIN)
+
+/* The child's recorder starts in a handler, which libc's own forks run too. */
+HOOK pid_t fork(void)
+{
+	return WITH_ROOM_FOR_CHILD(NEXT(fork)());
+}
+
+#define SPAWN_HOOK(name)                                                                           \
+	HOOK int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,   \
+		      const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
+	{                                                                                          \
+		return WITH_ROOM_FOR_TASK(                                                         \
+			NEXT(name)(child, path, actions, attributes, argv, envp),                  \
+			result == EAGAIN);                                                         \
+	}
+
+SPAWN_HOOK(posix_spawn)
+SPAWN_HOOK(posix_spawnp)
+
 HOOK pid_t _Fork(void)
 {
-	pid_t child = NEXT(_Fork)();
+	pid_t child = WITH_ROOM_FOR_CHILD(NEXT(_Fork)());
 	if (!child)
 		after_clone(0);
 	return child;

@@ -6,6 +6,7 @@
 #include "engine/host/confinement.h"
 #include "engine/recorder.h"
 #include "hooks/hook.h"
+#include "hooks/task_limit.h"
 #include "init.h"
 #include "self/process.h"
 
@@ -41,7 +42,8 @@ HOOK int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 	struct thread *thread = prepare(routine, argument);
 	if (!thread)
 		return NEXT(pthread_create)(handle, attributes, routine, argument);
-	int error = NEXT(pthread_create)(handle, attributes, run_thread, thread);
+	int error = WITH_ROOM_FOR_TASK(NEXT(pthread_create)(handle, attributes, run_thread, thread),
+				       result == EAGAIN);
 	if (error)
 		threads_give_back(thread);
 	return error;
@@ -53,10 +55,11 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 	struct thread *thread = prepare(routine, argument);
 	if (!thread)
 		return NEXT(thrd_create)(handle, routine, argument);
-	int result = NEXT(thrd_create)(handle, (void *)run_thread, thread);
-	if (result != thrd_success)
+	int status = WITH_ROOM_FOR_TASK(NEXT(thrd_create)(handle, (void *)run_thread, thread),
+					result != thrd_success);
+	if (status != thrd_success)
 		threads_give_back(thread);
-	return result;
+	return status;
 }
 
 HOOK int pthread_setname_np(pthread_t handle, const char *name)

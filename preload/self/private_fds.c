@@ -8,7 +8,11 @@
 #include "self/libc.h"
 #include "self/process.h"
 
-enum { HELPER_STACK_BYTES = 24 << 10 };
+enum { HELPER_STACK_BYTES = 24 << 10, NAP_NS = 10000, NAPS = 100 };
+
+atomic_int helpers_barred;
+static atomic_int helpers;
+static atomic_int ending_tid; /* the latest whose end nobody has waited for */
 
 struct helper_job {
 	long (*job)(void *);
@@ -36,23 +40,77 @@ bool helper_is_allowed(unsigned long flags)
 				      !sandbox_refusal(SYS_futex, (long[6]){0, FUTEX_WAIT}));
 }
 
+static bool exists(int tid)
+{
+	return sys(SYS_tgkill, process.pid, tid, 0) == 0;
+}
+
+/* Returns when that thread has left user mode for good. Until then it has our priority. */
+static long lend_priority(int tid)
+{
+	return sys(SYS_futex, &tid, FUTEX_LOCK_PI_PRIVATE);
+}
+
+/* Under SCHED_RESET_ON_FORK such a thread's helper would queue up with the ordinary threads. */
+static bool is_real_time(void)
+{
+	long policy = sys(SYS_sched_getscheduler, 0) & ~SCHED_RESET_ON_FORK;
+	return (policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE) &&
+	       lend_priority(0) == 0;
+}
+
+static void wait_in_real_time(int tid)
+{
+	for (long error; (error = lend_priority(tid)) && error != -ESRCH;)
+		sleep_ns(NAP_NS);
+	ending_tid = tid;
+}
+
+static void wait_until_gone(atomic_int *running, int tid)
+{
+	while (*running)
+		sys(SYS_futex, running, FUTEX_WAIT, tid);
+	/* It counts as a thread a little longer, and unshare and setns would notice. */
+	for (int i = 0; exists(tid); i++) {
+		if (i == NAPS) {
+			ending_tid = tid;
+			return;
+		}
+		sleep_ns(NAP_NS);
+	}
+}
+
 static void run_in_helper(struct helper_job *work, unsigned long flags)
 {
+	/* The kernel clears this word only after a real-time caller has gone on. */
+	static atomic_int unwatched;
 	_Alignas(16) char stack[HELPER_STACK_BYTES];
-	atomic_int running = 0;
+	atomic_int running = 0, *word = is_real_time() ? &unwatched : &running;
 	work->shares_table = flags & CLONE_FILES;
-	long tid = helper_is_allowed(flags)
-			   ? arch_clone(flags, stack + sizeof stack, (int *)&running, run_job, work)
-			   : -EPERM;
-	if (tid < 0) {
+	helpers++;
+	long tid = helpers_barred ? -EAGAIN
+		   : !helper_is_allowed(flags)
+			   ? -EPERM
+			   : arch_clone(flags, stack + sizeof stack, (int *)word, run_job, work);
+	if (tid < 0)
 		work->result = tid;
-		return;
-	}
-	while (running)
-		sys(SYS_futex, &running, FUTEX_WAIT, tid);
-	/* It counts as a thread a little longer, and unshare and setns would notice. */
-	for (int i = 0; i < 100 && sys(SYS_tgkill, process.pid, tid, 0) == 0; i++)
-		sleep_ns(10000);
+	else if (word == &running)
+		wait_until_gone(word, tid);
+	else
+		wait_in_real_time(tid);
+	helpers--;
+}
+
+bool helpers_are_running(void)
+{
+	return helpers || (ending_tid && exists(ending_tid));
+}
+
+void helpers_after_fork(void)
+{
+	/* Writing would have the page copied. */
+	if (helpers || helpers_barred)
+		helpers = helpers_barred = 0;
 }
 
 static bool is_single_threaded(void)

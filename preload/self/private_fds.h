@@ -1,6 +1,7 @@
 /* Opening files where the host cannot see the descriptors, close them or run short of them. */
 #pragma once
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* With CLONE_FILES, those of pthread_create, which is all that emulators and sandboxes expect. */
@@ -20,3 +21,11 @@ bool helper_is_allowed(unsigned long flags);
  * its own. Signals must be blocked.
  */
 long with_private_fds(long (*job)(void *), void *argument);
+
+/* While this is not 0, no such thread starts, as if the process were at its limit on threads. */
+extern atomic_int helpers_barred;
+
+/* Whether the kernel still counts any of them against that limit. */
+bool helpers_are_running(void);
+
+void helpers_after_fork(void);

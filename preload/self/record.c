@@ -6,6 +6,7 @@
 #include "capture/writer/pool.h"
 #include "capture/writer/stack_table.h"
 #include "self/own_modules.h"
+#include "self/private_fds.h"
 #include "self/process.h"
 
 struct log_writer own_log;
@@ -22,6 +23,7 @@ void log_reset(uint16_t flags)
 void record_after_fork(void)
 {
 	pool_after_fork(&own_log);
+	helpers_after_fork();
 	modules_after_fork();
 	libunwind_after_fork();
 }

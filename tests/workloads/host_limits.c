@@ -1,5 +1,7 @@
 /* Programs that use all of a limit of theirs. */
 #include "scenario.h"
+#include <spawn.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -96,5 +98,59 @@ static void creates_timers(void)
 		REQUIRE(!timer_create(CLOCK_MONOTONIC, NULL, &timer));
 }
 
+/* For a user namespace of its own, where the kernel counts only this program's tasks. */
+static void allow_tasks(rlim_t count)
+{
+	REQUIRE(!setrlimit(RLIMIT_NPROC, &(struct rlimit){count, count}));
+}
+
+static void starts_all_threads_allowed(void)
+{
+	pthread_t thread;
+	work(100);
+	allow_tasks(1 + THREADS);
+	start_small_threads();
+	REQUIRE(pthread_create(&thread, NULL, work_and_rest, NULL) == EAGAIN);
+}
+
+static void starts_only_child_allowed(void)
+{
+	char *arguments[] = {"true", NULL};
+	allow_tasks(2);
+	work(50);
+	pid_t child = fork();
+	if (!child)
+		_exit(0);
+	await_success(child);
+	work(300);
+	REQUIRE(!posix_spawnp(&child, *arguments, NULL, NULL, arguments, environ));
+	await_success(child);
+}
+
+static atomic_bool is_urgent_work_done;
+
+static void *compete(void *unused)
+{
+	while (!is_urgent_work_done)
+		REQUIRE(milliseconds(CLOCK_THREAD_CPUTIME_ID) < 600);
+	return unused;
+}
+
+/* Its rival leaves the CPU to nothing of ordinary priority, so a wait for that would last. */
+static void works_in_real_time(void)
+{
+	pthread_t rival;
+	cpu_set_t one = {0};
+	CPU_SET(sched_getcpu(), &one);
+	REQUIRE(!sched_setaffinity(0, sizeof one, &one));
+	REQUIRE(!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){2}));
+	REQUIRE(!pthread_create(&rival, NULL, compete, NULL));
+	REQUIRE(!pthread_setschedparam(rival, SCHED_FIFO, &(struct sched_param){1}));
+	work(100);
+	is_urgent_work_done = true;
+	REQUIRE(!pthread_join(rival, NULL));
+}
+
 SCENARIOS(SCENARIO(locks_then_starts_threads), SCENARIO(starts_threads_then_locks),
-	  SCENARIO(locks_too_much), SCENARIO(creates_timers))
+	  SCENARIO(locks_too_much), SCENARIO(creates_timers), SCENARIO(starts_all_threads_allowed),
+	  SCENARIO(starts_only_child_allowed), SCENARIO(works_in_real_time))

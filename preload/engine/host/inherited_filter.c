@@ -10,15 +10,18 @@
 
 /* Each fails harmlessly when all of its arguments are -1. The likeliest to kill come last. */
 static const long tried[] = {
-	SYS_getrusage,	     SYS_uname,		  SYS_prlimit64,     SYS_sigaltstack,
-	SYS_getcwd,	     SYS_readlinkat,	  SYS_mkdirat,	     SYS_renameat,
-	SYS_unlinkat,	     SYS_fstat,		  SYS_ftruncate,     SYS_lseek,
-	SYS_pread64,	     SYS_pwrite64,	  SYS_sendfile,	     SYS_mremap,
-	SYS_madvise,	     SYS_tgkill,	  SYS_fcntl,	     SYS_clock_getres,
-	SYS_clock_nanosleep, SYS_timer_create,	  SYS_timer_settime, SYS_timer_delete,
-	SYS_getdents64,	     SYS_fchmod,	  SYS_fchown,	     SYS_close_range,
-	SYS_flock,	     SYS_utimensat,	  SYS_statfs,	     SYS_linkat,
-	SYS_ioctl,	     SYS_perf_event_open,
+	SYS_getrusage,	  SYS_uname,	       SYS_prlimit64,
+	SYS_sigaltstack,  SYS_getcwd,	       SYS_readlinkat,
+	SYS_mkdirat,	  SYS_renameat,	       SYS_unlinkat,
+	SYS_fstat,	  SYS_ftruncate,       SYS_lseek,
+	SYS_pread64,	  SYS_pwrite64,	       SYS_sendfile,
+	SYS_mremap,	  SYS_madvise,	       SYS_tgkill,
+	SYS_fcntl,	  SYS_clock_getres,    SYS_clock_nanosleep,
+	SYS_timer_create, SYS_timer_settime,   SYS_timer_delete,
+	SYS_getdents64,	  SYS_fchmod,	       SYS_fchown,
+	SYS_close_range,  SYS_flock,	       SYS_utimensat,
+	SYS_statfs,	  SYS_linkat,	       SYS_sched_getscheduler,
+	SYS_ioctl,	  SYS_perf_event_open,
 };
 
 /* Made without a trial, or by the trial itself. */
