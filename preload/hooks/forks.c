@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "engine/host/confinement.h"
 #include "engine/recorder.h"
 #include "engine/sample_signal.h"
 #include "hooks/hook.h"
@@ -16,10 +17,18 @@ pid_t _Fork(void);
 
 #define CLEAR_HANDLERS (1ull << 32) /* CLONE_CLEAR_SIGHAND */
 
-void note_clone(uint64_t flags)
+static void note_clone(uint64_t flags)
 {
 	if (flags & CLONE_FILES)
 		process.threaded = true;
+}
+
+void before_clone(uint64_t flags)
+{
+	/* Browsers have such a child call chroot for them, and it is not ours to prepare. */
+	if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS)
+		confinement_prepare(SAME_USER, false);
+	note_clone(flags);
 }
 
 void after_clone(uint64_t flags)
@@ -83,7 +92,7 @@ HOOK int clone(int (*function)(void *), void *stack, int flags, void *argument, 
 	     *child_tid = va_arg(rest, void *);
 	va_end(rest);
 	struct child child = {function, argument, flags};
-	note_clone(flags);
+	before_clone((unsigned)flags);
 	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
 		return NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
 	return NEXT(clone)(run_child, stack, flags, &child, parent_tid, tls, child_tid);

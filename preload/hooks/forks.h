@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 /* Before a clone with these flags. */
-void note_clone(uint64_t flags);
+void before_clone(uint64_t flags);
 
 /* In the child. */
 void after_clone(uint64_t flags);

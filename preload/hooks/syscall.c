@@ -59,7 +59,7 @@ static long exec(long number, const long a[6])
 
 static long fork_with(long number, const long a[6], uint64_t flags)
 {
-	note_clone(flags);
+	before_clone(flags);
 	long child = pass_on(number, a);
 	if (!child)
 		after_clone(flags);
@@ -129,6 +129,6 @@ HOOK long hooked_syscall(long number, long a, long b, long c, long d, long e, lo
 {
 	if (!switches_stack(number, a, b))
 		return call(number, a, b, c, d, e, f);
-	note_clone(CLONE_FILES);
+	before_clone(CLONE_FILES | (number == SYS_clone ? a : 0));
 	return ((__typeof__(hooked_syscall) *)NEXT(syscall))(number, a, b, c, d, e, f);
 }
