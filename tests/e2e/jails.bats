@@ -18,7 +18,7 @@ count_pools() {
 
 @test "workers that are forked in a chroot have their stacks, and leave nothing in it" {
 	needs_root
-	for scenario in changes_root; do
+	for scenario in changes_root has_a_child_change_root; do
 		KEEP_ROOT=1 record_scenario jailed "$scenario"
 		assert_workers
 		rmdir empty
