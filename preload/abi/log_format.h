@@ -22,7 +22,7 @@
 #define LOG_LOST_SUFFIX ".lost"
 
 enum {
-	LOG_VERSION = 2,
+	LOG_VERSION = 3,
 	LOG_MAX_DEPTH = 2048,	   /* frames in a stack */
 	LOG_MAX_EVENTS = 32,	   /* event ids are below this */
 	LOG_MAX_MODULES = 1 << 20, /* module ids are below this */
@@ -205,6 +205,10 @@ enum log_kind {
 	 * u event << 3 | LOG_INFERRED or 0 | enum log_activity, u weight. With LOG_IN_SYSTEM or
 	 * LOG_BLOCKED a u enum log_cause follows. Then one u for each value name of the event. A
 	 * wait on a futex ends with u runtime_addr of its word.
+	 *
+	 * A tick has 0 there, and then its struct tick_evidence: u tick_us, u met << 1 |
+	 * is_system_only, u elapsed, u sleeps, u preemptions. Its weight counts microseconds: the
+	 * CPU time since the thread's previous tick that no other record has.
 	 */
 	LOG_SAMPLE,
 	/*
@@ -285,6 +289,7 @@ enum log_unplaced {
 	LOG_UNPLACED_THREAD_START,    /* between a thread's last tick and its first perf event */
 	LOG_UNPLACED_BEFORE_SLEEP, /* the timer's signal came late, and found the thread asleep */
 	LOG_UNPLACED_TIMER_OFF,	   /* no perf event, and a timer could interrupt system calls */
+	LOG_UNPLACED_THREAD_ENDS,  /* the sum of many short ones; thread means nothing here */
 };
 
 /* time_us counts from log_header.start_ns. */

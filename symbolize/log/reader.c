@@ -182,8 +182,8 @@ static const char *link_sample(struct log_reader *reader, struct log_sample *sam
 	sample->node_slot = id_table_get(&reader->node_slots, sample->node);
 	if (sample->node_slot == ID_NONE || !reader->event_known[sample->event])
 		return undefined;
-	if (__builtin_mul_overflow(sample->periods, reader->periods[sample->event],
-				   &sample->weight) ||
+	uint64_t period = sample->tick.tick_us ? 1000 : reader->periods[sample->event];
+	if (__builtin_mul_overflow(sample->periods, period, &sample->weight) ||
 	    sample->weight >= MAX_WEIGHT)
 		return "a sample's weight is impossible";
 	return NULL;
@@ -198,7 +198,8 @@ static const char *link_unplaced(const struct log_reader *reader,
 				 struct log_unplaced_time *unplaced)
 {
 	uint32_t slot = id_table_get(&reader->thread_slots, unplaced->thread);
-	bool has_thread = slot != ID_NONE && unplaced->cause != LOG_UNPLACED_WATCHER;
+	bool has_thread = slot != ID_NONE && unplaced->cause != LOG_UNPLACED_WATCHER &&
+			  unplaced->cause != LOG_UNPLACED_THREAD_ENDS;
 	unplaced->thread_slot = has_thread ? slot : LOG_NO_THREAD;
 	return check_cpu_time(unplaced->time_us, unplaced->cpu_ns);
 }

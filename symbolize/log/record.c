@@ -177,6 +177,20 @@ static void decode_stack(struct cursor *cursor, struct log_stack *stack, struct 
 	}
 }
 
+static void decode_evidence(struct cursor *cursor, struct tick_evidence *tick)
+{
+	static const char fault[] = "a tick's evidence is impossible";
+	tick->tick_us = below(cursor, 1000000, fault);
+	uint32_t met = below(cursor, 1 << 21, fault);
+	tick->met = met / 2;
+	tick->is_system_only = met % 2;
+	tick->elapsed = below(cursor, UINT64_C(1) << 32, fault);
+	tick->sleeps = below(cursor, UINT64_C(1) << 32, fault);
+	tick->preemptions = below(cursor, UINT64_C(1) << 32, fault);
+	if (tick->tick_us && !tick->met)
+		refuse(cursor, fault);
+}
+
 static void decode_sample(struct cursor *cursor, struct log_sample *sample,
 			  const uint32_t *value_counts)
 {
@@ -194,6 +208,9 @@ static void decode_sample(struct cursor *cursor, struct log_sample *sample,
 	for (uint32_t i = 0; i < sample->value_count; i++)
 		sample->values[i] = number(cursor);
 	sample->futex = optional_number(cursor);
+	sample->tick = (struct tick_evidence){0};
+	if (cursor->at + 1 < cursor->end) /* more than the padding */
+		decode_evidence(cursor, &sample->tick);
 }
 
 static void decode_tally(struct cursor *cursor, struct log_tally *tally, bool is_free)

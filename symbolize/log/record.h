@@ -1,5 +1,6 @@
 /* The records of abi/log_format.h, decoded. What they point to lasts until the next is read. */
 #pragma once
+#include "abi/tick_evidence.h"
 #include "log/stream.h"
 
 enum {
@@ -90,6 +91,7 @@ struct log_sample {
 	uint32_t value_count;
 	bool is_inferred;
 	uint64_t futex; /* a runtime_addr, or 0 */
+	struct tick_evidence tick;
 	/* Set by log_next: */
 	uint32_t thread_slot, node_slot;
 	uint64_t time_us, weight;

@@ -183,6 +183,9 @@ struct profile {
 	uint64_t period;	  /* the nominal weight of one sample */
 	uint64_t total_weight;	  /* of all samples */
 	uint64_t inferred_weight; /* of those with a caller that was found from machine code */
+	/* Of ticks that are no fair sample, whether or not they are shown; and of doubtful ones. */
+	uint64_t lockstep_weight, crowded_weight;
+	bool shows_all_ticks;
 	uint64_t sample_count;
 	uint64_t start_realtime_ns;
 	uint64_t duration_ns;
@@ -252,6 +255,7 @@ struct profile_options {
 	const char *event;
 	const char *run; /* a prefix of the run's id in hexadecimal */
 	bool all_runs;
+	bool all_ticks; /* show the stacks of ticks in lockstep too */
 
 	const char *const *pids, *const *tids;
 	const char *const *comms, *const *threads, *const *labels; /* names or shell patterns */

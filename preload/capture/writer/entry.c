@@ -22,6 +22,15 @@ static bool start_sample(struct log_writer *writer, const struct entry *entry, u
 	return true;
 }
 
+static void add_evidence(struct record *record, const struct tick_evidence *tick)
+{
+	record_number(record, tick->tick_us);
+	record_number(record, 2 * (uint64_t)tick->met + tick->is_system_only);
+	record_number(record, tick->elapsed);
+	record_number(record, tick->sleeps);
+	record_number(record, tick->preemptions);
+}
+
 static bool write_in_segment(struct log_writer *writer, const struct entry *entry)
 {
 	const struct sample *sample = &entry->sample;
@@ -34,8 +43,10 @@ static bool write_in_segment(struct log_writer *writer, const struct entry *entr
 		return false;
 	for (size_t i = 0; i < sample->value_count; i++)
 		record_number(&record, sample->values[i]);
-	if (sample->futex)
+	if (sample->futex || sample->tick.tick_us)
 		record_number(&record, sample->futex);
+	if (sample->tick.tick_us)
+		add_evidence(&record, &sample->tick);
 	if (!writer_append(writer, entry->kind, &record))
 		return false;
 	if (entry->kind == LOG_SAMPLE)

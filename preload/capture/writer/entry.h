@@ -1,16 +1,18 @@
 /* A record that has yet to be written, with all that its definitions take. */
 #pragma once
+#include "abi/tick_evidence.h"
 #include "capture/writer/definitions.h"
 
 struct sample {
 	const struct event *event;
 	uint64_t time_ns;
-	uint64_t weight; /* in periods of the event */
+	uint64_t weight; /* in periods of the event; for a tick, in microseconds */
 	enum log_activity activity;
 	uint64_t cause; /* enum log_cause */
 	uint64_t futex; /* the runtime_addr that it waits on; else 0 */
 	const uint64_t *values;
 	size_t value_count; /* one for each of the event's value names */
+	struct tick_evidence tick;
 };
 
 struct entry {

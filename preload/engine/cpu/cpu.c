@@ -11,7 +11,8 @@
 enum {
 	REVIEW_NS = 16 * NS_PER_MS, /* of CPU time */
 	SHARE_UNIT = 1024,
-	SHARE_TICKS = 32, /* over which system_share is averaged */
+	SHARE_TICKS = 32,      /* over which system_share is averaged */
+	COUNTED_SIGNALS = 256, /* after which tick_count is halved */
 	RESCUE_PAUSE_NS = 50 * NS_PER_MS,
 	RESCUES_AT_ONCE = 8,
 };
@@ -26,11 +27,11 @@ static void observe_tick(struct cpu_sampler *cpu, const struct tick *tick)
 	uint64_t span_ns = MAX(met_ns, SHARE_TICKS * tick_ns);
 	cpu->system_share =
 		(cpu->system_share * (span_ns - met_ns) + SHARE_UNIT * tick->system_ns) / span_ns;
-	if (met_ns && !tick->is_late)
-		lockstep_observe(&cpu->lockstep,
-				 (struct tick_interval){cpu_tick_number(), tick->sleeps,
-							tick->ran_ns, met_ns, tick->preemptions},
-				 NS_PER_S / tick_ns);
+	struct tick_count *count = &cpu->tick_count;
+	if (count->signals == COUNTED_SIGNALS)
+		*count = (struct tick_count){count->ran_ns / 2, count->met_ns / 2,
+					     count->signals / 2};
+	tick_count_add(count, tick->ran_ns, met_ns);
 }
 
 /* Threads without an event cannot tell that the tick misses them, so the others look in turn. */
@@ -61,7 +62,7 @@ static void review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	if (cpu_ns - cpu->switch_rate.cpu_ns >= ALARM_NS - NS_PER_MS)
 		switch_rate_update(&cpu->switch_rate, cpu_ns, process_period_ns());
 	if (window_is_idle(now_ns))
-		debt_forget(cpu, cpu_ns);
+		cpu_account_settle(&cpu->account, cpu_ns, 0);
 	debt_review(cpu, cpu_ns, now_ns);
 	bool was_slow = source_review(cpu, cpu_ns, now_ns);
 	rescue_others(cpu->thread, now_ns);
@@ -72,9 +73,7 @@ static void review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	overflows_charge(cpu, NULL, now_ns);
 	uint64_t after_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	cpu->timer.expected_ns += after_ns - cpu_ns;
-	if (after_ns > cpu->settled_ns)
-		debt_unplace(cpu, LOG_UNPLACED_RECORDER,
-			     MIN(after_ns - cpu_ns, after_ns - cpu->settled_ns), now_ns);
+	debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, after_ns - cpu_ns, after_ns, now_ns);
 }
 
 static void on_tick(struct cpu_sampler *cpu, const ucontext_t *context, uint64_t now_ns)
@@ -117,12 +116,14 @@ static void thread_start(struct thread *thread)
 	*cpu = (struct cpu_sampler){
 		.thread = thread,
 		.system_share = SHARE_UNIT / 8,
+		.evidence.sleeps = 1, /* its start begins a burst */
 		.last_cause = LOG_UNPLACED_THREAD_END,
 		/* A process's first sample is dear: one that ends within a period is spared it. */
 		.awaits_first_tick = thread->is_new && (int)thread->log.tid != process.pid};
 	source_begin(cpu);
 	if (!thread->is_new)
-		cpu->settled_ns = cpu->reviewed_ns = cpu_timer_read(&cpu->timer, NULL).cpu_ns;
+		cpu->account.settled_ns = cpu->reviewed_ns =
+			cpu_timer_read(&cpu->timer, NULL).cpu_ns;
 }
 
 static void thread_flush(struct thread *thread)

@@ -7,57 +7,33 @@
 #include "self/record.h"
 
 enum {
-	/* A tick pays this fraction of the debt beyond its own due, so that totals follow the
-	   clock. */
-	CATCH_UP = 8,
-	CHANCE_TICKS = 16, /* the debt that chance alone can build up */
-	MANY_SLEEPS = 8,
+	CHANCE_SIGNALS = 16, /* by chance, a thread can run for so many without getting one */
 	WORTH_A_RECORD_NS = 20 * NS_PER_MS,
-	ORPHANED_KEPT_NS = 250 * NS_PER_MS, /* enough for any run of bad luck in short threads */
 };
 
 static const struct event *cpu_event;
 
-/* The time of threads that ended in debt, and what has been drawn from it. */
-static _Atomic uint64_t orphaned_ns, drawn_ns;
+/* The last moments of threads that ended in too little debt for a record of their own. */
+static _Atomic uint64_t thread_ends_ns;
 
 void debt_start(const struct event *event)
 {
 	cpu_event = event;
 }
 
-static uint64_t debt_ns(const struct cpu_sampler *cpu, uint64_t cpu_ns)
+static void write_sample(struct thread *thread, struct sample sample, uint64_t ran_ns)
 {
-	return cpu_ns - MIN(cpu_ns, cpu->settled_ns);
-}
-
-/* Adds ns to *rest_ns, and takes the whole periods out. */
-static uint64_t settle(struct cpu_sampler *cpu, uint64_t *rest_ns, uint64_t ns)
-{
-	uint64_t period_ns = process_period_ns(), sum_ns = *rest_ns + ns;
-	cpu->settled_ns += ns;
-	*rest_ns = sum_ns % period_ns;
-	return sum_ns / period_ns;
-}
-
-/* inherited is the part of the sample's weight that other threads used. */
-static void write_sample(struct thread *thread, struct sample sample, uint64_t inherited)
-{
-	if (!sample.weight || !window_covers(sample.time_ns))
-		return;
 	if ((sample.event = cpu_event))
 		record_sample(&thread->log, &sample, &thread->stack);
-	engines_on_cpu_sample(thread, &sample, (sample.weight - inherited) * process_period_ns());
+	engines_on_cpu_sample(thread, &sample, ran_ns);
 }
 
 void debt_charge_overflow(struct cpu_sampler *cpu, uint64_t time_ns)
 {
-	if (cpu->surplus_ns >= cpu->period_ns) {
-		cpu->surplus_ns -= cpu->period_ns;
-		return;
-	}
-	uint64_t weight = settle(cpu, &cpu->user_ns, cpu->period_ns);
-	write_sample(cpu->thread, (struct sample){.time_ns = time_ns, .weight = weight}, 0);
+	uint64_t weight = cpu_account_charge(&cpu->account, cpu->period_ns, process_period_ns());
+	if (window_covers(time_ns))
+		write_sample(cpu->thread, (struct sample){.time_ns = time_ns, .weight = weight},
+			     weight * process_period_ns());
 }
 
 static void write_unplaced(struct cpu_sampler *cpu, enum log_unplaced cause, uint64_t ns,
@@ -70,7 +46,7 @@ static void write_unplaced(struct cpu_sampler *cpu, enum log_unplaced cause, uin
 
 void debt_unplace(struct cpu_sampler *cpu, enum log_unplaced cause, uint64_t ns, uint64_t now_ns)
 {
-	cpu->settled_ns += ns;
+	cpu->account.settled_ns += ns;
 	if (!window_covers(now_ns))
 		return;
 	ns = MIN(ns, now_ns - window_opened_ns()) + cpu->unplaced_ns[cause];
@@ -80,49 +56,10 @@ void debt_unplace(struct cpu_sampler *cpu, enum log_unplaced cause, uint64_t ns,
 		write_unplaced(cpu, cause, ns, now_ns);
 }
 
-static uint64_t take_orphaned(uint64_t wanted_ns)
+void debt_unplace_up_to(struct cpu_sampler *cpu, enum log_unplaced cause, uint64_t most_ns,
+			uint64_t cpu_ns, uint64_t now_ns)
 {
-	uint64_t there = orphaned_ns;
-	while (!atomic_compare_exchange_weak(&orphaned_ns, &there, there - MIN(wanted_ns, there))) {
-	}
-	return MIN(wanted_ns, there);
-}
-
-static void unplace_orphaned(uint64_t most_ns)
-{
-	uint64_t ns = take_orphaned(most_ns);
-	if (ns && cpu_event && log_is_open())
-		record_unplaced(NULL, window_latest_ns(clock_ns(CLOCK_MONOTONIC)),
-				LOG_UNPLACED_THREAD_END, ns);
-}
-
-/*
- * Most threads that are shorter than a tick never see one. The few that do stand for the others:
- * their first sample weighs a whole tick, as far as ended threads have left time uncharged.
- */
-static uint64_t inherited_periods(uint64_t age_ns)
-{
-	uint64_t drawn = take_orphaned(cpu_tick_ns() - MIN(age_ns, cpu_tick_ns()));
-	uint64_t before = atomic_fetch_add(&drawn_ns, drawn);
-	return (before + drawn) / process_period_ns() - before / process_period_ns();
-}
-
-/*
- * Ticks weigh alike. Weighing one by the time since the last would favour the end of each burst of
- * work. Only a thread that has not slept has no bursts, and there a busy scheduler hides many
- * ticks.
- */
-static uint64_t due_ns(const struct tick *tick, uint64_t debt)
-{
-	uint64_t met_ns = tick->user_ns + tick->system_ns;
-	uint64_t own_ns = tick->sleeps ? met_ns : MIN(tick->ran_ns, CHANCE_TICKS * met_ns);
-	if (debt <= own_ns)
-		return debt;
-	/* After so many bursts, the debt says nothing of the place in one at which the tick fell.
-	 */
-	if (tick->sleeps >= MANY_SLEEPS)
-		return own_ns + MIN((debt - own_ns) / 3, 2 * own_ns);
-	return own_ns + MIN((debt - own_ns) / CATCH_UP, own_ns * 2 / 3);
+	debt_unplace(cpu, cause, MIN(most_ns, cpu_account_debt(&cpu->account, cpu_ns)), now_ns);
 }
 
 static enum log_unplaced missed_by_ticks(const struct cpu_sampler *cpu)
@@ -134,89 +71,111 @@ static enum log_unplaced missed_by_ticks(const struct cpu_sampler *cpu)
 	return cpu_has_event(cpu) ? LOG_UNPLACED_LOCKSTEP_SYSTEM : LOG_UNPLACED_LOCKSTEP;
 }
 
+/*
+ * A brief window may cover one step of each burst, and the time before a tick depends on the step.
+ * So a tick in the window gets the average of those that fell outside it since the previous one.
+ */
+static void write_tick(struct cpu_sampler *cpu, const struct tick *tick, const ucontext_t *context,
+		       uint64_t now_ns)
+{
+	uint64_t tick_ns = cpu_tick_ns(),
+		 ran_ns = cpu_account_settle(&cpu->account, tick->cpu_ns, 0);
+	cpu->unlogged_ns += ran_ns;
+	cpu->unlogged_signals++;
+	if (!window_covers(now_ns))
+		return;
+	ran_ns = cpu->unlogged_ns / cpu->unlogged_signals;
+	struct sample sample = {.time_ns = now_ns,
+				.weight = (ran_ns + 500) / 1000,
+				.activity = tick->activity,
+				.cause = tick->cause,
+				.tick = cpu->evidence};
+	sample.tick.tick_us = tick_ns / 1000;
+	sample.tick.met = MAX((tick->user_ns + tick->system_ns + tick_ns / 2) / tick_ns, 1);
+	sample.tick.is_system_only = cpu_has_event(cpu);
+	unwind_context(context, &cpu->thread->bounds, &cpu->thread->stack);
+	write_sample(cpu->thread, sample, ran_ns);
+	cpu->evidence = (struct tick_evidence){0};
+	cpu->unlogged_ns = cpu->unlogged_signals = 0;
+}
+
 void debt_charge_tick(struct cpu_sampler *cpu, const struct tick *tick, const ucontext_t *context,
 		      uint64_t now_ns)
 {
-	if (tick->unsampled_system_ns)
-		debt_unplace(cpu, LOG_UNPLACED_SYSTEM,
-			     MIN(tick->unsampled_system_ns, debt_ns(cpu, tick->cpu_ns)), now_ns);
-	uint64_t debt = debt_ns(cpu, tick->cpu_ns), due = due_ns(tick, debt);
+	uint64_t met_ns = tick->user_ns + tick->system_ns;
+	cpu->evidence.elapsed += tick->elapsed;
+	cpu->evidence.sleeps += tick->sleeps;
+	cpu->evidence.preemptions += tick->preemptions;
+	debt_unplace_up_to(cpu, LOG_UNPLACED_SYSTEM, tick->unsampled_system_ns, tick->cpu_ns,
+			   now_ns);
 	if (cpu_has_event(cpu) && (tick->activity != LOG_IN_SYSTEM || tick->is_late))
 		return;
-	if (tick->is_late) {
-		debt_unplace(cpu, LOG_UNPLACED_SIGNAL_BLOCKED, MIN(tick->ran_ns, debt), now_ns);
-	} else if (tick->is_in_sleep) {
-		debt_unplace(cpu, LOG_UNPLACED_BEFORE_SLEEP, due, now_ns);
-	} else if (engines_break_at(cpu->thread, context)) {
-		/* The kernel's work for a breakpoint would pass for a page fault. */
-		debt_unplace(cpu, LOG_UNPLACED_RECORDER, due, now_ns);
-	} else if (lockstep_verdict(&cpu->lockstep) == LOCKSTEP_PRESENT) {
-		debt_unplace(cpu, cpu->last_cause = missed_by_ticks(cpu), debt, now_ns);
-	} else {
-		uint64_t inherited = cpu->awaits_first_tick ? inherited_periods(tick->cpu_ns) : 0;
-		struct sample sample = {.time_ns = now_ns,
-					.weight = settle(cpu, &cpu->tick_ns, due) + inherited,
-					.activity = tick->activity,
-					.cause = tick->cause};
-		if (sample.weight)
-			unwind_context(context, &cpu->thread->bounds, &cpu->thread->stack);
-		write_sample(cpu->thread, sample, inherited);
-	}
+	if (tick->is_late)
+		debt_unplace_up_to(cpu, LOG_UNPLACED_SIGNAL_BLOCKED, tick->ran_ns, tick->cpu_ns,
+				   now_ns);
+	else if (tick->is_in_sleep)
+		debt_unplace_up_to(cpu, LOG_UNPLACED_BEFORE_SLEEP, met_ns, tick->cpu_ns, now_ns);
+	/* The kernel's work for a breakpoint would pass for a page fault. */
+	else if (engines_break_at(cpu->thread, context))
+		debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, tick->ran_ns, tick->cpu_ns, now_ns);
+	else
+		write_tick(cpu, tick, context, now_ns);
+}
+
+static uint64_t chance_ns(const struct cpu_sampler *cpu)
+{
+	return CHANCE_SIGNALS * MAX(cpu->period_ns, cpu_tick_ns()) + cpu->timer.interval_ns;
 }
 
 void debt_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 {
-	uint64_t spacing_ns = MAX(MAX(cpu->timer.interval_ns, cpu->period_ns), cpu_tick_ns());
-	uint64_t most_ns = CHANCE_TICKS * cpu_tick_ns() + CATCH_UP * spacing_ns * 2 / 3;
-	uint64_t debt = debt_ns(cpu, cpu_ns), span_ns = cpu_ns - cpu->reviewed_ns;
-	/* An event's clock runs on while a hypervisor has taken the processor away. */
-	cpu->surplus_ns = cpu->settled_ns - MIN(cpu->settled_ns, cpu_ns + cpu_tick_ns());
+	uint64_t debt_ns = cpu_account_debt(&cpu->account, cpu_ns), most_ns = chance_ns(cpu);
+	uint64_t span_ns = cpu_ns - cpu->reviewed_ns;
+	cpu_account_limit(&cpu->account, cpu_ns, cpu_tick_ns() + cpu->period_ns);
 	cpu->reviewed_ns = cpu_ns;
-	if (debt <= most_ns)
+	if (debt_ns <= most_ns)
 		return;
-	/* A trickle in a thread that keeps its processor is the delivery of the timer's signals. */
+	/* A small, steady deficit in a thread that keeps its CPU is our own signal overhead. */
 	bool is_ours = cpu_has_event(cpu) && !cpu->switch_rate.has_slept &&
-		       cpu->switch_rate.level == SWITCHES_RARELY && debt - most_ns < span_ns / 8;
+		       cpu->switch_rate.level == SWITCHES_RARELY && debt_ns - most_ns < span_ns / 8;
 	cpu->last_cause = is_ours ? LOG_UNPLACED_RECORDER : missed_by_ticks(cpu);
-	debt_unplace(cpu, cpu->last_cause, debt - most_ns, now_ns);
-}
-
-void debt_forget(struct cpu_sampler *cpu, uint64_t cpu_ns)
-{
-	cpu->settled_ns = MAX(cpu->settled_ns, cpu_ns);
-}
-
-void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
-{
-	uint64_t debt = debt_ns(cpu, cpu_ns) + cpu->user_ns + cpu->tick_ns;
-	/* Only a thread's last moments are of the kind that short threads stand for. */
-	if (window_is_open() && (int)cpu->thread->log.tid != process.pid) {
-		orphaned_ns += MIN(debt, cpu_tick_ns());
-		debt -= MIN(debt, cpu_tick_ns());
-	}
-	if (orphaned_ns > ORPHANED_KEPT_NS + WORTH_A_RECORD_NS)
-		unplace_orphaned(WORTH_A_RECORD_NS);
-	/* A process that has no log yet is not given one for a few milliseconds. */
-	if (!log_is_open() && debt < WORTH_A_RECORD_NS)
-		return;
-	uint64_t now_ns = window_latest_ns(clock_ns(CLOCK_MONOTONIC));
-	enum log_unplaced last_cause = cpu->last_cause;
-	if (last_cause == LOG_UNPLACED_THREAD_END && debt > CHANCE_TICKS * cpu_tick_ns() &&
-	    (!cpu_has_event(cpu) || cpu->switch_rate.has_slept ||
-	     switch_rate_was_high(&cpu->switch_rate)))
-		last_cause = missed_by_ticks(cpu);
-	if (window_is_open() && debt >= NS_PER_MS)
-		debt_unplace(cpu, last_cause, debt, now_ns);
-	for (enum log_unplaced cause = 0; cause < (enum log_unplaced)UNPLACED_CAUSES; cause++)
-		write_unplaced(cpu, cause, cpu->unplaced_ns[cause], now_ns);
+	debt_unplace(cpu, cpu->last_cause, debt_ns - most_ns, now_ns);
 }
 
 void debt_finish(void)
 {
-	unplace_orphaned(UINT64_MAX);
+	uint64_t ns = atomic_exchange(&thread_ends_ns, 0);
+	if (ns && cpu_event && log_is_open())
+		record_unplaced(NULL, window_latest_ns(clock_ns(CLOCK_MONOTONIC)),
+				LOG_UNPLACED_THREAD_ENDS, ns);
+}
+
+void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
+{
+	uint64_t debt_ns = cpu_account_debt(&cpu->account, cpu_ns) + cpu->account.rest_ns;
+	if (!window_is_open())
+		debt_ns = 0;
+	if (debt_ns < cpu_tick_ns() && (int)cpu->thread->log.tid != process.pid) {
+		if ((thread_ends_ns += debt_ns) >= WORTH_A_RECORD_NS && log_is_open())
+			debt_finish();
+		debt_ns = 0;
+	}
+	/* A process that has no log yet is not given one for a few milliseconds. */
+	if (!log_is_open() && debt_ns < WORTH_A_RECORD_NS)
+		return;
+	uint64_t now_ns = window_latest_ns(clock_ns(CLOCK_MONOTONIC));
+	enum log_unplaced cause = cpu->last_cause;
+	if (cause == LOG_UNPLACED_THREAD_END && debt_ns > CHANCE_SIGNALS * cpu_tick_ns() &&
+	    (!cpu_has_event(cpu) || cpu->switch_rate.has_slept ||
+	     switch_rate_was_high(&cpu->switch_rate)))
+		cause = missed_by_ticks(cpu);
+	if (debt_ns >= NS_PER_MS)
+		debt_unplace(cpu, cause, debt_ns, now_ns);
+	for (cause = 0; cause < (enum log_unplaced)UNPLACED_CAUSES; cause++)
+		write_unplaced(cpu, cause, cpu->unplaced_ns[cause], now_ns);
 }
 
 void debt_after_fork(void)
 {
-	orphaned_ns = drawn_ns = 0;
+	thread_ends_ns = 0;
 }

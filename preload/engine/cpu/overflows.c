@@ -80,7 +80,7 @@ static void charge_lost(struct cpu_sampler *cpu, uint64_t count, uint64_t now_ns
 		return;
 	}
 	record_lost(LOG_LOST_KERNEL, count);
-	cpu->settled_ns += count * cpu->period_ns;
+	cpu->account.settled_ns += count * cpu->period_ns;
 	batch_note_failure(&cpu->history);
 }
 

@@ -75,17 +75,16 @@ bool cpu_perf_is_possible(void)
 }
 
 /*
- * Work of a fixed length can resonate with a fixed period. One that is off by 0.5% to 3% drifts
- * through such work within a stint.
+ * Work of a fixed length can resonate with a fixed period. One that is 0.5% to 3% longer drifts
+ * through such work within a stint, and leaves no sample that is rounded down to nothing.
  */
 static uint64_t varied_period_ns(const struct cpu_sampler *cpu, enum cpu_source source)
 {
 	uint64_t period_ns = process_period_ns() << cpu->throttles;
-	uint64_t random = hash_mix(process.random ^ cpu->thread->log.tid, cpu->settled_ns);
+	uint64_t random = hash_mix(process.random ^ cpu->thread->log.tid, cpu->account.settled_ns);
 	if (source == SOURCE_SPARSE)
 		period_ns = MAX(period_ns, cpu_tick_ns() * 9 / 8);
-	uint64_t offset_ns = period_ns * (5000 + (random >> 1) % 25000) / 1000000;
-	return random & 1 ? period_ns + offset_ns : period_ns - offset_ns;
+	return period_ns + period_ns * (5000 + random % 25000) / 1000000;
 }
 
 static struct perf_request request_for(const struct cpu_sampler *cpu, uint64_t period_ns)
@@ -125,7 +124,8 @@ bool cpu_perf_open(struct cpu_sampler *cpu, enum cpu_source source)
 	if (source == SOURCE_TIMER)
 		return true;
 	cpu->period_ns = source == SOURCE_ALARM ? ALARM_NS : varied_period_ns(cpu, source);
-	uint64_t stint = MIN(MAX(2 * cpu->settled_ns / cpu->period_ns, LEAST_STINT), MOST_STINT);
+	uint64_t stint =
+		MIN(MAX(2 * cpu->account.settled_ns / cpu->period_ns, LEAST_STINT), MOST_STINT);
 	cpu->stint = MIN(stint, signal_quota_per_event() / 2);
 	cpu->source = source;
 	idle_alarms += source == SOURCE_ALARM;

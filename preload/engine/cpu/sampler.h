@@ -2,12 +2,13 @@
  * The CPU engine's state in one thread.
  *
  * A perf event samples user time, wherever the thread is. A timer on the thread's CPU clock fires
- * at the kernel's tick, and samples system time, or all time where there is no event. The thread's
- * debt is the CPU time that has been given neither a stack nor a cause for having none.
+ * at the kernel's tick, and samples system time, or all time where there is no event. Each tick
+ * is logged with the thread's whole debt (see cpu_account.h), which the reader shares out.
  */
 #pragma once
+#include "abi/cpu_account.h"
+#include "abi/tick_evidence.h"
 #include "base/sys.h"
-#include "engine/cpu/lockstep.h"
 #include "engine/cpu/switch_rate.h"
 #include "engine/cpu/timer.h"
 #include "engine/perf/perf_event.h"
@@ -41,16 +42,16 @@ struct cpu_sampler {
 
 	struct cpu_timer timer;
 	struct switch_rate switch_rate;
-	struct lockstep lockstep;
+	struct tick_count tick_count; /* of recent ticks, which fade */
+	struct tick_evidence evidence;
 	unsigned system_share; /* of recent ticks, in 1,024ths */
 
-	uint64_t settled_ns; /* the thread's clock less its debt */
+	struct cpu_account account;
 	uint64_t reviewed_ns;
-	uint64_t sampled_ns;	   /* by the event, since the source was last reviewed */
-	uint64_t user_ns, tick_ns; /* settled, but less than a sample can weigh */
-	uint64_t surplus_ns;	   /* by which the event has run ahead of the clock */
-	uint32_t unplaced_ns[UNPLACED_CAUSES]; /* not written yet */
-	enum log_unplaced last_cause;	       /* for the debt that is left at the end */
+	uint64_t sampled_ns; /* by the event, since the source was last reviewed */
+	uint64_t unlogged_ns, unlogged_signals; /* of ticks that fell outside the window */
+	uint32_t unplaced_ns[UNPLACED_CAUSES];	/* not written yet */
+	enum log_unplaced last_cause;		/* for the debt that is left at the end */
 	bool awaits_first_tick;
 };
 

@@ -16,6 +16,7 @@ enum {
 	QUIET_UNTIL = 96,
 	QUIET_TICKS = 8,
 	UNMET_TICKS = 16,
+	EVEN_SIGNALS = 16, /* before an even count of ticks is believed */
 };
 
 static bool timers_are_safe, ticks_are_steady;
@@ -33,12 +34,17 @@ static bool needs_event_throughout(void)
 	return process.settings.engine == ENGINE_PERF || !timers_are_safe;
 }
 
+static bool ticks_suffice(const struct cpu_sampler *cpu)
+{
+	return cpu->tick_count.signals >= EVEN_SIGNALS && !tick_count_is_uneven(&cpu->tick_count);
+}
+
 static enum cpu_source best_source(const struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 {
 	enum switch_level level =
 		needs_event_throughout() ? SWITCHES_RARELY : cpu->switch_rate.level;
 	if (!cpu_perf_is_possible() || cpu_ns < cpu->retry_ns ||
-	    (level == SWITCHES_VERY_OFTEN && lockstep_verdict(&cpu->lockstep) == LOCKSTEP_ABSENT))
+	    (level == SWITCHES_VERY_OFTEN && ticks_suffice(cpu)))
 		return SOURCE_TIMER;
 	if (window_is_idle(now_ns))
 		return SOURCE_ALARM;
@@ -54,14 +60,9 @@ static uint64_t timer_interval_ns(const struct cpu_sampler *cpu)
 	uint64_t period_ns = process_period_ns(),
 		 quiet_ns = MAX(period_ns, QUIET_TICKS * cpu_tick_ns());
 	bool was_quiet = cpu->timer.interval_ns == quiet_ns;
-	if (cpu_has_event(cpu) && !ticks_are_steady &&
-	    cpu->system_share < (was_quiet ? QUIET_UNTIL : QUIET_FROM))
-		return quiet_ns;
-	/* The rhythm of a thread that switches often is faster than the tick, and shows anyway. */
-	bool is_examined = cpu->switch_rate.has_slept &&
-			   cpu->switch_rate.level == SWITCHES_RARELY &&
-			   lockstep_wants_every_tick(&cpu->lockstep);
-	return is_examined ? MIN(period_ns, cpu_tick_ns() / 2) : period_ns;
+	bool is_quiet = cpu_has_event(cpu) && !ticks_are_steady &&
+			cpu->system_share < (was_quiet ? QUIET_UNTIL : QUIET_FROM);
+	return is_quiet ? quiet_ns : period_ns;
 }
 
 /* Where a timer cannot safely sample system time, an event leaves it nothing to do. */
@@ -109,8 +110,8 @@ bool source_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	    cpu_perf_is_possible())
 		cpu_perf_note_switches();
 	/* From here on the debt is taken for system time, but this is mostly user time. */
-	if (!had_event && cpu_has_event(cpu) && cpu_ns > cpu->settled_ns) {
-		uint64_t debt_ns = cpu_ns - cpu->settled_ns;
+	if (!had_event && cpu_has_event(cpu)) {
+		uint64_t debt_ns = cpu_account_debt(&cpu->account, cpu_ns);
 		bool is_start = had_alarm && debt_ns < 2 * ALARM_NS;
 		debt_unplace(cpu, is_start ? LOG_UNPLACED_THREAD_START : LOG_UNPLACED_LOCKSTEP,
 			     debt_ns, now_ns);
@@ -124,7 +125,7 @@ void source_rescue(struct cpu_sampler *cpu, uint64_t cpu_ns)
 	uint64_t unmet_ns = UNMET_TICKS * MAX(cpu_tick_ns(), cpu->timer.interval_ns);
 	if (cpu_ns < cpu->timer.cpu_ns + unmet_ns || cpu_ns < cpu->retry_ns)
 		return;
-	cpu->lockstep = (struct lockstep){0};
+	cpu->tick_count = (struct tick_count){0};
 	change_source(cpu, SOURCE_ALARM, cpu_ns);
 }
 

@@ -31,15 +31,6 @@ uint64_t cpu_tick_ns(void)
 	return tick_ns;
 }
 
-/* The coarse clock stands at the latest tick, however late its signal has come. */
-uint64_t cpu_tick_number(void)
-{
-	static uint64_t origin_ns;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
-	origin_ns = origin_ns ?: now_ns;
-	return (now_ns - MIN(origin_ns, now_ns) + cpu_tick_ns() / 2) / cpu_tick_ns();
-}
-
 static bool create(struct cpu_timer *timer, int tid)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -107,14 +98,24 @@ struct tick cpu_timer_read(struct cpu_timer *timer, const ucontext_t *context)
 {
 	struct rusage usage = {0};
 	struct tick tick = {.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), .activity = LOG_IN_USER};
-	uint64_t user_ns = clock_ns(USER_CLOCK);
-	tick.system_ns = advance(&timer->system_ns, clock_ns(TICKED_CLOCK) - user_ns);
+	uint64_t tick_ns = cpu_tick_ns(), user_ns = clock_ns(USER_CLOCK);
+	uint64_t ticked_ns = clock_ns(TICKED_CLOCK);
+	tick.system_ns = advance(&timer->system_ns, ticked_ns - user_ns);
 	tick.user_ns = advance(&timer->user_ns, user_ns);
 	tick.ran_ns = advance(&timer->cpu_ns, tick.cpu_ns);
-	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
+	/* The coarse clock stands at the latest tick, however late its signal has come. */
+	bool is_first = !timer->coarse_ns;
+	uint64_t elapsed_ns = advance(&timer->coarse_ns, clock_ns(CLOCK_MONOTONIC_COARSE));
+	tick.elapsed = is_first ? 0 : (elapsed_ns + tick_ns / 2) / tick_ns;
+	/* A sandbox may refuse these clocks and getrusage. The pc then tells user from system. */
+	if (!ticked_ns && context)
+		*(call_finished_number(context) == NO_SYSCALL ? &tick.user_ns : &tick.system_ns) =
+			MAX(timer->interval_ns, tick_ns);
+	if (sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
+		usage.ru_nvcsw = timer->sleeps + (elapsed_ns > tick.ran_ns + tick_ns / 8);
 	tick.sleeps = advance(&timer->sleeps, usage.ru_nvcsw);
 	tick.preemptions = advance(&timer->preemptions, usage.ru_nivcsw);
-	tick.is_late = tick.user_ns > timer->expected_ns + 2 * cpu_tick_ns();
+	tick.is_late = tick.user_ns > timer->expected_ns + 2 * tick_ns;
 	timer->expected_ns = timer->interval_ns;
 	if (counts_only_user_time()) {
 		tick.unsampled_system_ns = MIN(tick.system_ns, tick.ran_ns);

@@ -16,7 +16,7 @@ struct cpu_timer {
 	uint64_t expected_ns; /* the most that can pass until the next signal, unless it is blocked
 			       */
 	/* At the latest reading. The last two are as the kernel's ticks count them. */
-	uint64_t sleeps, preemptions, cpu_ns, user_ns, system_ns;
+	uint64_t coarse_ns, sleeps, preemptions, cpu_ns, user_ns, system_ns;
 };
 
 /* The time since the previous reading. */
@@ -25,6 +25,7 @@ struct tick {
 	uint64_t ran_ns;
 	uint64_t user_ns, system_ns;  /* as the ticks count it */
 	uint64_t unsampled_system_ns; /* that a timer on user time has left out of all the above */
+	uint64_t elapsed;	      /* ticks, whether or not the thread was running */
 	uint64_t sleeps, preemptions;
 	bool is_in_sleep; /* the signal came late, and found the thread asleep */
 	bool is_late;	  /* the signal was blocked, and the thread has moved on */
@@ -34,9 +35,6 @@ struct tick {
 
 /* The length of the kernel's tick. */
 uint64_t cpu_tick_ns(void);
-
-/* Counts the ticks, from no particular origin. */
-uint64_t cpu_tick_number(void);
 
 /* Creates the timer if need be. */
 bool cpu_timer_set(struct cpu_timer *timer, int tid, uint64_t first_ns, uint64_t interval_ns);

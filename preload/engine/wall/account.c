@@ -103,7 +103,7 @@ static void write_time(struct account *account, const struct stack *stack, struc
 	sample.event = &wall_event;
 	sample.time_ns = sample.time_ns ?: window_latest_ns(account->seen_ns);
 	sample.weight = (sample.weight + UNIT_NS / 2) / UNIT_NS;
-	if (sample.weight)
+	if (sample.weight || sample.tick.tick_us)
 		record_sample(&account->thread->log, &sample, stack);
 }
 
@@ -126,7 +126,8 @@ void account_write_running(struct account *account, const struct sample *sample,
 		   (struct sample){.time_ns = sample->time_ns,
 				   .weight = ran_ns,
 				   .activity = sample->activity,
-				   .cause = sample->cause});
+				   .cause = sample->cause,
+				   .tick = sample->tick});
 }
 
 void account_write_wait(struct account *account)

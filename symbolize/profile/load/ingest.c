@@ -13,6 +13,7 @@
 #include "profile/load/tree.h"
 #include "profile/load/unattributed.h"
 #include "profile/sieve.h"
+#include "profile/ticks/lookahead.h"
 
 enum { RECORDS_PER_CHECK = 1 << 12, TALLIES_PER_BATCH = 32 };
 
@@ -25,6 +26,8 @@ struct ingest {
 	struct image *image;
 	struct profile_process *process;
 	struct stacks stacks;
+	struct lookahead *lookahead;
+	const struct tick *tick; /* for the current record, if it is one of the chosen event */
 	bool is_wall;
 	bool precedes_window; /* the log ended before it, and is read only for who it is */
 	bool follows_skipped; /* a segment that ended before the window */
@@ -142,6 +145,29 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	keep_sample(ingest, sample, record);
 }
 
+static void read_tick(struct ingest *ingest, struct log_sample record, const struct tick *tick)
+{
+	struct profile *profile = ingest->profile;
+	bool is_hidden = tick->verdict == TICK_IN_LOCKSTEP && !ingest->builder->options->all_ticks;
+	uint64_t time_ns = note_time(ingest, record.time_us);
+	uint32_t thread = thread_slots_find(&ingest->threads, record.thread_slot);
+	if (thread != PROFILE_NONE && is_in_window(profile, time_ns)) {
+		profile->lockstep_weight += tick->verdict == TICK_IN_LOCKSTEP ? tick->weight_ns : 0;
+		if (tick->verdict == TICK_CROWDED && !record.tick.is_system_only)
+			profile->crowded_weight += tick->weight_ns;
+	}
+	record.weight = tick->weight_ns;
+	if (!is_hidden && record.weight)
+		read_sample(ingest, &record);
+	struct unattributed rest = {
+		record.tick.is_system_only ? CAUSE_LOCKSTEP_SYSTEM : CAUSE_LOCKSTEP,
+		tick->unplaced_ns + (is_hidden ? tick->weight_ns : 0), time_ns, time_ns};
+	ingest->image->covered += rest.weight;
+	ingest->image->unplaced_ns += rest.weight;
+	if (rest.weight)
+		add_unattributed_of_thread(ingest->builder, thread, rest);
+}
+
 static void read_hold(struct ingest *ingest, const struct log_sample *record)
 {
 	uint32_t thread = thread_slots_find(&ingest->threads, record->thread_slot);
@@ -179,7 +205,8 @@ static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time 
 		return;
 	}
 	uint64_t time_ns = note_time(ingest, record->time_us);
-	struct unattributed part = {cause_of_record(record->cause), record->cpu_ns, time_ns,
+	struct unattributed part = {cause_of_record(record->cause),
+				    lookahead_unplaced_ns(ingest->lookahead, record), time_ns,
 				    time_ns};
 	ingest->image->covered += part.weight;
 	ingest->image->unplaced_ns += part.weight;
@@ -262,7 +289,11 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		thread_slots_define(&ingest->threads, &record->thread);
 		break;
 	case LOG_SAMPLE:
-		if (ingest->builder->options->locks != LOCKS_HELD)
+		if (ingest->builder->options->locks == LOCKS_HELD)
+			break;
+		if (ingest->tick)
+			read_tick(ingest, record->sample, ingest->tick);
+		else
 			read_sample(ingest, &record->sample);
 		break;
 	case LOG_HOLD:
@@ -313,6 +344,16 @@ static void skip_early_segment(struct ingest *ingest, struct log_reader *reader)
 		log_skip_segment(reader);
 }
 
+/* Fails for a tick that a live log has got since its segment was judged. */
+static bool find_tick(struct ingest *ingest, const struct log_record *record)
+{
+	bool is_tick = ingest->lookahead && record->kind == LOG_SAMPLE &&
+		       record->sample.tick.tick_us &&
+		       ingest->events[record->sample.event].is_chosen;
+	ingest->tick = is_tick ? lookahead_find(ingest->lookahead, record->offset) : NULL;
+	return !is_tick || ingest->tick;
+}
+
 static struct error *read_records(struct ingest *ingest, struct log_reader *reader)
 {
 	struct builder *builder = ingest->builder;
@@ -320,6 +361,8 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 	struct log_record record;
 	struct error *error = NULL;
 	for (uint64_t count = 0; !error && log_next(reader, &record); count++) {
+		if (!find_tick(ingest, &record))
+			break;
 		enum sieve_verdict verdict =
 			sieve ? sieve->judge(sieve, &record, builder->samples.count) : SIEVE_READ;
 		if (verdict == SIEVE_STOP ||
@@ -334,6 +377,9 @@ static struct error *read_records(struct ingest *ingest, struct log_reader *read
 		read_record(ingest, &record, !count);
 		if (record.kind == LOG_SEGMENT_START)
 			skip_early_segment(ingest, reader);
+		if (record.kind == LOG_SEGMENT_START && ingest->lookahead &&
+		    verdict != SIEVE_SKIP_SEGMENT && !ingest->follows_skipped)
+			lookahead_read_segment(ingest->lookahead, &record.segment);
 		if (count % RECORDS_PER_CHECK)
 			continue;
 		error = tree_check_size(builder->site_nodes.count);
@@ -420,6 +466,10 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 	if (ingest.precedes_window) {
 		ingest.image->read_from_ns = ingest.process->end_ns + 1;
 		ingest.image->read_from_cpu_ns = ingest.process->header.cpu_end_ns;
+	} else if (!profile->is_heap) {
+		/* A thread's wall time is its own. */
+		ingest.lookahead = lookahead_open(&builder->recording.logs.at[log].file,
+						  builder->logged_event, !ingest.is_wall);
 	}
 	error = read_records(&ingest, reader);
 	profile->skips_start |= ingest.image->read_from_ns != 0;
@@ -427,6 +477,7 @@ struct error *ingest_log(struct builder *builder, uint32_t log)
 		sieve->end_log(sieve, builder->samples.count);
 	tally_batch(&ingest);
 	finish(&ingest, log_damage(reader));
+	lookahead_close(ingest.lookahead);
 	log_reader_close(reader);
 	return error;
 }

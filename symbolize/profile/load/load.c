@@ -94,6 +94,7 @@ static void set_filters(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	const struct profile_options *options = builder->options;
+	profile->shows_all_ticks = options->all_ticks;
 	builder->filters_threads = filters_threads(options);
 	builder->filters_time = profile->from_ns || profile->to_ns <= profile->duration_ns;
 	profile->filtered =

@@ -87,6 +87,32 @@ static void explain_missed_count(struct profile *profile)
 	warn(profile, profile->coverage.unattributed, "see " UNATTRIBUTED_FRAME, remedy);
 }
 
+static void explain_ticks(struct profile *profile)
+{
+	uint64_t total = profile->coverage.sampled + profile->coverage.unattributed;
+	struct amount lockstep = amount(LOG_UNIT_NS, profile->lockstep_weight);
+	if (profile->shows_all_ticks && profile->lockstep_weight)
+		notices_warn(
+			&profile->notices, "all-ticks",
+			error_with_remedy("they prove that this code ran, not for how long",
+					  "%s is shown where ticks met threads that are in step "
+					  "with them; code between the ticks is missing",
+					  lockstep.text));
+	else if (percent(profile->lockstep_weight, total) >= NOTABLE_PERCENT)
+		notices_inform(&profile->notices, "lockstep",
+			       error_with_remedy(
+				       "--all-ticks shows them, with wrong shares",
+				       "stacks were recorded for %s that is in step with the tick",
+				       lockstep.text));
+	if (profile->crowded_weight > total / 2)
+		notices_inform(
+			&profile->notices, "busy-host",
+			error_with_remedy(
+				"allow perf events for exact shares (psym doctor says how)",
+				"the host was busy, which moves ticks within short bursts of "
+				"work: the steps of one burst may be off by 10 points or more"));
+}
+
 /* That a process ran before psym attached to it is no news. */
 static bool has_window(const struct profile *profile)
 {
@@ -101,10 +127,11 @@ void explain_coverage(struct profile *profile)
 {
 	bool is_cpu = profile_is_cpu_time(profile);
 	bool is_notable = 100 * (1 - coverage_share(&profile->coverage)) >= NOTABLE_PERCENT;
-	if (is_notable && !is_cpu)
+	if (is_notable && profile->unit != LOG_UNIT_NS)
 		explain_missed_count(profile);
 	else if (is_notable && profile->coverage.unattributed >= NEGLIGIBLE_NS)
 		explain_missed_time(profile);
+	explain_ticks(profile);
 	if (is_cpu && profile->sample_count < FEW_SAMPLES && !profile->filtered)
 		notices_inform(
 			&profile->notices, "few-samples",

@@ -33,6 +33,8 @@ static const struct flag filter_flags[] = {
 	 "start this long into the recording (30s), or by the clock (10:28)"},
 	{"to", 0, FLAG_STRING, &to, "TIME", "stop then"},
 	{"last", 0, FLAG_DURATION, &options.last_ns, "TIME", "only this much before its end"},
+	{"all-ticks", 0, FLAG_SWITCH, &options.all_ticks, NULL,
+	 "show stacks for time in step with the tick, though their shares are wrong"},
 	{0},
 };
 

@@ -155,6 +155,16 @@ static void dump_stack(struct dump_line *line, const struct log_stack *stack)
 	dump_end_list(line);
 }
 
+static void dump_evidence(struct dump_line *line, const struct tick_evidence *tick)
+{
+	dump_word(line, "tick", tick->is_system_only ? "system" : "all");
+	dump_number(line, "tick_us", tick->tick_us);
+	dump_number(line, "met", tick->met);
+	dump_number(line, "elapsed", tick->elapsed);
+	dump_number(line, "sleeps", tick->sleeps);
+	dump_number(line, "preemptions", tick->preemptions);
+}
+
 static void dump_sample(struct dump_line *line, const struct log_sample *sample, uint16_t machine)
 {
 	dump_number(line, "thread", sample->thread);
@@ -172,6 +182,8 @@ static void dump_sample(struct dump_line *line, const struct log_sample *sample,
 		dump_word(line, "stack", "inferred");
 	if (sample->futex)
 		dump_address(line, "futex", sample->futex);
+	if (sample->tick.tick_us)
+		dump_evidence(line, &sample->tick);
 	if (!sample->value_count)
 		return;
 	dump_begin_list(line, "values");
