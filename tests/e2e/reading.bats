@@ -84,9 +84,9 @@ poke() {
 	run -1 psym report pipe
 	assert_contains "$output" "not a regular file"
 	write_logs psamp.data <<<log
-	poke psamp.data/*.psamp 8 '\x03'
+	poke psamp.data/*.psamp 8 '\x04'
 	run -1 psym report
-	assert_contains "$output" "has log format 3, and this psym reads up to 2"
+	assert_contains "$output" "has log format 4, and this psym reads up to 3"
 }
 
 @test "a bad file in a folder is named and hides no other" {

@@ -240,7 +240,8 @@ static void pending_and_unknown_records_and_further_fields_are_skipped(void **st
 	start_log(1);
 	write_numbers(out, LOG_PENDING, (uint64_t[]){UINT64_MAX}, 1);
 	write_numbers(out, 63, (uint64_t[]){1, 2, 3}, 3);
-	write_numbers(out, LOG_SAMPLE, (uint64_t[]){0, 2, 0, 0, 1, 77, 78, 79}, 8);
+	write_numbers(out, LOG_SAMPLE, (uint64_t[]){0, 2, 0, 0, 1, 0, 4000, 2, 1, 0, 0, 78, 79},
+		      13);
 	assert_int_equal(count_samples(), 2);
 	assert_string_equal(damage, "");
 }
