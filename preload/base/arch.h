@@ -31,7 +31,6 @@ struct arch {
 	unsigned sp_column, fp_column, return_column; /* in CFI */
 	unsigned relative_relocation;		      /* R_*_RELATIVE */
 	unsigned symbol_relocations[3];
-	bool can_restart_calls;		/* an interrupted system call still has its arguments */
 	bool locals_lie_above_fp;	/* so that a frame pointer does not give the caller's sp */
 	bool libc_keeps_fp;		/* and so ends each thread's chain of them with 0 */
 	bool libc_returns_from_signals; /* else the kernel has the code for that */
@@ -95,9 +94,6 @@ enum { ARCH_SYSCALL_CODE_BYTES = 48, NO_SYSCALL = -2, UNKNOWN_SYSCALL = -1 };
 /* The number of the system call that has just returned, given the size bytes before the pc. */
 long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_t size,
 			   bool (*is_readable)(const void *start, size_t size));
-
-/* Whether a system call has just failed with EINTR, or is about to be restarted by the kernel. */
-bool arch_call_was_interrupted(const ucontext_t *context);
 
 /* Whether the thread may be returning from a page fault. */
 bool arch_may_be_in_fault(const ucontext_t *context, bool user_time_grew);

@@ -2,7 +2,6 @@
 
 #ifdef __aarch64__
 #include <elf.h>
-#include <errno.h>
 #include <linux/audit.h>
 #include <signal.h>
 #include <string.h>
@@ -198,11 +197,6 @@ long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_
 	if (size < 4 || instruction_at(code + size - 4) != SVC_0)
 		return NO_SYSCALL;
 	return number <= HIGHEST_NUMBER ? (long)number : UNKNOWN_SYSCALL;
-}
-
-bool arch_call_was_interrupted(const ucontext_t *context)
-{
-	return (long)context->uc_mcontext.regs[0] == -EINTR;
 }
 
 /* No register tells of a fault that has been mended. */

@@ -2,7 +2,6 @@
 
 #ifdef __x86_64__
 #include <elf.h>
-#include <errno.h>
 #include <linux/audit.h>
 #include <string.h>
 
@@ -355,13 +354,6 @@ long arch_finished_syscall(const ucontext_t *context, const uint8_t *code, size_
 	if (is_cancellation_stub(&search) && !move_to_caller(&search))
 		return UNKNOWN_SYSCALL;
 	return find_number(&search);
-}
-
-bool arch_call_was_interrupted(const ucontext_t *context)
-{
-	const greg_t *saved = context->uc_mcontext.gregs;
-	return saved[REG_RCX] == saved[REG_RIP] + 2 ||
-	       (saved[REG_RCX] == saved[REG_RIP] && saved[REG_RAX] == -EINTR);
 }
 
 /* A fault sets the resume flag; so does an interrupt within a repeated string instruction. */

@@ -1,6 +1,7 @@
 #include "engine/handler.h"
 
 #include "engine/engine.h"
+#include "engine/host/interrupted.h"
 #include "engine/sample_signal.h"
 #include "self/process.h"
 
@@ -48,9 +49,12 @@ __attribute__((noinline)) static void take_sample(const siginfo_t *info, const u
 void on_sample_signal(int number, siginfo_t *info, void *context)
 {
 	if (is_sample(info)) {
+		interrupted_before_sample(context);
 		take_sample(info, context);
+		interrupted_after_sample(context);
 		return;
 	}
+	interrupted_before_handler(context, number);
 	/* A tail call, so that the handler finds the stack as the kernel left it. */
 	signal_handler *handler = sample_signal_pass_on(context);
 	if (handler)

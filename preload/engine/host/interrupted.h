@@ -9,16 +9,15 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
-#include "engine/threads.h"
-
 bool calls_need_restart(void);
 
-/* Whether the signal found the thread asleep, and so says nothing of where its CPU time went. */
+/* Whether the signal found the thread asleep or waking, and so says nothing of where its CPU time
+ * went. */
 bool signal_ended_sleep(const ucontext_t *context);
 
-/* Around a sample. thread may be NULL. */
+/* Around a sample. */
 void interrupted_before_sample(ucontext_t *context);
-void interrupted_after_sample(ucontext_t *context, struct thread *thread);
+void interrupted_after_sample(ucontext_t *context);
 
 /* Before a handler of the host's or libc's for this signal. */
 void interrupted_before_handler(ucontext_t *context, int number);

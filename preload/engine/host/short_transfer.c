@@ -1,32 +1,18 @@
 #include "engine/host/short_transfer.h"
 
-#include <fcntl.h>
-
 #include "base/sys.h"
+#include "engine/host/call_kinds.h"
 
-static bool blocks(long fd)
+static bool send_waits(long flags)
 {
-	long flags = sys(SYS_fcntl, fd, F_GETFL);
-	return flags >= 0 && !(flags & O_NONBLOCK);
+	return !(flags & (MSG_DONTWAIT | MSG_FASTOPEN));
 }
 
-/* A short write to a file means that it can take no more. */
-static bool write_blocks(long fd)
-{
-	struct stat status;
-	return blocks(fd) && sys(SYS_fstat, fd, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-static bool send_blocks(long fd, long flags)
-{
-	return !(flags & (MSG_DONTWAIT | MSG_FASTOPEN)) && blocks(fd);
-}
-
-static bool receive_blocks(long fd, long flags)
+static bool receive_waits(long fd, long flags)
 {
 	int type = 0;
 	socklen_t size = sizeof type;
-	return (flags & (MSG_WAITALL | MSG_DONTWAIT | MSG_PEEK)) == MSG_WAITALL && blocks(fd) &&
+	return (flags & (MSG_WAITALL | MSG_DONTWAIT | MSG_PEEK)) == MSG_WAITALL &&
 	       sys(SYS_getsockopt, fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
 	       type == SOCK_STREAM;
 }
@@ -77,27 +63,30 @@ static bool skip_message(struct call *call, struct transfer_rest *rest)
 	return rest->message.msg_iovlen;
 }
 
-bool transfer_find_rest(struct call *call, struct transfer_rest *rest)
+static bool skip_done(struct call *call, struct transfer_rest *rest)
 {
 	long *arguments = call->arguments, fd = arguments[0];
-	if (call->result <= 0)
-		return false;
 	switch (call->number) {
 	case SYS_write:
-		return skip_bytes(call) && write_blocks(fd);
+		return skip_bytes(call);
 	case SYS_writev:
-		return skip_vector(call, rest) && write_blocks(fd);
+		return skip_vector(call, rest);
 	case SYS_sendto:
-		return skip_bytes(call) && send_blocks(fd, arguments[3]);
+		return skip_bytes(call) && send_waits(arguments[3]);
 	case SYS_sendmsg:
-		return skip_message(call, rest) && send_blocks(fd, arguments[2]);
+		return skip_message(call, rest) && send_waits(arguments[2]);
 	case SYS_recvfrom:
-		return skip_bytes(call) && receive_blocks(fd, arguments[3]);
+		return skip_bytes(call) && receive_waits(fd, arguments[3]);
 	case SYS_recvmsg:
-		return skip_message(call, rest) && receive_blocks(fd, arguments[2]);
+		return skip_message(call, rest) && receive_waits(fd, arguments[2]);
 	case SYS_sendfile:
-		return (arguments[3] -= call->result) > 0 && blocks(fd);
+		return (arguments[3] -= call->result) > 0;
 	default:
 		return false;
 	}
+}
+
+bool transfer_find_rest(struct call *call, struct transfer_rest *rest)
+{
+	return call->result > 0 && skip_done(call, rest) && call_may_sleep(call);
 }

@@ -4,6 +4,7 @@
 
 #include "base/arch.h"
 #include "base/sys.h"
+#include "engine/host/call_context.h"
 #include "self/private_fds.h"
 #include "self/process.h"
 #include "self/record.h"
@@ -28,7 +29,7 @@ static long has_tickless_cpus(void *unused)
 static enum timer_safety find_safety(void)
 {
 	if (process_is_in_gvisor())
-		return arch.can_restart_calls ? TIMERS_NEED_RESTART : TIMERS_UNSAFE;
+		return CALLS_CAN_RESUME ? TIMERS_NEED_RESTART : TIMERS_UNSAFE;
 	if (process_kernel_version() >= arch.safe_timers_since)
 		return TIMERS_SAFE;
 	return with_private_fds(has_tickless_cpus, NULL) > 0 ? TIMERS_UNSAFE

@@ -55,9 +55,8 @@ static const char *engine_outcome(const struct profile_process *process)
 static void explain_engine(struct profile *profile)
 {
 	bool said[UINT8_MAX + 1] = {0}, any_timer = false;
-	/* The warning about that time says it all. */
-	if (profile->coverage.by_cause[CAUSE_TIMER_OFF])
-		return;
+	/* The warning about that time says why the timer was not used after all. */
+	bool was_off = profile->coverage.by_cause[CAUSE_TIMER_OFF];
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
 		if (process->lacks_event || said[process->header.engine_reason])
@@ -66,9 +65,10 @@ static void explain_engine(struct profile *profile)
 		if (!reason)
 			continue;
 		said[process->header.engine_reason] = any_timer = true;
-		notices_inform(&profile->notices, "timer-engine",
-			       error_with_remedy(engine_remedy(process), "%s: %s",
-						 engine_outcome(process), reason));
+		if (!was_off)
+			notices_inform(&profile->notices, "timer-engine",
+				       error_with_remedy(engine_remedy(process), "%s: %s",
+							 engine_outcome(process), reason));
 	}
 	if (any_timer && process_with_flag(profile, LOG_FLAG_OLD_TIMERS))
 		notices_warn(
