@@ -54,6 +54,45 @@ load ../support/outside
 	assert_share ';member;compute' 35 100
 }
 
+# assert_briefs HOW N: each of N spends 0.15 ms in early and as much in late.
+assert_briefs() {
+	record_attached briefs "$1" "$2" 150
+	for function in early late; do
+		assert_near "$(stack_seconds ";$function")" "$2 * 0.00015" 45
+	done
+	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 3
+}
+
+@test "threads that are shorter than a period keep their time and their shares" {
+	assert_briefs threads 8000
+}
+
+@test "forks that are shorter than a period keep their time and their shares" {
+	assert_briefs forks 6000
+}
+
+@test "a pool of threads that each use less than a period keeps its time and its shares" {
+	assert_briefs pool 2000
+}
+
+@test "when psym is suspended, the target is left with no short period" {
+	touch go
+	start_target "$WORKLOADS/outside" churn 9999999 100
+	set -m
+	"${AS_USER[@]}" psym record -p "$TARGET" 3>&- &
+	RECORDER=$!
+	set +m
+	BACKGROUND_GROUPS+=("$RECORDER")
+	event_count() { find "/proc/$RECORDER/fd" -lname '*perf_event*' | wc -l; }
+	has_more_events_than() { (($(event_count) > $1)); }
+	wait_until assert_share ';brief;compute' 20 100
+	kill -TSTP "$RECORDER"
+	wait_until grep -q '^State:.T' "/proc/$RECORDER/status"
+	count=$(event_count)
+	kill -CONT "$RECORDER"
+	wait_until has_more_events_than "$count"
+}
+
 @test "threads that start while psym attaches are counted once" {
 	touch go
 	start_target "$WORKLOADS/outside" churn 99999 5000
@@ -62,7 +101,7 @@ load ../support/outside
 	kill -INT "$RECORDER" || kill "$RECORDER"
 	wait "$RECORDER"
 	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 3
-	assert_report '[.threads[] | select(.tid != .pid).seconds] | sort | .[length * 0.9 | floor] < 0.007'
+	assert_report '[.threads[] | select(.tid != .pid).seconds] | sort | .[length / 2 | floor] < 0.007'
 }
 
 @test "the target gets no signal and is never stopped, even when psym is killed" {

@@ -5,6 +5,8 @@
  *   outside split MS        two threads: one computes for MS, the other reads /dev/zero for MS
  *   outside crowd N MS      N threads, which exist before "ready", compute for MS each
  *   outside churn N US      N threads in turn compute for US microseconds each
+ *   outside briefs HOW N US N threads or forks spend US in early and US in late: in turn, or
+ *                           with HOW as pool, in threads that all exist before "ready"
  *   outside family MS       an old child, a new child, and an exec by a second thread: MS each
  *   outside chain N US      computes for US microseconds and executes itself, N times over
  *   outside deep KB MS      computes below KB of stack
@@ -109,18 +111,22 @@ FRAME static void *member(void *unused)
 	return unused;
 }
 
-static void crowd(void)
+static void run_crowd(unsigned count, void *(*function)(void *))
 {
-	unsigned count = (unsigned)argument(0);
 	pthread_t *threads = calloc(count, sizeof *threads);
 	pthread_barrier_init(&barrier, NULL, count + 1);
 	for (unsigned i = 0; i < count; i++)
-		threads[i] = start(member);
+		threads[i] = start(function);
 	await_go();
 	pthread_barrier_wait(&barrier);
 	for (unsigned i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	free(threads);
+}
+
+static void crowd(void)
+{
+	run_crowd((unsigned)argument(0), member);
 }
 
 FRAME static void *brief(void *unused)
@@ -227,6 +233,41 @@ static void paced(void)
 	}
 }
 
+static void *two_phases(void *unused)
+{
+	early(argument(2) / 1000);
+	late(argument(2) / 1000);
+	return unused;
+}
+
+static void *pooled(void *unused)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	pthread_barrier_wait(&barrier);
+	pthread_mutex_lock(&turn);
+	usleep(200);
+	two_phases(NULL);
+	pthread_mutex_unlock(&turn);
+	return unused;
+}
+
+static void briefs(void)
+{
+	if (!strcmp(arguments[0], "pool")) {
+		run_crowd((unsigned)argument(1), pooled);
+		return;
+	}
+	await_go();
+	for (int i = 0; i < argument(1); i++) {
+		if (!strcmp(arguments[0], "threads"))
+			pthread_join(start(two_phases), NULL);
+		else if (fork())
+			wait(NULL);
+		else
+			_exit(!!two_phases(NULL));
+	}
+}
+
 static void leave(int number)
 {
 	_exit(number);
@@ -286,7 +327,8 @@ int main(int argc, char **argv)
 	} scenarios[] = {{"split", split},	   {"crowd", crowd},	 {"churn", churn},
 			 {"family", family},	   {"deep", deep},	 {"paced", paced},
 			 {"sleeper", sleeper},	   {"plugins", plugins}, {"after_exec", after_exec},
-			 {"generated", generated}, {"burst", burst},	 {"chain", chain}};
+			 {"generated", generated}, {"burst", burst},	 {"chain", chain},
+			 {"briefs", briefs}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {

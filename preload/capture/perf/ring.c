@@ -72,6 +72,7 @@ bool perf_decode_sample(const struct perf_record *record, uint64_t sample_type,
 	sample->time_ns = take(&fields, sample_type & PERF_SAMPLE_TIME);
 	sample->addr = take(&fields, sample_type & PERF_SAMPLE_ADDR);
 	sample->id = take(&fields, sample_type & PERF_SAMPLE_ID);
+	take(&fields, sample_type & PERF_SAMPLE_STREAM_ID);
 	sample->period = take(&fields, sample_type & PERF_SAMPLE_PERIOD);
 	sample->callchain_count = take(&fields, sample_type & PERF_SAMPLE_CALLCHAIN);
 	sample->callchain_index = skip(&fields, sample->callchain_count);

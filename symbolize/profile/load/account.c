@@ -103,13 +103,6 @@ static uint64_t *unlogged_times(const struct builder *builder)
 	return times;
 }
 
-static bool is_short(const struct builder *builder, const struct log_header *header,
-		     uint64_t cpu_ns)
-{
-	return header->state != LOG_RUNNING &&
-	       cpu_ns <= SHORT_PROCESS_NS + builder->profile->period;
-}
-
 /* For the time that is neither start-up nor that of lost samples. */
 static enum cause cause_of_rest(const struct builder *builder,
 				const struct profile_process *process, uint64_t start_up_ns)
@@ -118,9 +111,12 @@ static enum cause cause_of_rest(const struct builder *builder,
 		return CAUSE_DAMAGE;
 	if (process->header.flags & LOG_FLAG_SANDBOXED)
 		return CAUSE_SANDBOX;
-	return is_short(builder, &process->header, process->cpu_ns - start_up_ns)
-		       ? CAUSE_SHORT_PROCESS
-		       : CAUSE_UNKNOWN;
+	bool has_ended = process->header.state != LOG_RUNNING;
+	if (has_ended &&
+	    process->cpu_ns - start_up_ns <= SHORT_PROCESS_NS + builder->profile->period)
+		return CAUSE_SHORT_PROCESS;
+	/* psym logs all else. */
+	return process->header.flags & LOG_FLAG_OUTSIDE ? CAUSE_THREAD_END : CAUSE_UNKNOWN;
 }
 
 /* Each lost sample is taken to weigh what the others do. */
@@ -227,17 +223,17 @@ static void measure_process(struct builder *builder, uint32_t log, struct profil
 			header->cpu_paused_ns + excess(header->cpu_begin_ns, exec_ns);
 }
 
-/* From outside, an event runs on through exec, and passes from one process to another. */
+/* From outside, an event runs on through exec, and a sample may stand for several processes. */
 static bool shares_samples(const struct builder *builder, uint32_t log)
 {
 	const struct log_header *header = &builder->recording.logs.at[log].file.header;
 	const struct image *image = &builder->images[log];
 	return header->flags & LOG_FLAG_OUTSIDE && image->process != PROFILE_NONE &&
-	       image->has_event && is_short(builder, header, image_cpu_ns(builder, log));
+	       image->has_event && header->state != LOG_RUNNING;
 }
 
-/* A shortfall for each log, which is empty unless its image was short. */
-static struct shortfall *offset_short_images(const struct builder *builder)
+/* A shortfall for each log, which is empty unless it shares samples. */
+static struct shortfall *shared_shortfalls(const struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
 	size_t count = builder->recording.logs.count;
@@ -260,7 +256,7 @@ struct error *account_for_rest(struct builder *builder)
 {
 	builder->profile->removals = recording_removals(&builder->recording);
 	AUTO_FREE uint64_t *unlogged_ns = unlogged_times(builder);
-	AUTO_FREE struct shortfall *shortfalls = offset_short_images(builder);
+	AUTO_FREE struct shortfall *shortfalls = shared_shortfalls(builder);
 	bool is_cpu_time = profile_is_cpu_time(builder->profile);
 	for (uint32_t log = 0; log < builder->recording.logs.count; log++) {
 		struct image *image = &builder->images[log];

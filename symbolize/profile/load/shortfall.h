@@ -1,5 +1,5 @@
 /*
- * A sample of a process that is shorter than its period weighs more than the process used: it also
+ * A sample of a process that is shorter than the period weighs more than the process used: it also
  * stands for others like it that got none. Their time must not be counted again as unattributed.
  */
 #pragma once

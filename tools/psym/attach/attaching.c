@@ -14,7 +14,7 @@ enum { MOST_PASSES = 5 };
 
 static int attach_thread(struct session *session, pid_t pid, pid_t tid, bool is_new)
 {
-	int cause = events_open(&session->set, session->attr, tid);
+	int cause = events_open(&session->set.events, &session->set, session->attr, tid);
 	return cause ?: follow_running(session, pid, tid, is_new) ? 0 : ESRCH;
 }
 

@@ -61,13 +61,22 @@ static uint64_t read_cpu_ns(const struct traced_thread *thread)
 /*
  * The threads of a process hand parts of a period on to each other as the kernel switches between
  * them, so what one was charged too much makes up for what the next is short of.
+ *
+ * Samples of varied events also stand for other threads and processes, so the reader takes the
+ * balance of those. Here they only log the stretch that is too early for any sample.
  */
-static void close_account(struct traced_thread *thread, uint64_t time_ns, bool has_ended)
+static void close_account(const struct session *session, struct traced_thread *thread,
+			  uint64_t time_ns, bool has_ended)
 {
 	struct traced_process *process = thread->process;
 	struct time_account *account = &thread->account;
-	process->leftover_ns += (int64_t)(account->clock_ns - account->charged_ns);
-	account->charged_ns = account->clock_ns;
+	if (thread->varied_id)
+		process->leftover_ns +=
+			(int64_t)MIN(cpu_account_debt(&account->logged, account->clock_ns),
+				     session->young.varied.range.least_ns);
+	else
+		process->leftover_ns += (int64_t)(account->clock_ns - account->logged.settled_ns);
+	account->logged.settled_ns = account->clock_ns;
 	if (process->leftover_ns > 0 && has_ended) {
 		image_add_unplaced(process->image, &thread->logged, time_ns,
 				   LOG_UNPLACED_THREAD_END, (uint64_t)process->leftover_ns);
@@ -91,7 +100,7 @@ void clocks_exec(struct session *session, struct traced_thread *thread, uint64_t
 {
 	struct traced_process *process = thread->process;
 	settle_by_switches(session, thread, time_ns);
-	close_account(thread, time_ns, false);
+	close_account(session, thread, time_ns, false);
 	image_update(process->image, time_ns, process->cpu_ns);
 	image_end(process->image, LOG_EXECED, 0, 0);
 	process->image = NULL;
@@ -104,7 +113,8 @@ void clocks_end_thread(struct session *session, struct traced_thread *thread, ui
 {
 	thread->process->exit_time_ns = time_ns;
 	settle_by_switches(session, thread, time_ns);
-	close_account(thread, time_ns, true);
+	close_account(session, thread, time_ns, true);
+	young_threads_note_end(&session->young, &session->tasks, thread);
 	tasks_remove_thread(&session->tasks, thread);
 }
 
@@ -119,7 +129,7 @@ void clocks_end_process(struct session *session, struct traced_process *process,
 	FOR_EACH_IN(thread, &process->threads, siblings)
 	{
 		settle(session, thread, read_cpu_ns(thread), now_ns);
-		close_account(thread, now_ns, false);
+		close_account(session, thread, now_ns, false);
 		tasks_remove_thread(&session->tasks, thread);
 	}
 	uint64_t cpu_ns = MAX(process->cpu_ns, process->read_cpu_ns), system_ns = 0, all_ns = 0;

@@ -95,17 +95,32 @@ void follow_present_mappings(struct traced_process *process)
 	leave_to_recorder(process);
 }
 
+/* In periods. It is 0 where another event samples the same time. */
+static uint64_t weigh(struct session *session, struct traced_thread *thread,
+		      const struct trace *sample)
+{
+	uint64_t period_ns = session->attr.sample_period;
+	struct varied_event *event = varied_events_find(&session->young.varied, sample->event);
+	if (event) {
+		uint64_t weight = varied_event_weigh(&session->young.varied, event, sample);
+		thread->account.logged.settled_ns += weight * period_ns;
+		return weight;
+	}
+	if (!thread_takes_source(thread, sample->cpu, sample->event) ||
+	    varied_events_cover(&session->young.varied, thread, sample->time_ns))
+		return 0;
+	return cpu_account_charge(&thread->account.logged, period_ns, period_ns);
+}
+
 static void on_sample(struct session *session, struct traced_thread *thread,
 		      const struct trace *trace)
 {
 	/* Its FORK record was lost. */
 	if (!thread && !(thread = follow_running(session, trace->pid, trace->tid, false)))
 		return;
-	if (!thread_takes_source(thread, trace->cpu, trace->event) ||
-	    !time_account_admit(&thread->account, session->attr.sample_period))
-		return;
 	session->sample_count += !!thread->process->image;
-	image_add_sample(thread->process->image, &thread->logged, trace);
+	image_add_sample(thread->process->image, &thread->logged, trace,
+			 weigh(session, thread, trace));
 }
 
 static struct traced_process *add_child(struct session *session, const struct trace *trace,
@@ -132,8 +147,9 @@ static void on_fork(struct session *session, const struct trace *trace)
 		return;
 	struct traced_process *process =
 		trace->pid == trace->tid ? add_child(session, trace, parent) : parent->process;
-	tasks_add_thread(&session->tasks, process, trace->tid, parent->logged.written.name,
-			 trace->time_ns);
+	struct traced_thread *child = tasks_add_thread(&session->tasks, process, trace->tid,
+						       parent->logged.written.name, trace->time_ns);
+	child->started_by = parent->tid;
 }
 
 /* Any thread may exec. The others have ended by then, and it takes the process's id. */
@@ -246,4 +262,5 @@ void follow_trace(struct session *session, const struct trace *trace)
 		on_exec(session, trace);
 	else if (thread)
 		follow_in_thread(session, thread, trace);
+	varied_events_follow(&session->young.varied, &session->tasks, trace);
 }

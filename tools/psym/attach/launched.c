@@ -141,7 +141,8 @@ static struct error *prepare_events(struct launch *launch, pid_t pid)
 	options->is_below_preloaded |= options->leaves_preloaded && options->settings->delay_ns;
 	if (options->is_below_preloaded) {
 		int cause = ring_set_map(&launch->execs, LEAST_EXEC_RING, MOST_EXEC_RING, true)
-				    ?: events_open(&launch->execs, exec_watch, pid);
+				    ?: events_open(&launch->execs.events, &launch->execs,
+						   exec_watch, pid);
 		return cause ? explain_refusal(cause, 0) : NULL;
 	}
 	if (options->settings->delay_ns)

@@ -98,7 +98,7 @@ static int map_all(struct ring_set *set, const cpu_list *cpus, size_t size, bool
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.watermark = 1,
-		.wakeup_watermark = wakes_at_each ? 1 : (uint32_t)size / 4 * 3,
+		.wakeup_watermark = wakes_at_each ? 1 : (uint32_t)size / 2,
 	};
 	int error = 0;
 	for (size_t i = 0; i < cpus->count && !error; i++) {
@@ -123,14 +123,15 @@ int ring_set_map(struct ring_set *set, size_t least, size_t most, bool wakes_at_
 	return error;
 }
 
-int events_open(struct ring_set *set, struct perf_event_attr attr, pid_t tid)
+int events_open(event_list *events, const struct ring_set *set, struct perf_event_attr attr,
+		pid_t tid)
 {
 	attr.inherit = 1;
 	for (size_t i = 0; i < set->rings.count; i++) {
 		int fd = open_perf_event(attr, tid, set->rings.at[i].cpu);
 		if (fd < 0)
 			return errno;
-		*vector_add(&set->events) = fd;
+		*vector_add(events) = fd;
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, set->rings.at[i].fd))
 			return errno;
 	}
@@ -159,11 +160,17 @@ void events_disable(const struct ring_set *set)
 		ioctl(set->events.at[i], PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void events_close(event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		close(events->at[i]);
+	vector_free(events);
+	*events = (event_list){0};
+}
+
 void ring_set_free(struct ring_set *set)
 {
-	for (size_t i = 0; i < set->events.count; i++)
-		close(set->events.at[i]);
-	vector_free(&set->events);
+	events_close(&set->events);
 	unmap_all(set);
 	vector_free(&set->rings);
 	*set = (struct ring_set){0};

@@ -13,9 +13,11 @@ struct ring {
 	size_t size; /* of the data, which follow the first page */
 };
 
+typedef VECTOR(int) event_list;
+
 struct ring_set {
 	VECTOR(struct ring) rings;
-	VECTOR(int) events;
+	event_list events;
 };
 
 /* In place of an errno: the locked-memory limit allows no ring. */
@@ -38,18 +40,20 @@ void ring_unmap(struct ring *ring);
 
 /*
  * Maps the largest rings that the limits allow; sizes are powers of two. A ring wakes its reader at
- * each record, or else when it is a quarter full. Returns as ring_map does.
+ * each record, or else when it is half full. Returns as ring_map does.
  */
 int ring_set_map(struct ring_set *set, size_t least, size_t most, bool wakes_at_each);
 
 /* Opens the event for a thread on each ring's processor. Returns 0 or an errno. */
-int events_open(struct ring_set *set, struct perf_event_attr attr, pid_t tid);
+int events_open(event_list *events, const struct ring_set *set, struct perf_event_attr attr,
+		pid_t tid);
 
 /* Closes the events whose threads have ended, with all that they started. */
 void events_prune(struct ring_set *set);
 
-/* Reaches what has inherited the events too, and leaves in the rings what is there. */
+/* These reach what has inherited the events too, and leave in the rings what is there. */
 void events_disable(const struct ring_set *set);
+void events_close(event_list *events);
 
 void ring_set_free(struct ring_set *set);
 

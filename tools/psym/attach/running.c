@@ -8,25 +8,41 @@
 #include "psym/attach/target/mapped_files.h"
 #include "psym/ui/terminal.h"
 
-static sigset_t block_stop_signals(void)
+/* An ignored signal, as SIGHUP is under nohup, would arrive all the same if it were blocked. */
+static void add_unless_ignored(sigset_t *signals, int number)
+{
+	if (signal(number, SIG_DFL) == SIG_IGN)
+		signal(number, SIG_IGN);
+	else
+		sigaddset(signals, number);
+}
+
+static sigset_t block_signals(void)
 {
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
-	/* Under nohup it is ignored, and a blocked signal would arrive all the same. */
-	if (signal(SIGHUP, SIG_DFL) == SIG_IGN)
-		signal(SIGHUP, SIG_IGN);
-	else
-		sigaddset(&signals, SIGHUP);
+	add_unless_ignored(&signals, SIGHUP);
+	add_unless_ignored(&signals, SIGTSTP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	return signals;
 }
 
-static bool is_signalled_within(const sigset_t *signals, uint64_t wait_ns)
+/* Returns whether a signal ends the recording. session may be NULL. */
+static bool is_ended_within(struct session *session, const sigset_t *signals, uint64_t wait_ns)
 {
-	struct timespec wait = {(time_t)(wait_ns / SECOND_NS), (long)(wait_ns % SECOND_NS)};
-	return sigtimedwait(signals, NULL, &wait) > 0;
+	for (uint64_t end_ns = perf_clock_ns() + wait_ns;;
+	     wait_ns = end_ns - MIN(end_ns, perf_clock_ns())) {
+		struct timespec wait = {(time_t)(wait_ns / SECOND_NS), (long)(wait_ns % SECOND_NS)};
+		int number = sigtimedwait(signals, NULL, &wait);
+		if (number != SIGTSTP)
+			return number > 0;
+		/* A short period would slow the target for as long as we are stopped. */
+		if (session)
+			varied_events_close(&session->young.varied);
+		take_default_action(SIGTSTP);
+	}
 }
 
 static void show_progress(const struct session *session, uint64_t elapsed_ns)
@@ -44,8 +60,8 @@ static void run(struct session *session, const sigset_t *signals)
 	uint64_t duration_ns = session->options.settings->duration_ns ?: UINT64_MAX;
 	for (uint64_t elapsed_ns = 0;
 	     elapsed_ns < duration_ns && !LIST_EMPTY(&session->tasks.processes) &&
-	     !is_signalled_within(signals,
-				  MIN(duration_ns - elapsed_ns, session_patience_ns(session)));
+	     !is_ended_within(session, signals,
+			      MIN(duration_ns - elapsed_ns, session_patience_ns(session)));
 	     elapsed_ns = perf_clock_ns() - start_ns) {
 		session_step(session);
 		show_progress(session, elapsed_ns);
@@ -56,8 +72,8 @@ static void run(struct session *session, const sigset_t *signals)
 struct error *record_running(const pid_list *pids, const struct outside_options *options)
 {
 	perf_clock_start();
-	sigset_t signals = block_stop_signals();
-	if (is_signalled_within(&signals, options->settings->delay_ns))
+	sigset_t signals = block_signals();
+	if (is_ended_within(NULL, &signals, options->settings->delay_ns))
 		return NULL;
 	raise_descriptor_limit();
 	mapped_files_survive_truncation();

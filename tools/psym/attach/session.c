@@ -57,6 +57,8 @@ struct error *session_open(struct session *session, const struct outside_options
 		ring_set_free(&session->set);
 		return explain_refusal(cause, 0);
 	}
+	session->young.varied = varied_events_new(&session->set, session->attr);
+	session->young.seed = options->run;
 	session->images = images_new(&session->options, session->attr.sample_period);
 	return NULL;
 }
@@ -66,7 +68,7 @@ struct error *session_follow_command(struct session *session, pid_t pid)
 	struct perf_event_attr attr = session->attr;
 	attr.disabled = attr.enable_on_exec = 1;
 	session->awaits_command = true;
-	int cause = events_open(&session->set, attr, pid);
+	int cause = events_open(&session->set.events, &session->set, attr, pid);
 	return cause ? explain_refusal(cause, 0) : NULL;
 }
 
@@ -84,7 +86,9 @@ static void follow_records(struct session *session)
 
 uint64_t session_patience_ns(const struct session *session)
 {
-	return images_read_live_stacks(session->images) ? session->attr.sample_period : STEP_NS;
+	uint64_t usual_ns =
+		images_read_live_stacks(session->images) ? session->attr.sample_period : STEP_NS;
+	return MIN(usual_ns, young_threads_patience_ns(&session->young));
 }
 
 void session_step(struct session *session)
@@ -94,6 +98,7 @@ void session_step(struct session *session)
 	if (polls)
 		clocks_read(session);
 	follow_records(session);
+	young_threads_step(&session->young, &session->tasks, now_ns);
 	if (!polls)
 		return;
 	clocks_settle(session, now_ns);
@@ -109,12 +114,14 @@ void session_close(struct session *session, const struct child_end *command_end)
 	session->command_end = command_end;
 	clocks_read(session);
 	events_disable(&session->set);
+	varied_events_close(&session->young.varied);
 	uint64_t now_ns = perf_clock_ns();
 	follow_records(session);
 	collector_stop(&session->collector);
 	FOR_EACH_IN(process, &session->tasks.processes, others)
 	clocks_end_process(session, process, now_ns);
 	warning(images_free(session->images));
+	varied_events_free(&session->young.varied);
 	ring_set_free(&session->set);
 	free(session->batch.bytes);
 }

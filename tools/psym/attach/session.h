@@ -2,12 +2,13 @@
 #pragma once
 #include "psym/attach/attach.h"
 #include "psym/attach/collector.h"
-#include "psym/attach/tasks.h"
+#include "psym/attach/young_threads.h"
 
 struct session {
 	struct outside_options options;
 	struct perf_event_attr attr;
 	struct ring_set set;
+	struct young_threads young;
 	struct collector collector;
 	struct trace_batch batch;
 	struct tasks tasks;

@@ -4,6 +4,7 @@
 
 #include "psym/attach/target/image.h"
 #include "psym/attach/time_account.h"
+#include "psym/attach/varied_periods.h"
 
 struct sample_source {
 	int cpu;
@@ -23,6 +24,13 @@ struct traced_thread {
 	uint64_t settled_time_ns;   /* when the account was last settled */
 	uint64_t throttled_time_ns; /* when the kernel last held its samples back */
 	unsigned failed_reads;	    /* of its clock, in a row */
+
+	/* For young_threads.h */
+	uint64_t varied_id;   /* of the latest varied event that it got or inherited, or 0 */
+	pid_t started_by;     /* 0 if it was running already */
+	uint64_t credited_ns; /* its CPU time when a child last ended young, and a credit on top */
+	struct period_draws child_draws;
+	bool refuses_events;
 };
 
 struct traced_process {

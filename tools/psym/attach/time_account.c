@@ -23,6 +23,11 @@ void time_account_switch(struct time_account *account, uint64_t time_ns, bool is
 	account->running_since_ns = is_in ? time_ns : 0;
 }
 
+uint64_t time_account_ran_ns(const struct time_account *account)
+{
+	return MAX(account->clock_ns, account->scheduled_ns);
+}
+
 /* Unlike the clock, switches include what a hypervisor took, and their records can be lost. */
 uint64_t time_account_estimate(const struct time_account *account, uint64_t elapsed_ns)
 {
@@ -31,28 +36,11 @@ uint64_t time_account_estimate(const struct time_account *account, uint64_t elap
 		   MIN(account->scheduled_ns, account->clock_ns + since_ns + LONGEST_TICK_NS));
 }
 
-bool time_account_admit(struct time_account *account, uint64_t period_ns)
-{
-	if (account->surplus) {
-		account->surplus--;
-		return false;
-	}
-	account->charged_ns += period_ns;
-	return true;
-}
-
 uint64_t time_account_settle(struct time_account *account, uint64_t period_ns, size_t cpu_count)
 {
-	/* Each processor's event holds part of a period, which may well be user time. */
-	uint64_t accounted_ns = account->charged_ns + period_ns * (cpu_count / 2 + 1);
-	uint64_t due_ns = account->clock_ns > accounted_ns ? account->clock_ns - accounted_ns : 0;
-	account->charged_ns += due_ns;
+	uint64_t clock_ns = account->clock_ns;
 	account->settled_scheduled_ns = account->scheduled_ns;
-
-	/* Samples keep coming while a hypervisor has taken the processor, and the clock stands. */
-	uint64_t most_ns =
-		account->clock_ns + account->clock_ns / 100 + LONGEST_TICK_NS + period_ns;
-	account->surplus =
-		account->charged_ns > most_ns ? (account->charged_ns - most_ns) / period_ns : 0;
-	return due_ns;
+	cpu_account_limit(&account->logged, clock_ns, clock_ns / 100 + LONGEST_TICK_NS + period_ns);
+	/* Each processor's event holds part of a period, which may well be user time. */
+	return cpu_account_settle(&account->logged, clock_ns, period_ns * (cpu_count / 2 + 1));
 }

@@ -9,7 +9,7 @@
 enum { SAMPLE_OVERHEAD = 2048 };
 
 /* The words of TRACE_ID_FIELDS, which start a sample and end every other record. */
-enum { ID_TASK, ID_TIME, ID_EVENT, ID_WORDS };
+enum { ID_TASK, ID_TIME, ID_EVENT, ID_STREAM, ID_WORDS };
 
 /* The words of MMAP2 and COMM records. */
 enum { MAP_START = 1, MAP_SIZE, MAP_OFFSET, MAP_INODE = 5, MAP_PATH = 8, NAME_TEXT = 1 };
@@ -109,6 +109,7 @@ static void append(const struct cursor *cursor, struct trace_batch *batch)
 	trace->cpu = cursor->cpu;
 	trace->time_ns = cursor->time_ns;
 	trace->event = perf_record_word(record, cursor->id_index + ID_EVENT);
+	trace->stream = perf_record_word(record, cursor->id_index + ID_STREAM);
 	switch (record->header.type) {
 	case PERF_RECORD_SAMPLE:
 		trace->kind = TRACE_SAMPLE;

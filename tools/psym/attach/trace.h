@@ -24,7 +24,8 @@ struct trace {
 	pid_t pid, tid;
 	int cpu;
 	uint64_t time_ns;
-	uint64_t event; /* the id of the event that we opened, also where it was inherited */
+	uint64_t event;	 /* the id of the event that we opened, also where it was inherited */
+	uint64_t stream; /* that of the inherited copy */
 	union {
 		/* data holds the call chain, and then the copy of the stack. */
 		struct {
@@ -58,7 +59,8 @@ struct trace_batch {
 	     each = (const void *)((const char *)each + each->size))
 
 /* What every event must ask for whose records are decoded here. */
-#define TRACE_ID_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID)
+#define TRACE_ID_FIELDS                                                                            \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)
 #define TRACE_SAMPLE_FIELDS                                                                        \
 	(TRACE_ID_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 

@@ -57,7 +57,7 @@ static void pass_on(const siginfo_t *signal_info, const struct child *child)
 		kill(child->pid, number);
 }
 
-static void take_default_action(int number)
+void take_default_action(int number)
 {
 	sigset_t only;
 	sigemptyset(&only);

@@ -38,3 +38,6 @@ _Noreturn void child_imitate(const struct child_end *end);
 
 /* Whether argv exits with 0, run on /dev/null and with "NAME=VALUE" unless assignment is NULL. */
 bool child_succeeds(char *const *argv, char *assignment);
+
+/* Has a blocked signal do to psym what it does by default. */
+void take_default_action(int number);

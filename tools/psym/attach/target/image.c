@@ -200,12 +200,13 @@ void image_end_thread(struct image *image, struct image_thread *thread)
 	thread->has_id = false;
 }
 
-void image_add_sample(struct image *image, struct image_thread *thread, const struct trace *trace)
+void image_add_sample(struct image *image, struct image_thread *thread, const struct trace *trace,
+		      uint64_t weight)
 {
 	if (!image)
 		return;
 	struct sample sample = {
-		.event = &image->images->event, .time_ns = trace->time_ns, .weight = 1};
+		.event = &image->images->event, .time_ns = trace->time_ns, .weight = weight};
 	const struct stack *stack =
 		walk_sample(&image->images->walker, &image->remote, trace, &sample);
 	writer_sample(&image->writer, thread_in(image, thread), &sample, stack);

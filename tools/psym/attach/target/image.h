@@ -48,7 +48,8 @@ void image_add_unplaced(struct image *image, struct image_thread *thread, uint64
 			enum log_unplaced cause, uint64_t cpu_ns);
 void image_add_lost(struct image *image, enum log_loss cause, uint64_t count);
 void image_end_thread(struct image *image, struct image_thread *thread);
-void image_add_sample(struct image *image, struct image_thread *thread, const struct trace *sample);
+void image_add_sample(struct image *image, struct image_thread *thread, const struct trace *sample,
+		      uint64_t weight);
 
 /* Brings the header up to date and saves names, so that the log can be read at any time. */
 void image_update(struct image *image, uint64_t time_ns, uint64_t cpu_ns);
