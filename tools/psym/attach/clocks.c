@@ -38,6 +38,16 @@ static enum log_unplaced cause_of_rest(const struct session *session,
 	return LOG_UNPLACED_SYSTEM;
 }
 
+/* Varied events must not sample that time again. */
+static void add_unplaced(struct session *session, struct traced_thread *thread, uint64_t time_ns,
+			 enum log_unplaced cause, uint64_t cpu_ns)
+{
+	struct varied_events *varied = &session->young.varied;
+	if (varied_events_cover(varied, thread, time_ns))
+		varied->account.settled_ns += cpu_ns;
+	image_add_unplaced(thread->process->image, &thread->logged, time_ns, cause, cpu_ns);
+}
+
 static void settle(struct session *session, struct traced_thread *thread, uint64_t cpu_ns,
 		   uint64_t time_ns)
 {
@@ -48,8 +58,7 @@ static void settle(struct session *session, struct traced_thread *thread, uint64
 	uint64_t due_ns = time_account_settle(&thread->account, session->attr.sample_period,
 					      session->set.rings.count);
 	if (due_ns)
-		image_add_unplaced(process->image, &thread->logged, time_ns,
-				   cause_of_rest(session, thread), due_ns);
+		add_unplaced(session, thread, time_ns, cause_of_rest(session, thread), due_ns);
 	thread->settled_time_ns = time_ns;
 }
 
@@ -65,8 +74,8 @@ static uint64_t read_cpu_ns(const struct traced_thread *thread)
  * Samples of varied events also stand for other threads and processes, so the reader takes the
  * balance of those. Here they only log the stretch that is too early for any sample.
  */
-static void close_account(const struct session *session, struct traced_thread *thread,
-			  uint64_t time_ns, bool has_ended)
+static void close_account(struct session *session, struct traced_thread *thread, uint64_t time_ns,
+			  bool has_ended)
 {
 	struct traced_process *process = thread->process;
 	struct time_account *account = &thread->account;
@@ -78,8 +87,8 @@ static void close_account(const struct session *session, struct traced_thread *t
 		process->leftover_ns += (int64_t)(account->clock_ns - account->logged.settled_ns);
 	account->logged.settled_ns = account->clock_ns;
 	if (process->leftover_ns > 0 && has_ended) {
-		image_add_unplaced(process->image, &thread->logged, time_ns,
-				   LOG_UNPLACED_THREAD_END, (uint64_t)process->leftover_ns);
+		add_unplaced(session, thread, time_ns, LOG_UNPLACED_THREAD_END,
+			     (uint64_t)process->leftover_ns);
 		process->leftover_ns = 0;
 	}
 	image_end_thread(process->image, &thread->logged);

@@ -6,7 +6,7 @@
 #pragma once
 #include <stdint.h>
 
-enum { MOST_OCTAVES = 8 };
+enum { MOST_OCTAVES = 16 };
 
 struct period_range {
 	uint64_t least_ns, most_ns;

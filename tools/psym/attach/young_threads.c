@@ -8,8 +8,8 @@ enum {
 	LEAST_CROWD = 16,
 	/* A child misses about half a period, which matters beside this many of its parent's. */
 	PERIODS_PER_CHILD = 8,
-	/* An event that nothing has inherited is renewed after this many of the usual periods. */
-	MOST_PERIODS = 8,
+	/* An event that nothing has inherited is renewed once it has counted this long. */
+	MOST_RUN_NS = 8000000,
 	/* Any other is due after this many of its own: a ring holds only some tens of samples. */
 	MOST_OWN_PERIODS = 32,
 };
@@ -88,8 +88,7 @@ static struct varied_event *open_if_needed(const struct step *step, struct trace
 static void renew_if_due(const struct step *step, struct varied_event *event)
 {
 	struct varied_events *varied = &step->young->varied;
-	bool is_due = event->forks || event->has_owner_ended ||
-		      event->ran_ns >= MOST_PERIODS * varied->period_ns;
+	bool is_due = event->forks || event->has_owner_ended || event->ran_ns >= MOST_RUN_NS;
 	if (!event->descriptors.count || !is_due)
 		return;
 	varied_event_close(varied, event);
