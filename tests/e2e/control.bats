@@ -89,7 +89,7 @@ seconds_in() {
 
 @test "psamp_stop stops every thread, and a label belongs to one" {
 	regions PSAMP_PAUSED=on -- window 1 300000 200000 1
-	assert_share ';bystander' 1 100
+	assert_share ';bystander' 25 100
 	assert_share ';late_bystander' 0 0
 	regions -- label 1 200000 1 1
 	assert_share bystander 0 0 --label inside

@@ -135,7 +135,7 @@ has_log_of() {
 @test "with rotation, running processes that fill the folder keep their latest samples" {
 	watched "${CAPPED[@]}" PSAMP_ROTATE=on "$WORKLOADS/recycler" 3 3 400 exit
 	assert_report '.lost < 50 and .coverage.rotated_cpu_seconds + .removed_cpu_seconds > 0.5'
-	assert_share ';serve;work' 0.1 100
+	assert_share ';serve;work' 1 100
 	assert_contains "$(psym report 2>&1)" "rotated out"
 	assert_lacks "$(psym report 2>&1)" PSAMP_MAX_SIZE
 	assert_lacks "$(psym report 2>&1)" damage

@@ -63,3 +63,8 @@ load ../support/scenario
 @test "a filter that we did not see being installed is not tried with perf_event_open" {
 	unharmed host_rights filters_past_the_hooks ";work" 70
 }
+
+@test "a filter that forbids getrusage after a child has ended leaves the log readable" {
+	as_user sh -c "/bin/true; LD_PRELOAD=$LIBPSAMP exec $WORKLOADS/host_rights allows_few_calls"
+	assert_share ';work' 70 100
+}

@@ -68,7 +68,7 @@ assert_survives_churn() {
 }
 
 assert_python_lines() {
-	record_python deny_perf "$1" shares.py 0.8
+	record_python deny_perf "$1" shares.py 2.5
 	assert_report ".functions[] | select(.name == \"py::Parser.parse\") |
 		.language == \"python\" and .file == \"$WORK/shares.py\""
 	psym annotate py::Parser.parse >lines

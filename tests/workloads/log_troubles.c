@@ -56,7 +56,7 @@ static void generates_code(void)
 	memcpy(code, loop, sizeof loop);
 	memcpy(code + 0x100, loop, sizeof loop);
 	write_map(scenario_arguments[2], "10000100 b fresh_name\n20000000 b other_code\n");
-	for (int turn = 0; milliseconds(CLOCK_THREAD_CPUTIME_ID) < 300; turn++)
+	for (int turn = 0; milliseconds(CLOCK_THREAD_CPUTIME_ID) < 700; turn++)
 		((void (*)(long))(code + turn % 2 * 0x100))(1000000 + rand() % 1000000);
 }
 
