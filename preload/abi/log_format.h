@@ -72,6 +72,7 @@ enum log_flags {
 	LOG_FLAG_MEMORY_REFUSED = 1
 				  << 10, /* from outside: psym needed its memory, and was refused */
 	LOG_FLAG_USER_TIME_ONLY = 1 << 11, /* this kernel cannot sample system time safely */
+	LOG_FLAG_NO_SAMPLER = 1 << 14,	   /* a thread could have neither timer nor event */
 	LOG_FLAG_POOL = 1 << 15,	   /* other logs follow this one: see log_pool.h */
 };
 

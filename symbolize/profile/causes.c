@@ -33,9 +33,10 @@ const struct cause_text cause_texts[CAUSES] = {
 	[CAUSE_THREAD_END] =
 		{"thread-end", "[end of thread]", "threads ended before their next sample",
 		 "that is a few ticks for each thread, and weighs less in a longer run"},
-	[CAUSE_NO_SAMPLER] = {"no-sampler", "[no timer or event]",
-			      "a limit left threads with neither a timer nor a perf event",
-			      "raise ulimit -i and ulimit -l"},
+	[CAUSE_NO_SAMPLER] =
+		{"no-sampler", "[no timer or event]",
+		 "a limit or the program's sandbox left threads with neither a timer nor a perf event",
+		 "raise ulimit -i and ulimit -l; psym record -p samples a sandboxed process from outside"},
 	[CAUSE_BEFORE_SLEEP] =
 		{"before-sleep", "[before a sleep]",
 		 "gVisor sent the timer's signal late, when the thread had gone to sleep",

@@ -47,6 +47,12 @@ count_pools() {
 	assert_equal "$(report_field .seconds all.pack)" "$(report_field .seconds)"
 }
 
+@test "a thread that its sandbox allows no timer has its time, under that cause" {
+	run -137 preloaded "$WORKLOADS/jailed" is_killed_without_timers
+	assert_share ';\[no timer or event\]$' 25 60
+	assert_share ';is_killed_without_timers;work' 30 75
+}
+
 @test "a process that can still make files leaves no pool" {
 	record_scenario jailed stays_free
 	assert_workers

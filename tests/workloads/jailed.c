@@ -2,6 +2,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -56,19 +57,45 @@ static void becomes_nobody(void)
 	fork_workers();
 }
 
-static void forbids_opening(void)
+static void kill_for(unsigned number)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 1, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mremap, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	REQUIRE(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
 		       &(struct sock_fprog){sizeof code / sizeof *code, code}));
+}
+
+static void forbids_opening(void)
+{
+	kill_for(SYS_openat);
+	kill_for(SYS_mremap);
 	fork_workers();
+}
+
+static void *work_and_stay(void *done)
+{
+	work(WORK_MS);
+	sem_post(done);
+	pause();
+	return NULL;
+}
+
+/* The second thread's time is known only from the process's clock, which the first one reads. */
+static void is_killed_without_timers(void)
+{
+	pthread_t thread;
+	sem_t done;
+	kill_for(SYS_timer_create);
+	kill_for(SYS_perf_event_open);
+	REQUIRE(!sem_init(&done, 0, 0) && !pthread_create(&thread, NULL, work_and_stay, &done));
+	sem_wait(&done);
+	work(2 * WORK_MS);
+	raise(SIGKILL);
 }
 
 static void stays_free(void)
@@ -84,4 +111,5 @@ static void outlives_its_folder(void)
 }
 
 SCENARIOS(SCENARIO(changes_root), SCENARIO(has_a_child_change_root), SCENARIO(becomes_nobody),
-	  SCENARIO(forbids_opening), SCENARIO(stays_free), SCENARIO(outlives_its_folder))
+	  SCENARIO(forbids_opening), SCENARIO(is_killed_without_timers), SCENARIO(stays_free),
+	  SCENARIO(outlives_its_folder))

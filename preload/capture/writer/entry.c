@@ -37,9 +37,10 @@ static bool write_in_segment(struct log_writer *writer, const struct entry *entr
 	uint64_t time_us = writer_time_us(writer, sample->time_ns);
 	struct record record;
 	record_start(&record);
-	if (writer_open(writer) < 0 || !define_process(writer) ||
-	    (entry->thread && !define_thread(writer, entry->thread, time_us)) ||
-	    (entry->frames && !start_sample(writer, entry, time_us, &record)))
+	if (writer_open(writer) < 0 || !define_process(writer))
+		return false;
+	if (entry->thread && (!define_thread(writer, entry->thread, time_us) ||
+			      (entry->frames && !start_sample(writer, entry, time_us, &record))))
 		return false;
 	for (size_t i = 0; i < sample->value_count; i++)
 		record_number(&record, sample->values[i]);
@@ -49,7 +50,7 @@ static bool write_in_segment(struct log_writer *writer, const struct entry *entr
 		add_evidence(&record, &sample->tick);
 	if (!writer_append(writer, entry->kind, &record))
 		return false;
-	if (entry->kind == LOG_SAMPLE)
+	if (entry->thread && entry->kind == LOG_SAMPLE)
 		entry->thread->time_us = time_us;
 	return true;
 }

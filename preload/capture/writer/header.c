@@ -38,7 +38,7 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 		.version = LOG_VERSION,
 		.header_size = sizeof *header,
 		.machine = arch.machine,
-		.flags = flags,
+		.flags = flags & ~LOG_FLAG_NO_SAMPLER, /* that was a thread of the parent's */
 		.run = identity->run,
 		.pid = identity->pid,
 		.parent_pid = identity->parent_pid,

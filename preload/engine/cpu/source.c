@@ -7,6 +7,7 @@
 #include "engine/host/timer_safety.h"
 #include "engine/window.h"
 #include "self/process.h"
+#include "self/record.h"
 
 enum {
 	AT_NEXT_TICK_NS = 20000,
@@ -84,6 +85,15 @@ static void change_source(struct cpu_sampler *cpu, enum cpu_source source, uint6
 		cpu->retry_ns = cpu_ns + RETRY_NS;
 }
 
+/* The thread may never log its time: in a sandbox, no other can read its clock at the exit. */
+static void note_no_sampler(void)
+{
+	if (own_log.header.flags & LOG_FLAG_NO_SAMPLER || !log_lock())
+		return;
+	log_add_flags(LOG_FLAG_NO_SAMPLER);
+	log_unlock();
+}
+
 void source_begin(struct cpu_sampler *cpu)
 {
 	/* No tick may ever meet this thread, and nothing else would tell that it uses CPU. */
@@ -96,6 +106,8 @@ void source_begin(struct cpu_sampler *cpu)
 	if (!adjust_timer(cpu, cpu->awaits_first_tick ? AT_NEXT_TICK_NS : 0) &&
 	    cpu->source == SOURCE_TIMER && cpu_perf_is_possible())
 		change_source(cpu, SOURCE_ALARM, 0);
+	if (cpu->source == SOURCE_TIMER && !cpu->timer.exists && timers_are_allowed())
+		note_no_sampler();
 }
 
 bool source_review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)

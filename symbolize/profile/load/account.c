@@ -115,6 +115,8 @@ static enum cause cause_of_rest(const struct builder *builder,
 	if (has_ended &&
 	    process->cpu_ns - start_up_ns <= SHORT_PROCESS_NS + builder->profile->period)
 		return CAUSE_SHORT_PROCESS;
+	if (process->header.flags & LOG_FLAG_NO_SAMPLER)
+		return CAUSE_NO_SAMPLER;
 	/* psym logs all else. */
 	return process->header.flags & LOG_FLAG_OUTSIDE ? CAUSE_THREAD_END : CAUSE_UNKNOWN;
 }
