@@ -22,14 +22,23 @@ static struct period_range octave_of(struct period_range range, unsigned index)
 				     MAX(range.least_ns, range.most_ns >> index)};
 }
 
+/* An octave without draws takes after the one above. */
+static double mean_uses(const struct period_draws *draws, unsigned index)
+{
+	while (index && !draws->octaves[index].uses)
+		index--;
+	return fmax(1, (double)draws->octaves[index].uses /
+			       fmax(1, (double)draws->octaves[index].draws));
+}
+
 /* The octave that is furthest behind its share gets the draw, as in Sainte-Laguë's method. */
 uint64_t period_draw(struct period_draws *draws, struct period_range range, uint64_t seed)
 {
-	double best = 0, half_draw = (double)MAX(draws->latest_uses, 1) / 2;
+	double best = 0;
 	for (unsigned i = 0; i < MOST_OCTAVES; i++) {
 		struct period_range octave = octave_of(range, i);
 		double claim = (double)(octave.most_ns - octave.least_ns) /
-			       ((double)draws->octaves[i].uses + half_draw);
+			       (draws->octaves[i].expected_uses + mean_uses(draws, i) / 2);
 		if (claim > best) {
 			best = claim;
 			draws->latest = i;
@@ -40,10 +49,11 @@ uint64_t period_draw(struct period_draws *draws, struct period_range range, uint
 	return octave.least_ns + ((octave.most_ns - octave.least_ns) * (fraction >> 40) >> 24);
 }
 
+/* If the count itself decided the next draws, they would follow the phases of the program. */
 void period_note_uses(struct period_draws *draws, uint64_t count)
 {
 	draws->octaves[draws->latest].uses += count;
-	draws->latest_uses = count;
+	draws->octaves[draws->latest].expected_uses += mean_uses(draws, draws->latest);
 }
 
 /* The sum of 1/k² for all k from first on, to within 1%. */

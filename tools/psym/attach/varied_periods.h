@@ -16,9 +16,9 @@ struct period_range {
 struct period_draws {
 	struct {
 		uint64_t draws, uses;
+		double expected_uses;
 	} octaves[MOST_OCTAVES];
-	unsigned latest;      /* the octave of the latest draw */
-	uint64_t latest_uses; /* of the one before it */
+	unsigned latest; /* the octave of the latest draw */
 };
 
 /* For a recording whose own period is period_ns. */
