@@ -1,7 +1,7 @@
 /*
  * fopen, for the two files that runtimes open when they are asked for the names of generated code.
  * If Node cannot create its map it aborts, and if it cannot create the log that V8 adds unasked it
- * writes that to standard output.
+ * writes that to standard output. Also for the file in which CPython counts its threads.
  */
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +11,8 @@
 #include "abi/saved_names.h"
 #include "base/text.h"
 #include "capture/writer/folder.h"
+#include "engine/recorder.h"
+#include "engine/wall/watcher.h"
 #include "environment.h"
 #include "hooks/hook.h"
 #include "self/libc.h"
@@ -68,9 +70,28 @@ static FILE *open_map_in_recording(void)
 	return stream_of(fd, "w");
 }
 
-static FILE *open_stream(FILE *(*next)(const char *, const char *), const char *path,
-			 const char *mode)
+static bool is_cpython(const void *code)
 {
+	struct object object;
+	return objects_find((uint64_t)code, true, &object) &&
+	       elf_function(object.map->l_ld, object.map->l_addr, "PyOS_AfterFork_Parent");
+}
+
+/* os.fork warns if this shows a second thread. The stream's buffer is filled while ours is gone. */
+static FILE *read_without_watcher(FILE *stream, const void *caller)
+{
+	if (stream && is_cpython(caller) && watcher_pause()) {
+		NEXT(ungetc)(NEXT(fgetc)(stream), stream);
+		watcher_resume();
+	}
+	return stream;
+}
+
+static FILE *open_stream(FILE *(*next)(const char *, const char *), const char *path,
+			 const char *mode, const void *caller)
+{
+	if (path && recorder_is_on && !strcmp(path, "/proc/self/stat"))
+		return read_without_watcher(next(path, mode), caller);
 	if (!path || *mode != 'w')
 		return next(path, mode);
 	FILE *stream = is_unwanted_v8_log(path) ? open_sink() : NULL;
@@ -81,10 +102,10 @@ static FILE *open_stream(FILE *(*next)(const char *, const char *), const char *
 
 HOOK FILE *fopen(const char *path, const char *mode)
 {
-	return open_stream(NEXT(fopen), path, mode);
+	return open_stream(NEXT(fopen), path, mode, __builtin_return_address(0));
 }
 
 HOOK FILE *fopen64(const char *path, const char *mode)
 {
-	return open_stream(NEXT(fopen64), path, mode);
+	return open_stream(NEXT(fopen64), path, mode, __builtin_return_address(0));
 }

@@ -96,3 +96,20 @@ mapfile -t PYTHONS < <(pythons 3.9 debian 3.14)
 		assert_contains "$(psym report)" "CPython ${expected#* }"
 	done
 }
+
+@test "with wall, os.fork warns of the program's threads but not of ours" {
+	local python program='
+import os, sys, threading, time
+if sys.argv[1:]:
+    threading.Thread(target=time.sleep, args=(99,), daemon=True).start()
+if not os.fork():
+    os._exit(0)
+time.sleep(0.5)'
+	for python in $(pythons 3.12 3.14); do
+		run -0 record_python PSAMP_EVENT=wall "$python" -W always -c "$program"
+		assert_equal "$output" ""
+		assert_python_share 'py::<module>;.*sleep' 5 100
+		run -0 record_python PSAMP_EVENT=wall "$python" -W always -c "$program" threaded
+		assert_contains "$output" multi-threaded
+	done
+}
