@@ -92,3 +92,8 @@ load ../support/scenario
 @test "stacks are whole again once a process has room for another thread" {
 	unharmed host_tasks at_thread_limit
 }
+
+@test "each timer's clock names its thread, as CRIU needs" {
+	[[ -e /proc/self/timers ]] || does_not_apply "this kernel cannot checkpoint"
+	record_scenario PSAMP_ENGINE=timer host_tasks timers_name_their_threads
+}

@@ -294,10 +294,31 @@ static void thread_pool(void)
 	pthread_barrier_wait(&barrier);
 }
 
+static void *check_timers(void *unused)
+{
+	char line[100];
+	int tid = 0, clock, count = 0;
+	work(100);
+	FILE *timers = fopen("/proc/self/timers", "r");
+	while (fgets(line, sizeof line, timers)) {
+		sscanf(line, "notify: signal/tid.%d", &tid);
+		if (sscanf(line, "ClockID: %d", &clock) == 1 && ++count)
+			REQUIRE(~clock >> 3 == tid);
+	}
+	REQUIRE(count == 2);
+	return unused;
+}
+
+/* CRIU makes each timer anew from that file, all in the main thread. */
+static void timers_name_their_threads(void)
+{
+	in_thread(check_timers, NULL);
+}
+
 SCENARIOS(SCENARIO(c11_thread), SCENARIO(thread_pool), SCENARIO(timer_thread), SCENARIO(aio_thread),
 	  SCENARIO(brief_threads), SCENARIO(key_destructor), SCENARIO(cancellation),
 	  SCENARIO(descriptors_unseen), SCENARIO(no_descriptors_left), SCENARIO(every_fork),
 	  SCENARIO(vfork_child_changes_signals), SCENARIO(just_work), SCENARIO(spawn_elsewhere),
 	  SCENARIO(main_exits_first), SCENARIO(work_at_exit), SCENARIO(ends_quickly),
 	  SCENARIO(exits_while_threads_run), SCENARIO(becomes_daemon), SCENARIO(at_thread_limit),
-	  SCENARIO(sets_title), SCENARIO(killed))
+	  SCENARIO(sets_title), SCENARIO(killed), SCENARIO(timers_name_their_threads))
