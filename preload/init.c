@@ -13,9 +13,11 @@
 #include "engine/host/action.h"
 #include "engine/host/inherited_filter.h"
 #include "engine/recorder.h"
+#include "engine/sample_signal.h"
 #include "environment.h"
 #include "hooks/allocator.h"
 #include "hooks/hook.h"
+#include "hooks/libpthread.h"
 #include "self/libc.h"
 #include "self/objects.h"
 #include "self/process.h"
@@ -40,7 +42,6 @@ static void describe_process(void)
 	process.main_headers = (const void *)getauxval(AT_PHDR);
 	process.main_header_count = getauxval(AT_PHNUM);
 	process.executable = (const char *)getauxval(AT_EXECFN) ?: "";
-	own_target.roots.context = arch_context_root();
 	/* Hashed, because libc takes its stack canary from the same bytes. */
 	const uint64_t *random = (const uint64_t *)getauxval(AT_RANDOM);
 	process.random = random ? hash_pair(random[0], random[1]) : 0;
@@ -97,12 +98,33 @@ static void follow_forks_and_exits(void)
 	__cxa_at_quick_exit(at_exit, NULL);
 }
 
+/* A program's stand-in for psamp.h would lack the hooks. */
+static bool is_recorder(const struct link_map *map)
+{
+	return map && elf_function(map->l_ld, map->l_addr, "psamp_start") &&
+	       elf_function(map->l_ld, map->l_addr, "execve");
+}
+
+/*
+ * Calls go to the first copy of the library, so that one records, and the others pass calls on. A
+ * later copy starts before it, though, and may be of a release that does not give way.
+ */
+static bool another_copy_records(void)
+{
+	for (const struct link_map *map = objects_own_map(); (map = map->l_prev);)
+		if (is_recorder(map))
+			return true;
+	return is_recorder(objects_next_definer("psamp_start")) && sample_signal_is_taken();
+}
+
 static void start(void)
 {
 	struct run run;
 	config_read_run(&run);
 	/* valgrind delivers signals late and with frames of its own making, and the time is its. */
 	if (run.is_off || strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-"))
+		return;
+	if (another_copy_records())
 		return;
 	if (!objects_libc()) {
 		warn("libpsamp.so came after libc, so nothing is recorded; load it with LD_PRELOAD");
@@ -119,6 +141,7 @@ static void start(void)
 	describe_process();
 	objects_start();
 	inherited_filter_probe();
+	own_target.roots.context = arch_context_root(process.inherited_filter);
 	refuse_huge_pages();
 	time_namespace_find();
 	process_begin();
@@ -126,7 +149,8 @@ static void start(void)
 	process.run_start_ns =
 		run.start_ns && run.start_ns < process.start_ns ? run.start_ns : process.start_ns;
 
-	/* That may allocate, which is not the program's doing. */
+	/* These may allocate, which is not the program's doing. */
+	libpthread_load();
 	follow_forks_and_exits();
 	allocator_hooks_install();
 	long error = config_resolve_folder();

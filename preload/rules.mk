@@ -5,9 +5,14 @@
 RECORDER_FLAGS = $(COMMON_FLAGS) -Ipreload -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE \
 	-fno-stack-protector -fno-strict-aliasing -fasynchronous-unwind-tables \
 	-O2 -foptimize-sibling-calls -Wno-deprecated-declarations -fno-builtin-bcmp
+# One object without this mark turns shadow stacks off for its process, or keeps it from starting.
+SHADOW_STACK_MARK = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(SHSTK_MARK),\
+	$(if $(shell $(CC) -Wl,--help 2>&1 | grep -e '-z gcs='),$(GCS_MARK)))
+SHSTK_MARK = -Wl,-z,shstk
+GCS_MARK = -Wl,-z,gcs=always,-z,gcs-report=none
 RECORDER_LINK = -shared -Wl,-z,now,-z,relro,-z,defs,-z,nodelete,-z,noexecstack \
 	-Wl,-z,noseparate-code,--version-script=preload/versions.map \
-	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name -pthread
+	-Wl,-Bsymbolic-functions,--as-needed,--sort-section=name $(SHADOW_STACK_MARK)
 RECORDER_SOURCES := $(call c_files_in,preload)
 RECORDER_OBJECTS := $(RECORDER_SOURCES:%.c=$(BUILD)/recorder/%.o)
 

@@ -50,6 +50,9 @@ long arch_clone(unsigned long flags, void *stack_top, int *tid, void (*function)
 
 void arch_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
+/* Whether a tracer stops this thread after each instruction. */
+bool arch_is_single_stepped(void);
+
 void arch_registers_from_context(struct registers *registers, const ucontext_t *context);
 struct position arch_context_position(const ucontext_t *context);
 
@@ -66,7 +69,7 @@ uint64_t *arch_named_register(struct registers *registers, int number);
 uint64_t arch_strip_address(uint64_t address);
 
 /* The return address of a function that makecontext starts, or 0. Calls libc: for start-up.  */
-uint64_t arch_context_root(void);
+uint64_t arch_context_root(bool has_seccomp_filter);
 
 enum { ARCH_CODE_BYTES = 8 };
 

@@ -78,6 +78,21 @@ FUNCTION(arch_call_on_stack, "stp x29, x30, [sp, -16]!\n"
 			     ".cfi_restore x30\n"
 			     "ret\n");
 
+/* No register shows it, but only steps make a few instructions take 20 us, time after time. */
+bool arch_is_single_stepped(void)
+{
+	enum { TRIALS = 3, SLOW_PER_S = 50000 };
+	uint64_t frequency, before, after;
+	__asm__("mrs %0, cntfrq_el0" : "=r"(frequency));
+	for (int i = 0; i < TRIALS; i++) {
+		__asm__ volatile("mrs %0, cntvct_el0\n.rept 16\nnop\n.endr\nmrs %1, cntvct_el0"
+				 : "=r"(before), "=r"(after));
+		if ((int64_t)(after - before) * SLOW_PER_S <= (int64_t)frequency)
+			return false;
+	}
+	return frequency;
+}
+
 struct position arch_context_position(const ucontext_t *context)
 {
 	const mcontext_t *saved = &context->uc_mcontext;
@@ -122,8 +137,9 @@ uint64_t arch_strip_address(uint64_t address)
 	return link;
 }
 
-uint64_t arch_context_root(void)
+uint64_t arch_context_root(bool has_seccomp_filter)
 {
+	(void)has_seccomp_filter;
 	uint64_t stack[16];
 	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
 	if (!makecontext)

@@ -76,6 +76,15 @@ FUNCTION(arch_call_on_stack, "push %rbp\n"
 			     ".cfi_def_cfa %rsp, 8\n"
 			     "ret\n");
 
+/* Bit 8 is the trap flag. */
+FUNCTION(arch_is_single_stepped, "pushf\n"
+				 ".cfi_adjust_cfa_offset 8\n"
+				 "pop %rax\n"
+				 ".cfi_adjust_cfa_offset -8\n"
+				 "shr $8, %eax\n"
+				 "and $1, %eax\n"
+				 "ret\n");
+
 static void name_registers(struct registers *registers, uint64_t pc)
 {
 	registers->pc = pc;
@@ -128,11 +137,20 @@ uint64_t arch_strip_address(uint64_t address)
 	return address;
 }
 
-uint64_t arch_context_root(void)
+/* The instruction is rdsspq, which does nothing without a shadow stack. */
+static bool has_shadow_stack(void)
+{
+	uint64_t pointer = 0;
+	__asm__(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
+	return pointer;
+}
+
+uint64_t arch_context_root(bool has_seccomp_filter)
 {
 	uint64_t stack[16];
 	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
-	if (!makecontext)
+	/* glibc maps a shadow stack for the context, and aborts if that is refused. */
+	if (!makecontext || (has_seccomp_filter && has_shadow_stack()))
 		return 0;
 	makecontext(&context, (void (*)(void))arch_context_root, 0);
 	return *(uint64_t *)context.uc_mcontext.gregs[REG_RSP];

@@ -36,8 +36,24 @@ static void run_engines(void *argument)
 	engines_on_signal(delivery->thread, delivery->info, delivery->context);
 }
 
+/* An event stops itself after a number of signals, but a timer would go on. */
+static void postpone_timer(int id)
+{
+	enum { PAUSE_NS = 50 * NS_PER_MS };
+	struct itimerspec times = {0};
+	sys(SYS_timer_settime, id, 0, &(struct itimerspec){0}, &times);
+	times.it_value = ns_timespec(PAUSE_NS);
+	sys(SYS_timer_settime, id, 0, &times);
+}
+
 __attribute__((noinline)) static void take_sample(const siginfo_t *info, const ucontext_t *context)
 {
+	/* The steps through one sample would take the CPU time that makes the next one due. */
+	if (arch_is_single_stepped()) {
+		if (info->si_code == SI_TIMER)
+			postpone_timer(info->si_timerid);
+		return;
+	}
 	struct thread *thread = interrupted_thread(context);
 	/* A probe's hit is no sample among many: its stack is there now or never. */
 	if (!thread || !(process.settings.probes ? lock_wait : lock_try)(&thread->lock))

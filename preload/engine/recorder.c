@@ -9,10 +9,15 @@
 #include "engine/host/signal_quota.h"
 #include "engine/sample_signal.h"
 #include "engine/window.h"
+#include "self/objects.h"
 #include "self/process.h"
 #include "self/record.h"
 
 bool recorder_is_on;
+
+/* NULL without libpthread, which we do not link against. There is only one thread then. */
+static __typeof__(pthread_setspecific) *set_specific;
+static __typeof__(pthread_getcpuclockid) *get_cpu_clock;
 
 static pthread_key_t ending_key;
 static uint64_t children_at_start_ns;
@@ -60,7 +65,7 @@ bool recorder_call(void (*job)(struct recorder_call *call), void *argument)
 static int tid_of(const struct thread *thread)
 {
 	clockid_t clock;
-	if (thread->is_new && !pthread_getcpuclockid(thread->handle, &clock))
+	if (thread->is_new && get_cpu_clock && !get_cpu_clock(thread->handle, &clock))
 		return ~clock >> 3;
 	return sys(SYS_gettid);
 }
@@ -80,10 +85,10 @@ void recorder_begin_thread(struct thread *thread, uint64_t stack_top)
 {
 	thread->handle = pthread_self();
 	thread->bounds.top = stack_top;
-	if (call_as(thread, begin_thread, NULL))
-		pthread_setspecific(ending_key, &ending_key);
-	else
+	if (!call_as(thread, begin_thread, NULL))
 		threads_give_back(thread);
+	else if (set_specific)
+		set_specific(ending_key, &ending_key);
 }
 
 static void end_thread(struct recorder_call *call)
@@ -103,10 +108,18 @@ static void on_thread_exit(void *value)
 {
 	struct thread *thread = current_thread;
 	bool is_unused = false;
-	if (value == &ending_key && thread && !pthread_setspecific(ending_key, thread))
+	if (value == &ending_key && thread && !set_specific(ending_key, thread))
 		return;
 	if (thread && recorder_call(end_thread, &is_unused) && is_unused)
 		threads_give_back(thread);
+}
+
+static bool follow_thread_exits(void)
+{
+	__typeof__(pthread_key_create) *create_key = objects_next_function("pthread_key_create");
+	set_specific = objects_next_function("pthread_setspecific");
+	get_cpu_clock = objects_next_function("pthread_getcpuclockid");
+	return !create_key || !create_key(&ending_key, on_thread_exit);
 }
 
 static uint64_t timeval_ns(struct timeval time)
@@ -138,7 +151,7 @@ long recorder_start(uint16_t log_flags, uint64_t stack_top)
 		return result;
 
 	struct thread *thread = threads_take();
-	if (!thread || pthread_key_create(&ending_key, on_thread_exit))
+	if (!thread || !follow_thread_exits())
 		return -ENOMEM;
 	children_at_start_ns = log_flags & LOG_FLAG_RUN_ROOT ? children_cpu_ns() : 0;
 	if (!(recorder_is_on = sample_signal_install(on_sample_signal)))
@@ -214,6 +227,12 @@ static void finish(struct recorder_call *call)
 void recorder_before_exit(void)
 {
 	recorder_call(finish, &(struct ending){LOG_EXITED, true});
+}
+
+void recorder_hand_over(void)
+{
+	if (recorder_call(finish, &(struct ending){LOG_EXECED, true}))
+		recorder_is_on = false;
 }
 
 bool recorder_before_likely_exit(void)

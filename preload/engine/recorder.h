@@ -27,6 +27,9 @@ void recorder_after_fork(void);
 
 void recorder_before_exit(void);
 
+/* Ends the log as an exec would, for another recorder that goes on with this process. */
+void recorder_hand_over(void);
+
 /* If one of these returns true and the image is still there afterwards, call recorder_go_on. */
 bool recorder_before_likely_exit(void);
 bool recorder_before_exec(void);

@@ -41,6 +41,12 @@ bool sample_signal_install(signal_handler *handler)
 	return set_action(&ours, NULL) == 0;
 }
 
+bool sample_signal_is_taken(void)
+{
+	struct kernel_action found;
+	return set_action(NULL, &found) == 0 && found.flags & SA_ONSTACK;
+}
+
 void sample_signal_reinstall(void)
 {
 	sample_signal_install(our_handler);

@@ -37,7 +37,10 @@ struct kernel_action kernel_action_for(signal_handler *handler);
 /* Installs handler. What was there before goes on to get the signals that are no samples. */
 bool sample_signal_install(signal_handler *handler);
 
-/* The same again, after libc or the kernel may have replaced it. */
+/* Whether it has a handler like ours already. */
+bool sample_signal_is_taken(void);
+
+/* sample_signal_install again, after libc or the kernel may have replaced it. */
 void sample_signal_reinstall(void);
 
 /* rt_sigaction for those other signals. Either argument may be NULL. */

@@ -7,9 +7,9 @@
 #include <netdb.h>
 
 #include "engine/recorder.h"
+#include "engine/sample_signal.h"
 #include "hooks/hook.h"
 #include "hooks/musl.h"
-#include "self/libc.h"
 #include "self/process.h"
 
 typedef void notify_function(union sigval);
@@ -20,7 +20,7 @@ typedef void notify_function(union sigval);
 	EIGHT(each, 0)                                                                             \
 	EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03) EIGHT(each, 04) EIGHT(each, 05)
 
-enum { STUBS = 48 };
+enum { STUBS = 48, THREAD_START_NS = 250000 };
 
 LARGE static notify_function *_Atomic functions[STUBS];
 
@@ -28,7 +28,8 @@ static void notify(union sigval value, size_t index)
 {
 	struct thread *thread = !current_thread && process_is_ours() ? threads_take() : NULL;
 	if (thread) {
-		thread->is_new = !libc()->reuses_threads;
+		/* libc may call the function again in the same thread, whose time is logged. */
+		thread->is_new = clock_ns(CLOCK_THREAD_CPUTIME_ID) < THREAD_START_NS;
 		recorder_begin_thread(thread, (uint64_t)__builtin_dwarf_cfa());
 	}
 	functions[index](value);
@@ -73,7 +74,16 @@ static struct sigevent *redirected(const struct sigevent *event, struct sigevent
 HOOK int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 {
 	struct sigevent copy;
-	return NEXT(timer_create)(clock, redirected(event, &copy), timer);
+	bool has_event = range_is_readable(event, sizeof *event);
+	/* We are in an emulator such as qemu-user, and the program in it has a recorder too. */
+	if (has_event && event->sigev_notify == SIGEV_THREAD_ID &&
+	    event->sigev_value.sival_int == TIMER_MARK)
+		recorder_hand_over();
+	int result = NEXT(timer_create)(clock, redirected(event, &copy), timer);
+	/* A glibc that keeps a thread for each such timer installs its own handler here. */
+	if (has_event && event->sigev_notify == SIGEV_THREAD && recorder_is_on)
+		sample_signal_reinstall();
+	return result;
 }
 
 HOOK int mq_notify(mqd_t queue, const struct sigevent *event)

@@ -12,7 +12,6 @@ const struct libc_traits libc_kinds[2] = {
 	 .marker = "gnu_get_libc_version"},
 	/* musl's 32 is for timers: their threads would take a sample for an expiry. */
 	{.cancel_signal = 33,
-	 .reuses_threads = true,
 	 .cancels_own_threads = true,
 	 .has_tiny_stacks = true,
 	 .ends_with_destructors = true,

@@ -19,8 +19,6 @@ struct libc_traits {
 	bool filters_masks;
 	/* dlclose can unmap an object. */
 	bool unloads;
-	/* A SIGEV_THREAD function may be called in a thread that has run before. */
-	bool reuses_threads;
 	/* Its own functions may call pthread_cancel, past our hook. */
 	bool cancels_own_threads;
 	/* A thread's stack may have no room for a signal frame. */

@@ -160,3 +160,10 @@ whole() {
 			sed -n 's/^ *\([0-9a-f]*\):\t.*/0x\1/p')"
 	assert_contains "$(jq -c '[.instructions[] | select(.text | startswith("bl ")).target]' code.json)" '"leaf"'
 }
+
+@test "an emulator that is recorded leaves the process to the recorder inside it" {
+	emulate "LD_PRELOAD=$LIBPSAMP" signed leaves
+	assert_share 'main;leaves;with_locals;calls_leaf;leaf' 35 100
+	# It has one busy thread.
+	assert_report '.seconds < 1.2 * .elapsed_seconds'
+}

@@ -62,3 +62,17 @@ load ../support/scenario
 @test "deleting a timer that was never created does not hit ours" {
 	unharmed host_signals deletes_missing_timer
 }
+
+@test "sampling goes on when libc installs its own handler in timer_create" {
+	record_scenario "LD_PRELOAD=$LIBPSAMP:$WORKLOADS/liblate_handler.so" host_tasks timer_thread
+	assert_share ';notified;work' 40 100
+}
+
+@test "a program that is single-stepped makes progress, and is sampled afterwards" {
+	unharmed host_signals single_steps_child ';after_steps;work' 10
+}
+
+@test "the library lets a program keep its shadow stack" {
+	needs_x86
+	assert_contains "$(readelf -n "$LIBPSAMP")" SHSTK
+}

@@ -94,6 +94,26 @@ completions() {
 	assert_report '.bytes > 0 and .complete_stacks == 1' out
 }
 
+@test "the dist library needs no libpthread, and keeps its signal when that is loaded later" {
+	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
+	need_namespaces
+	project_make dist
+	cp -r "$BUILD/dist" dist
+	mkdir -p image/{app,lib64,out,psamp}
+	cp "$SYSROOT"/lib64/{ld-linux-x86-64.so.2,lib{c.so.6,dl.so.2}} image/lib64
+	gcc -O2 -D_GNU_SOURCE --sysroot="$SYSROOT" -B"$SYSROOT/usr/lib64" -L"$SYSROOT/usr/lib64" \
+		"$ROOT/tests/workloads/without_libpthread.c" -ldl -o image/app/lone
+	run -0 recorded_in image dist /app/lone looks_for_threads
+	assert_equal "$output" ok
+	assert_share ';work' 70 100 out
+
+	cp "$SYSROOT/lib64/libpthread.so.0" image/lib64
+	recorded_in image dist /app/lone looks_for_threads
+	rm -r out
+	recorded_in image dist /app/lone loads_it_later
+	assert_share ';in_late_thread;work' 70 100 out
+}
+
 @test "the dist folder records, reports and passes doctor in an image that has only musl" {
 	[[ -d $SYSROOT ]] || skip "no glibc 2.28 sysroot: tools/dev/setup dist needs micromamba or conda"
 	need_namespaces

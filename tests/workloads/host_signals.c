@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
@@ -213,8 +214,41 @@ static void execs_with_all_blocked(void)
 	abort();
 }
 
+FRAME static void after_steps(void)
+{
+	work(400);
+}
+
+/* Each step costs the child CPU time, so a handler that is stepped through earns the next sample.
+ */
+static void single_steps_child(void)
+{
+	enum { TURNS = 4000, MOST_STEPS = 20 * TURNS };
+	int status, passed = 0;
+	pid_t child = fork();
+	if (!child) {
+		REQUIRE(!ptrace(PTRACE_TRACEME, 0, 0, 0) && !kill(getpid(), SIGUSR1));
+		count_to(TURNS);
+		kill(getpid(), SIGUSR2);
+		after_steps();
+		exit(0);
+	}
+	for (int steps = -1; passed != SIGUSR2; steps += steps >= 0) {
+		REQUIRE(steps < MOST_STEPS && wait(&status) == child && WIFSTOPPED(status));
+		passed = WSTOPSIG(status);
+		steps += passed == SIGUSR1;
+		bool is_ours = passed == SIGTRAP || passed == SIGUSR1 || passed == SIGUSR2;
+		REQUIRE(!ptrace(passed == SIGUSR2 ? PTRACE_DETACH
+				: steps < 0	  ? PTRACE_CONT
+						  : PTRACE_SINGLESTEP,
+				child, 0, is_ours ? 0 : passed));
+	}
+	await_success(child);
+}
+
 SCENARIOS(SCENARIO(catches_everything), SCENARIO(actions_read_back), SCENARIO(mask_after_handler),
 	  SCENARIO(ignored_signals), SCENARIO(every_way_to_block), SCENARIO(resets_every_action),
 	  SCENARIO(sigwait_loop), SCENARIO(woken_through_signalfd), SCENARIO(fills_signal_queue),
 	  SCENARIO(sigio_still_kills), SCENARIO(own_profiler), SCENARIO(deletes_missing_timer),
-	  SCENARIO(sleeps_are_whole), SCENARIO(execs_with_all_blocked), SCENARIO(check_after_exec))
+	  SCENARIO(sleeps_are_whole), SCENARIO(execs_with_all_blocked), SCENARIO(check_after_exec),
+	  SCENARIO(single_steps_child))
