@@ -60,12 +60,15 @@ check_system_time() {
 	assert_share ';first;' 75 95
 }
 
-@test "on a kernel whose CPU timers interrupt calls, perf events sample alone" {
-	perf_allowed || skip "perf events are refused here"
-	as_user setarch --uname-2.6 env "LD_PRELOAD=$LIBPSAMP" "$WORKLOADS/known_costs" in_the_kernel
-	assert_share '\[system\]' 0 0
-	assert_share ';work' 17 30
-	assert_share 'unattributed' 45 80
+@test "on a kernel whose CPU timers interrupt calls, only user time has stacks, on both engines" {
+	for launcher in env deny_perf; do
+		rm -rf psamp.data
+		as_user $launcher setarch --uname-2.6 env "LD_PRELOAD=$LIBPSAMP" \
+			"$WORKLOADS/known_costs" in_the_kernel
+		assert_share ';\[system\]' 0 0
+		assert_share ';work' 15 32
+		assert_share 'system time without a stack' 35 85
+	done
 }
 
 @test "samples carry the name that their thread had" {

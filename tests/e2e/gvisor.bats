@@ -96,6 +96,11 @@ on_both() {
 	assert_contains "$(psym report)" "may have interrupted"
 }
 
+@test "a program that forbids files to grow is not killed when its log is trimmed" {
+	# shellcheck disable=SC2016 # the inner shell expands
+	assert_equal "$(in_gvisor trixie bash -c 'bash -c "ulimit -f 1"; echo $?')" 0
+}
+
 @test "Python has its own frames" {
 	cat >naps.py <<-'EOF'
 		import random, time

@@ -305,7 +305,7 @@ FRAME static long unknown_call(long number, const struct timespec *span)
 	return result;
 }
 #else
-#define unknown_call(number, span) syscall(number, span, NULL)
+#define unknown_call(...) syscall(__VA_ARGS__, NULL)
 #endif
 
 static void unknown_calls(void)

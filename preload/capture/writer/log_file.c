@@ -1,6 +1,7 @@
 #include "capture/writer/log_file.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -159,6 +160,11 @@ static long change_file(void *argument)
 	bool same = sys(SYS_fstat, fd, &status) == 0 && status.st_dev == log->device &&
 		    status.st_ino == log->inode;
 	long result = same ? sys(change->call, fd, change->value, -1) : -ENOENT;
+	/* gVisor raises SIGXFSZ even when a file shrinks to a size above the limit. It is blocked.
+	 */
+	if (result == -EFBIG)
+		sys(SYS_rt_sigtimedwait, &(uint64_t){1ull << (SIGXFSZ - 1)}, NULL,
+		    &(struct timespec){0}, sizeof(uint64_t));
 	sys(SYS_close, fd);
 	return result;
 }

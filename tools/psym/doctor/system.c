@@ -99,11 +99,13 @@ static void examine_timers(findings *list, bool has_perf)
 							  : strerror(cause)));
 		return;
 	}
-	/* The coarse clock advances with the kernel's tick, at which these timers fire. */
+	/* These timers fire at the kernel's tick. The coarse clock shows it, except in gVisor. */
 	struct timespec tick = {.tv_nsec = 1};
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	double rate = 1e9 / (double)tick.tv_nsec;
 	add_finding(list, "CPU timers", VERDICT_OK,
-		    error_new("allowed, up to %.0f samples a second", 1e9 / (double)tick.tv_nsec));
+		    rate > 2000 ? error_new("allowed")
+				: error_new("allowed, up to %.0f samples a second", rate));
 }
 
 static void examine_proc(findings *list)
