@@ -1,13 +1,14 @@
 #include "profile/ticks/verdict.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 
 enum {
 	MOST_DEFICIT = 8,   /* times the ticks' worth. Servers on a busy host reach 3 or 4 */
 	LONGEST_CYCLE = 64, /* ticks */
-	LEAST_CYCLES = 16,
+	LEAST_ROUNDS = 16,
 };
 
 enum tick_verdict ticks_judge_count(const struct tick_count *count)
@@ -27,43 +28,83 @@ static size_t count_preempted(struct ticks ticks)
 	return count;
 }
 
-/* Whether the thread is nearly always met at a few places in a cycle, and nearly never elsewhere.
- */
-static bool repeats_in(struct ticks ticks, unsigned length, size_t preempted)
+/* How a thread's ticks fall into a cycle of some length. */
+struct cycle {
+	double count;	       /* of rounds, without those of a pause */
+	double met, met_twice; /* ticks, and ordered pairs of them at one place */
+	double regular; /* the share of the time in which a place has the same sleeps each round */
+};
+
+static struct cycle fold_into_cycle(struct ticks ticks, unsigned length)
 {
-	double by_place[LONGEST_CYCLE] = {0}, met = 0, pairs = 0, cycles = 0;
+	struct place {
+		double met, regular_ns, sleeps_a_round;
+		uint64_t number, sleeps, ran_ns; /* at the latest visit */
+	} places[LONGEST_CYCLE] = {0};
+	struct cycle cycle = {0};
+	uint64_t sleeps = 0, ran_ns = 0;
 	for (size_t i = 0; i < ticks.count; i++) {
-		const struct tick_evidence *tick = &ticks.at[i]->evidence;
-		double *here = &by_place[ticks.at[i]->number % length];
-		pairs += 2 * *here * tick->met;
-		*here += tick->met;
-		met += tick->met;
-		/* Cycles in which it was never met may be a pause. */
-		cycles += fmin((double)tick->elapsed / length, tick->met);
+		const struct tick *tick = ticks.at[i];
+		struct place *place = &places[(uint32_t)tick->number % length];
+		double met = tick->evidence.met;
+		sleeps += tick->evidence.sleeps;
+		ran_ns += tick->ran_ns;
+		cycle.count += fmin((double)tick->evidence.elapsed / length, met);
+		cycle.met += met;
+		cycle.met_twice += 2 * place->met * met;
+		double rate = (double)((sleeps - place->sleeps) * length) /
+			      (double)MAX(tick->number - place->number, 1);
+		if (rate >= 1 && rate == floor(rate) && rate == place->sleeps_a_round)
+			place->regular_ns += (double)(ran_ns - place->ran_ns);
+		*place = (struct place){
+			place->met + met, place->regular_ns, rate, tick->number, sleeps, ran_ns};
 	}
-	/* A CPU quota makes a cycle too, but preempts the thread in each. */
-	if (cycles < LEAST_CYCLES || met >= ENOUGH_POINTS * cycles ||
-	    (double)preempted > cycles / 2)
-		return false;
-	/* The chance to miss it: anywhere, and at a place where another cycle met it. */
-	double anywhere = 1 - met / cycles / length, again = 1 - pairs / met / (cycles - 1);
-	return anywhere > 1.0 / ENOUGH_POINTS && again < anywhere / 4;
+	for (size_t i = 0; i < length && ran_ns; i++)
+		cycle.regular += places[i].regular_ns / (double)ran_ns * places[i].met / cycle.met;
+	return cycle;
 }
 
-static bool repeats(struct ticks ticks, size_t preempted)
+/*
+ * A paced thread is met at a few places of a cycle: in nearly every round, or at least after the
+ * same number of sleeps in each. A loop that drifts through the tick is neither, in the long run.
+ */
+static bool is_paced(struct ticks ticks, size_t preempted)
 {
-	for (unsigned length = 2; length <= LONGEST_CYCLE; length++)
-		if (repeats_in(ticks, length, preempted))
+	const double rare = 1.0 / ENOUGH_POINTS;
+	/* One that hardly sleeps can drift without ever being missed. */
+	uint64_t elapsed = ticks.at[ticks.count - 1]->number - ticks.at[0]->number;
+	bool sleeps_much = (double)ticks_count(ticks).ran_ns <
+			   (1 - 2 * rare) * (double)elapsed * (double)tick_length_ns(ticks.at[0]);
+	for (unsigned length = 1; length <= LONGEST_CYCLE; length++) {
+		struct cycle cycle = fold_into_cycle(ticks, length);
+		/* A CPU quota makes a cycle too, but preempts the thread in each round. */
+		if (cycle.count < LEAST_ROUNDS || (double)preempted > cycle.count / 2 ||
+		    cycle.met >= ENOUGH_POINTS * cycle.count)
+			break;
+		if (cycle.met * cycle.met >= ENOUGH_POINTS * cycle.met_twice)
+			continue;
+		double missed_anywhere = 1 - cycle.met / cycle.count / length;
+		double missed_again = 1 - cycle.met_twice / cycle.met / (cycle.count - 1);
+		if ((missed_anywhere > rare && missed_again < missed_anywhere / 4) ||
+		    (sleeps_much && cycle.regular > 1 - rare))
 			return true;
+	}
 	return false;
 }
 
+/* Whether the first tick of a burst mostly has the stack that it had in the burst before. */
 static bool stacks_agree(struct ticks ticks)
 {
-	size_t count = 0;
-	for (size_t i = 1; i < ticks.count; i++)
-		count += ticks.at[i]->caller == ticks.at[i - 1]->caller;
-	return 2 * count > ticks.count;
+	size_t count = 0, agreeing = 0;
+	uint32_t caller = UINT32_MAX;
+	for (size_t i = 0; i < ticks.count; i++) {
+		if (!ticks.at[i]->evidence.sleeps)
+			continue;
+		count++;
+		agreeing += ticks.at[i]->caller == caller;
+		caller = ticks.at[i]->caller;
+	}
+	return 2 * agreeing > count;
 }
 
 /* From the first tick of a burst to the first tick of a later one. */
@@ -112,7 +153,7 @@ enum tick_verdict ticks_judge(struct ticks ticks)
 	struct tick_count count = ticks_count(ticks);
 	enum tick_verdict verdict = ticks_judge_count(&count);
 	size_t preempted = count_preempted(ticks);
-	if (verdict == TICK_IN_LOCKSTEP || repeats(ticks, preempted))
+	if (verdict == TICK_IN_LOCKSTEP || is_paced(ticks, preempted))
 		return TICK_IN_LOCKSTEP;
 	if (2 * preempted > ticks.count)
 		verdict = TICK_CROWDED;

@@ -28,35 +28,62 @@ static bool weighs_own_time(const struct tick *tick)
 	return !tick->evidence.sleeps && !tick->evidence.is_system_only;
 }
 
-/*
- * What the first tick of a burst stands for, over its worth. It is more than 1 if a busy scheduler
- * starts bursts just after a tick. Time slices that no tick met say nothing about that.
- */
-static double first_tick_factor(struct ticks ticks)
+/* What the first tick of a burst weighs, over its worth, by the length of the time before it. */
+struct first_ticks {
+	double long_from; /* times its worth */
+	double if_short, if_long;
+};
+
+static const struct first_ticks ALIKE = {1, 1, 1};
+
+static bool is_short(const struct tick *tick, const struct first_ticks *first)
 {
-	struct tick_count count = {0};
-	for (size_t i = 0; i < ticks.count; i++) {
-		const struct tick *tick = ticks.at[i];
-		if (!weighs_own_time(tick) && tick->evidence.preemptions <= tick->evidence.met)
-			tick_count_add(&count, usable_ns(tick), tick_met_ns(tick));
-	}
-	return count.signals < LEAST_TICKS || !count.ran_ns
-		       ? 1
-		       : (double)count.ran_ns / (double)count.met_ns;
+	return (double)tick->ran_ns < first->long_from * (double)tick_met_ns(tick);
 }
 
-static double share_of(const struct tick *tick, double factor)
+/*
+ * A busy scheduler starts many bursts just after a tick, so that their beginnings are missed. Their
+ * first ticks make up for that time, apart from whole time slices that fell between ticks. Those
+ * after a short interval came early in their burst, and get the half that a fair sample gives them.
+ */
+static struct first_ticks make_up_for_late_starts(struct ticks ticks)
 {
-	return weighs_own_time(tick) ? (double)usable_ns(tick) : factor * (double)tick_met_ns(tick);
+	struct tick_count all = ticks_count(ticks), plain = {0};
+	struct first_ticks first = {fmax((double)all.ran_ns / (double)all.met_ns, 1), 1, 1};
+	double count = 0, short_count = 0;
+	for (size_t i = 0; i < ticks.count; i++) {
+		const struct tick *tick = ticks.at[i];
+		if (weighs_own_time(tick))
+			continue;
+		count++;
+		short_count += is_short(tick, &first);
+		if (tick->evidence.preemptions <= tick->evidence.met)
+			tick_count_add(&plain, usable_ns(tick), tick_met_ns(tick));
+	}
+	if (plain.signals >= LEAST_TICKS && plain.ran_ns > plain.met_ns)
+		first.if_short = first.if_long = (double)plain.ran_ns / (double)plain.met_ns;
+	if (short_count >= LEAST_TICKS && 2 * short_count < count) {
+		first.if_short *= count / 2 / short_count;
+		first.if_long *= count / 2 / (count - short_count);
+	}
+	return first;
+}
+
+static double share_of(const struct tick *tick, const struct first_ticks *first)
+{
+	if (weighs_own_time(tick))
+		return (double)usable_ns(tick);
+	return (is_short(tick, first) ? first->if_short : first->if_long) *
+	       (double)tick_met_ns(tick);
 }
 
 /* Returns how much of spare_ns it used. */
-static uint64_t weigh(struct ticks ticks, enum tick_verdict verdict, double factor,
-		      uint64_t spare_ns)
+static uint64_t weigh(struct ticks ticks, enum tick_verdict verdict,
+		      const struct first_ticks *first, uint64_t spare_ns)
 {
 	double shares = 0, ran_ns = 0, met_ns = (double)ticks_count(ticks).met_ns;
 	for (size_t i = 0; i < ticks.count; i++) {
-		shares += share_of(ticks.at[i], factor);
+		shares += share_of(ticks.at[i], first);
 		ran_ns += (double)usable_ns(ticks.at[i]);
 	}
 	double drawn_ns = fmin(fmax(shares - ran_ns, 0), (double)spare_ns);
@@ -68,7 +95,7 @@ static uint64_t weigh(struct ticks ticks, enum tick_verdict verdict, double fact
 	for (size_t i = 0; i < ticks.count; i++) {
 		struct tick *tick = ticks.at[i];
 		uint64_t before_ns = (uint64_t)sum_ns;
-		sum_ns += scale * share_of(tick, factor);
+		sum_ns += scale * share_of(tick, first);
 		uint64_t ns = (uint64_t)sum_ns - before_ns;
 		tick->weight_ns = MIN((uint64_t)(kept * (double)ns), ns);
 		tick->unplaced_ns = ns - tick->weight_ns + tick->ran_ns - usable_ns(tick);
@@ -82,8 +109,10 @@ static void weigh_in_stretches(struct ticks ticks, bool needs_verdict)
 	while (ticks.count) {
 		struct ticks stretch = {.at = ticks.at,
 					.count = ticks.count < 2 * STRETCH ? ticks.count : STRETCH};
-		weigh(stretch, needs_verdict ? ticks_judge(stretch) : TICK_FAIR,
-		      first_tick_factor(stretch), 0);
+		enum tick_verdict verdict = needs_verdict ? ticks_judge(stretch) : TICK_FAIR;
+		bool is_crowded = verdict == TICK_CROWDED && !ticks.at[0]->evidence.is_system_only;
+		struct first_ticks first = is_crowded ? make_up_for_late_starts(stretch) : ALIKE;
+		weigh(stretch, verdict, &first, 0);
 		ticks.at += stretch.count;
 		ticks.count -= stretch.count;
 	}
@@ -95,7 +124,7 @@ void ticks_weigh_thread(struct ticks ticks, struct ticks *pool)
 	if (pool && (ticks.count >= LEAST_TICKS || ticks.at[0]->evidence.is_system_only))
 		pool = NULL;
 	for (size_t start = 0, end, number = 0; start < ticks.count; start = end) {
-		uint64_t met = ticks.at[start]->evidence.met;
+		uint64_t met = 1; /* the first may stand for ticks of earlier bursts */
 		for (end = start + 1; end < ticks.count && !ticks.at[end]->evidence.sleeps; end++)
 			met += ticks.at[end]->evidence.met;
 		struct ticks *kind = pool ? pool : met >= ENOUGH_POINTS ? &in_long : &in_short;
@@ -116,5 +145,5 @@ uint64_t ticks_weigh_pool(struct ticks pool, uint64_t spare_ns)
 		return 0;
 	struct tick_count count = ticks_count(pool);
 	count.ran_ns += MIN(spare_ns, count.met_ns - MIN(count.met_ns, count.ran_ns));
-	return weigh(pool, ticks_judge_count(&count), 1, spare_ns);
+	return weigh(pool, ticks_judge_count(&count), &ALIKE, spare_ns);
 }
