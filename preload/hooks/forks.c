@@ -93,7 +93,10 @@ HOOK int clone(int (*function)(void *), void *stack, int flags, void *argument, 
 	va_end(rest);
 	struct child child = {function, argument, flags};
 	before_clone((unsigned)flags);
-	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
-		return NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
-	return NEXT(clone)(run_child, stack, flags, &child, parent_tid, tls, child_tid);
+	if (function && !(flags & (CLONE_VM | CLONE_SETTLS))) {
+		function = run_child;
+		argument = &child;
+	}
+	return WITH_ROOM_FOR_CHILD(
+		NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid));
 }

@@ -61,8 +61,11 @@ static bool is_real_time(void)
 
 static void wait_in_real_time(int tid)
 {
-	for (long error; (error = lend_priority(tid)) && error != -ESRCH;)
+	for (long error; (error = lend_priority(tid)) && error != -ESRCH;) {
+		if (sys(SYS_tgkill, process.pid, tid, 0) == -ESRCH)
+			return;
 		sleep_ns(NAP_NS);
+	}
 	ending_tid = tid;
 }
 
