@@ -21,8 +21,8 @@ load ../support/scenario
 	as_user psym record -- sbcl --non-interactive --no-userinit --eval \
 		'(loop while (< (get-internal-run-time) internal-time-units-per-second)
 			do (dotimes (i 100) (make-list 999)))'
-	assert_report '.samples > 200'
-	assert_share unattributed 0 15 --ignore '[system time in step with the tick]'
+	assert_report '.samples > 200 and .complete_stacks > 0.5'
+	assert_share unattributed 0 15
 }
 
 @test "Go's scheduler is not shown under a goroutine that it has left" {

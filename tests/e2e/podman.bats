@@ -46,7 +46,6 @@ spin_on_every_cpu() {
 import_server() {
 	local seconds
 	seconds=$(/usr/bin/python3 -c "import time; print(2000 * time.clock_getres($CLOCK_MONOTONIC_COARSE))")
-	add_libraries image "$BUILD/dist/libpsamp.so"
 	import_image app image "CMD $(jq -cn '$ARGS.positional' --args -- "$@")" "WORKDIR /app" \
 		"ENV PATH=/app" "ENV CPU_SECONDS=${SERVER_SECONDS:-$seconds}"
 }

@@ -26,11 +26,6 @@ assert_sound_profile() {
 	assert_near "$(report_field .seconds)" "$(jq .seconds usage.json)" 5
 }
 
-# Other tests' work can hide a server from the tick. The soak checks how much time has a stack.
-assert_share_of_placed() {
-	assert_share "$@" --ignore '[in step with the tick]' --ignore '[system time in step with the tick]'
-}
-
 # Loads a server until it has been sampled enough, however fast or busy this machine is.
 load_with() {
 	local deadline=$((SECONDS + 90))
@@ -54,7 +49,7 @@ profile_redis() {
 	redis-cli -s "$socket" shutdown
 	wait "${BACKGROUND_GROUPS[0]}"
 	assert_sound_profile
-	assert_share_of_placed 'main;aeMain;.*processCommand' 5 100
+	assert_share 'main;aeMain;.*processCommand' 5 100
 }
 
 profile_nginx() {
@@ -70,7 +65,7 @@ profile_nginx() {
 	assert_lacks "$(<load.txt)" Non-2xx
 	assert_sound_profile
 	assert_report '[.processes[] | select(.comm == "nginx")] | length == 3'
-	assert_share_of_placed 'ngx_spawn_process;.*ngx_process_events_and_timers' 80 100
+	assert_share 'ngx_spawn_process;.*ngx_process_events_and_timers' 80 100
 }
 
 profile_python() {
