@@ -140,7 +140,8 @@ struct log_header {
 	struct log_removals removals; /* as this process last learnt */
 	uint8_t is_locked;	      /* its writer holds a flock on it for as long as it lives */
 	uint8_t met_max_total;	      /* it has rotated early, in a full folder */
-	uint8_t unused[6];
+	int16_t clock_offset_ms;  /* with the next, what its time namespace adds to the clock. */
+	int32_t clock_offset_s;	  /* The log's times are without that, and a jitdump's with it */
 	uint8_t saved_names[248]; /* a Bloom filter of those that it needs: see saved_bits */
 };
 

@@ -49,6 +49,7 @@ struct identity {
 	int pid, parent_pid; /* as the process itself knows them */
 	uint64_t run;
 	uint64_t start_ns, start_realtime_ns, cpu_at_start_ns; /* when recording began */
+	int64_t clock_offset_ns;			       /* of its time namespace */
 	uint64_t born_realtime_ns; /* files older than this are an earlier process's */
 	uint64_t random;
 	uid_t uid; /* unused for our own process, whose user may change */

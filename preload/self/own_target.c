@@ -58,6 +58,7 @@ void own_target_begin(void)
 		.start_ns = process.start_ns,
 		.start_realtime_ns = process.start_realtime_ns,
 		.cpu_at_start_ns = process.cpu_at_start_ns,
+		.clock_offset_ns = monotonic_offset_ns,
 		.born_realtime_ns = process.start_realtime_ns,
 		.random = process.random,
 		.command = process.command,

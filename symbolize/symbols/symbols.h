@@ -126,6 +126,9 @@ struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char
  */
 void jit_names_inherit(struct jit_names *child, struct jit_names *parent);
 
+/* Once, for a process in a time namespace: its jitdump's times are that far ahead of its log's. */
+void jit_names_shift_dump(struct jit_names *names, int64_t offset_ms);
+
 /* Whether answers depend on time_ns. If not, one look-up per address is enough. */
 bool jit_names_are_timed(const struct jit_names *names);
 

@@ -1,7 +1,10 @@
 #!/usr/bin/env bats
 # Programs, and psym, whose monotonic clock is not the machine's.
+#
+# Needs: node
 
 load ../support/common
+load ../support/names
 
 setup() {
 	common_setup
@@ -58,5 +61,33 @@ assert_recording() {
 		local shifted=(unshare -rT --monotonic "$shift" -f)
 		assert_recording 80 "${shifted[@]}" psym record --outside "$WORKLOADS/errand" 300
 		assert_recording 80 psym record --outside "${shifted[@]}" "$WORKLOADS/errand" 300
+	done
+}
+
+@test "psym start and psym stop reach a service in another time namespace" {
+	for shift in "${SHIFTS[@]}"; do
+		rm -rf psamp.data
+		local began=$EPOCHREALTIME
+		background "${AS_USER[@]}" "LD_PRELOAD=$LIBPSAMP" PSAMP_PAUSED=on \
+			unshare -rT --monotonic "$shift" -f "$WORKLOADS/errand" 999000
+		wait_until as_user psym start
+		wait_until assert_report '.samples > 100'
+		as_user psym stop
+		wait_until assert_report '.coverage.paused_cpu_seconds > 0.3'
+		kill -KILL -- "-$!"
+		assert_report ".elapsed_seconds < $EPOCHREALTIME - $began"
+		assert_share ';add_up_order' 70 100
+	done
+}
+
+@test "a jitdump that was written in a time namespace names code that Node keeps replacing" {
+	cp "$NAMES/replacing.js" .
+	for how in "" $(perf_allowed && echo --outside); do
+		rm -rf psamp.data
+		as_user psym record ${how:+"$how"} unshare -rT --monotonic 100000 -f "$(command -v node)" \
+			--perf-prof --interpreted-frames-native-stack --expose-gc replacing.js
+		assert_share ';caller[0-9]+;generated[0-9]+' 10 100
+		psym export --format folded >stacks
+		run -1 grep -P ';caller(\d+);generated(?!\1\b)' stacks
 	done
 }

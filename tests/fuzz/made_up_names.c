@@ -37,6 +37,10 @@ struct jit_names *symbolizer_jit_names(struct symbolizer *symbolizer, const char
 	return (struct jit_names *)frames;
 }
 
+void jit_names_shift_dump(struct jit_names *names, int64_t offset_ms)
+{
+}
+
 void jit_names_inherit(struct jit_names *child, struct jit_names *parent)
 {
 }

@@ -53,6 +53,8 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 		.engine_errno = header->engine_errno,
 		.unwinder = header->unwinder,
 		.segment_count = 1,
+		.clock_offset_ms = identity->clock_offset_ns / 1000000 % 1000,
+		.clock_offset_s = identity->clock_offset_ns / 1000000000,
 	};
 	memcpy(header->magic, LOG_MAGIC, sizeof header->magic);
 	memcpy(header->comm, identity->name, sizeof header->comm);

@@ -36,7 +36,12 @@ static struct jit_names *jit_of(struct builder *builder, uint32_t index, unsigne
 		return image->jit;
 	image->jit_sought = true;
 	image->jit = symbolizer_jit_names(builder->symbolizer, log->file.name);
-	if (image->jit && log->file.header.flags & LOG_FLAG_FORKED && log->parent != PROFILE_NONE &&
+	if (!image->jit)
+		return NULL;
+	const struct log_header *header = &log->file.header;
+	jit_names_shift_dump(image->jit,
+			     header->clock_offset_s * INT64_C(1000) + header->clock_offset_ms);
+	if (header->flags & LOG_FLAG_FORKED && log->parent != PROFILE_NONE &&
 	    generation < MAX_INHERITED_MAPS)
 		jit_names_inherit(image->jit, jit_of(builder, log->parent, generation + 1));
 	return image->jit;

@@ -89,6 +89,18 @@ struct jit_names *jit_names_new(struct jit_files files)
 	return names;
 }
 
+void jit_names_shift_dump(struct jit_names *names, int64_t offset_ms)
+{
+	uint64_t offset_ns = (uint64_t)offset_ms * 1000000;
+	for (size_t i = 0; i < names->dump.list.count; i++) {
+		struct jit_code *code = &names->dump.list.at[i];
+		if (code->latest_ns != UINT64_MAX)
+			code->earliest_ns = code->latest_ns -= offset_ns;
+	}
+	if (names->dump_cut_ns != UINT64_MAX)
+		names->dump_cut_ns -= offset_ns;
+}
+
 void jit_names_free(struct jit_names *names)
 {
 	vector_free(&names->map.list);

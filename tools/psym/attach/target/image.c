@@ -1,12 +1,15 @@
 #include "psym/attach/target/image.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/intmap.h"
+#include "base/time_namespace.h"
 #include "capture/writer/writer.h"
 #include "psym/attach/target/walk.h"
 
@@ -28,7 +31,7 @@ struct image {
 	struct log_writer writer;
 	uint32_t thread_count;
 	VECTOR(uint32_t) free_thread_ids;
-	char command[COMMAND_SIZE], cwd[32];
+	char command[COMMAND_SIZE], *cwd;
 };
 
 struct images *images_new(const struct outside_options *options, uint64_t period_ns)
@@ -82,6 +85,7 @@ static void read_identity(struct image *image, const struct image_start *start)
 	long own_pid = proc_status_number(start->pid, "NSpid");
 	identity->pid = own_pid > 0 ? (int)own_pid : start->pid;
 	identity->uid = (uid_t)proc_status_number(start->pid, "Uid");
+	identity->clock_offset_ns = time_namespace_offset_ns(image->remote.target.proc);
 	if (is_there && start->flags & LOG_FLAG_WINDOWED)
 		identity->born_realtime_ns = realtime_of(stat.start_ns, clock_ns(CLOCK_BOOTTIME));
 }
@@ -103,6 +107,15 @@ static void start_log(struct image *image, const struct image_start *start)
 		writer_skip_earlier_cpu(writer);
 }
 
+/* The end of a jitdump is saved from there after the process has gone. */
+static char *lasting_cwd(const struct target *target)
+{
+	AUTO_FREE char *link = xformat("%s/cwd", target->proc);
+	char path[PATH_MAX];
+	ssize_t size = readlink(link, path, sizeof path);
+	return xformat("%s%.*s", target->root, size < 0 ? 0 : (int)size, path);
+}
+
 struct image *image_new(struct images *images, const struct image_start *start)
 {
 	struct image *image = aligned_alloc(_Alignof(struct image), sizeof *image);
@@ -116,7 +129,7 @@ struct image *image_new(struct images *images, const struct image_start *start)
 	target->unwind = (enum unwind_choice)images->options->settings->unwind;
 	target->recorder_cwd = ".";
 	target->recorder_path = (const char *)getauxval(AT_EXECFN);
-	snprintf(image->cwd, sizeof image->cwd, "/proc/%d/cwd", start->pid);
+	image->cwd = lasting_cwd(target);
 	uint64_t realtime_ns = realtime_of(start->time_ns, perf_clock_ns());
 	target->identity = (struct identity){
 		.parent_pid = start->parent,
@@ -262,6 +275,7 @@ void image_end(struct image *image, enum log_state state, uint64_t system_cpu_ns
 	writer_set_ending(&image->writer, state, system_cpu_ns, children_cpu_ns);
 	writer_close(&image->writer);
 	remote_close(&image->remote);
+	free(image->cwd);
 	vector_free(&image->free_thread_ids);
 	free(image);
 }
