@@ -53,7 +53,9 @@ static enum cpu_source best_source(const struct cpu_sampler *cpu, uint64_t cpu_n
 		return cpu->source;
 	if (level != SWITCHES_RARELY)
 		return SOURCE_SPARSE;
-	return batch_is_earned(&cpu->history) ? SOURCE_BATCHES : SOURCE_SIGNALS;
+	/* An alarm that falls in the kernel is skipped, and only the timer then empties the ring.
+	 */
+	return timers_are_safe && batch_is_earned(&cpu->history) ? SOURCE_BATCHES : SOURCE_SIGNALS;
 }
 
 static uint64_t timer_interval_ns(const struct cpu_sampler *cpu)
