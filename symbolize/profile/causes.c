@@ -39,8 +39,8 @@ const struct cause_text cause_texts[CAUSES] = {
 		 "raise ulimit -i and ulimit -l; psym record -p samples a sandboxed process from outside"},
 	[CAUSE_BEFORE_SLEEP] =
 		{"before-sleep", "[before a sleep]",
-		 "gVisor sent the timer's signal late, when the thread had gone to sleep",
-		 "the other samples see too little of each burst's first millisecond; a newer gVisor sends it sooner"},
+		 "gVisor delivered the timer's signal in a call that sleeps, which does not show where the time went",
+		 "code that runs just after a wake-up may have too small a share; record outside gVisor to check"},
 	[CAUSE_TIMER_OFF] =
 		{"timer-off", "[timer off]",
 		 "there are no perf events, and on this kernel a timer could interrupt the program's system calls",

@@ -79,6 +79,9 @@ on_both() {
 @test "the program's own signals still interrupt its calls" {
 	on_both own_signals
 	on_both stuck_calls
+	for suite in bookworm trixie; do
+		assert_equal "$(in_gvisor $suite "$WORKLOADS/interruptions" simultaneous_signals)" ok
+	done
 }
 
 @test "a thread can be cancelled in a write that was continued" {

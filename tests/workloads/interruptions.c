@@ -272,6 +272,41 @@ static void stuck_calls(void)
 	}
 }
 
+static bool is_asleep(pid_t pid)
+{
+	char text[256];
+	sprintf(text, "/proc/%d/stat", pid);
+	FILE *file = fopen(text, "r");
+	REQUIRE(file && fgets(text, sizeof text, file) && !fclose(file));
+	return strstr(text, ") S ");
+}
+
+/* A sample and a signal of the program's wake a call together, the sample first. */
+static void simultaneous_signals(void)
+{
+	siginfo_t sample = {.si_signo = 32, .si_code = SI_TIMER};
+	sample.si_value.sival_int = 0x70736d70; /* the recorder's TIMER_MARK */
+	REQUIRE(!sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = count_signal}, NULL));
+	for (int way = 0; way < 4; way++) {
+		int fds[2], status;
+		REQUIRE(!pipe(fds));
+		pid_t child = fork();
+		if (!child) {
+			REQUIRE(way == 0   ? pause() < 0
+				: way == 1 ? sleep(1000) > 0
+				: way == 2 ? read(fds[0], received, 1) < 0
+					   : write(fds[1], sent, BLOCK) < BLOCK);
+			_exit(interrupting_signals != 1);
+		}
+		for (int seen = 0; seen < 5; seen = is_asleep(child) ? seen + 1 : 0)
+			usleep(20000);
+		REQUIRE(!kill(child, SIGSTOP) && waitpid(child, &status, WUNTRACED) == child);
+		REQUIRE(!syscall(SYS_rt_tgsigqueueinfo, child, child, sample.si_signo, &sample));
+		REQUIRE(!kill(child, SIGRTMAX) && !kill(child, SIGCONT));
+		await_success(child);
+	}
+}
+
 static void *write_for_ever(void *fd)
 {
 	burst();
@@ -331,5 +366,5 @@ static void brief_waits(void)
 }
 
 SCENARIOS(SCENARIO(waits), SCENARIO(waits_in_thread), SCENARIO(bursts), SCENARIO(transfers),
-	  SCENARIO(own_signals), SCENARIO(stuck_calls), SCENARIO(cancelled_writes),
-	  SCENARIO(unknown_calls), SCENARIO(brief_waits))
+	  SCENARIO(own_signals), SCENARIO(stuck_calls), SCENARIO(simultaneous_signals),
+	  SCENARIO(cancelled_writes), SCENARIO(unknown_calls), SCENARIO(brief_waits))
