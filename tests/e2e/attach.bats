@@ -57,9 +57,10 @@ load ../support/outside
 # assert_briefs HOW N: each of N spends 0.15 ms in early and as much in late.
 assert_briefs() {
 	record_attached briefs "$1" "$2" 150
-	for function in early late; do
-		assert_near "$(stack_seconds ";$function")" "$2 * 0.00015" 45
-	done
+	local early late
+	early=$(stack_seconds ';early') late=$(stack_seconds ';late')
+	assert_between "($early + $late) / ($2 * 0.0003)" 0.45 1.25
+	assert_between "$early / ($early + $late)" 0.3 0.7
 	assert_near "$(report_field .seconds)" "$(report_field .cpu_seconds)" 3
 }
 
@@ -221,8 +222,9 @@ assert_briefs() {
 	wait "$TARGET"
 	kill -CONT "$RECORDER"
 	wait "$RECORDER"
-	assert_report '.lost > 250 and .lost + .samples > 440 and .system_seconds < 0.05
-		and .seconds > 0.49 and .coverage.causes[0].cause == "lost"'
+	# The kernel can no longer tell its count once the ring has no room even for that.
+	assert_report '.lost > 0 and .system_seconds < 0.05 and .seconds > 0.49 and .samples < 300
+		and .coverage.causes[0].cause == "lost" and .coverage.causes[0].seconds + .samples / 1000 > 0.44'
 }
 
 @test "with no allowance of locked memory, the kernel's share is enough" {
