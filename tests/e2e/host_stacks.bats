@@ -82,7 +82,7 @@ load ../support/scenario
 @test "PSAMP_UNWIND=fp takes only libc's own start for the start of a stack" {
 	needs_x86
 	record_scenario PSAMP_UNWIND=fp framed calls_libc
-	assert_share 'memset|bzero' 40 100
+	assert_share 'clock_gettime|memset|bzero' 60 100
 	assert_share '^[a-z_]*(clock_gettime|memset|bzero)' 0 0
 	record_scenario PSAMP_UNWIND=fp framed calls_leaf_in_thread
 	assert_share '^[^[].*;calls_leaf;leaf' 70 100
