@@ -51,11 +51,11 @@ assert_steps() {
 	local scenario
 	for scenario in between_ticks every_other_tick; do
 		LAUNCHER=deny_perf record_scenario paced "$scenario"
-		assert_steps 0 130
 		assert_near "$(report_field .seconds)" 3 5
-		assert_share '^\[unattributed\];\[in step with the tick\]' \
-			"90 - $(stack_share ';run_rounds')" 100
+		# A round that is held up starts late, and its ticks may then count.
+		assert_share '^\[unattributed\];\[in step with the tick\]' 75 100
 	done
+	assert_share ';run_rounds;' 80 100 --all-ticks
 }
 
 @test "without perf events, a server that wakes at random keeps its stacks" {
@@ -70,13 +70,24 @@ keep_machine_busy() {
 	done
 }
 
-@test "on a busy machine no step of that server gets too much, and with perf events each gets its share" {
+@test "on a busy machine that server keeps its stacks, and with perf events each step gets its share" {
 	keep_machine_busy
-	LAUNCHER=deny_perf record_scenario paced at_random
-	assert_steps 0 145
+	LAUNCHER=deny_perf record_scenario paced at_random_for_any_time
+	assert_share ';run_rounds' 90 100
+	assert_steps 50 160
 	perf_allowed || skip "perf events are refused here"
 	record_scenario paced at_random
 	assert_steps 70 130
+}
+
+@test "200 lightly used threads get as much as one that does the same work, with either engine" {
+	local launcher
+	for launcher in env deny_perf; do
+		LAUNCHER=$launcher record_scenario paced pool_beside_one
+		# About 600 ticks meet the pool, so its standard error is 4%.
+		assert_near "$(seconds_under receive)" "$(jq '.[0]' steps.json)" 20
+		assert_near "$(seconds_under transform)" "$(jq '.[1]' steps.json)" 20
+	done
 }
 
 @test "a 50/30/20 split holds on a busy machine, with either engine" {

@@ -10,6 +10,7 @@
  *   thread  id=0 tid=(pid) name=(comm) label=
  *   sample  stack=main;work count=1 weight=1 step_ms=1 thread=0 event=0 activity=0 syscall=N
  *           cause=0 values=1,2
+ *           and for a tick, which weighs microseconds: tick_ms=4 met=1 sleeps=0 preemptions=0
  *   function name=f language=2 file= first_line=0
  *   runtime name= language=2 status=0
  *   free    event=0 token=0 at_ms=(none, as in version 1)
@@ -229,6 +230,13 @@ static void add_samples(void)
 		.cause = number("cause", raw("syscall", NULL) ? LOG_CAUSE_SYSCALL : 0) +
 			 number("syscall", 0),
 	};
+	if (raw("tick_ms", NULL))
+		sample.tick = (struct tick_evidence){1000 * number("tick_ms", 0),
+						     number("met", 1),
+						     number("step_ms", 1) / number("tick_ms", 0),
+						     number("sleeps", 0),
+						     number("preemptions", 0),
+						     false};
 	for (char *list = text("values", ""); list && *list;)
 		sample.values[sample.value_count++] = strtoull(strsep(&list, ","), NULL, 0);
 	for (uint64_t i = number("count", 1); i; i--) {

@@ -174,14 +174,23 @@ void write_stack(FILE *out, const struct log_stack *stack)
 
 void write_sample(FILE *out, const struct log_sample *sample)
 {
-	uint64_t numbers[6 + LOG_MAX_VALUES] = {sample->thread, zigzag(sample->delta_us),
-						sample->node, sample->event << 3 | sample->activity,
-						sample->periods};
+	uint64_t numbers[12 + LOG_MAX_VALUES] = {
+		sample->thread, zigzag(sample->delta_us), sample->node,
+		sample->event << 3 | sample->activity, sample->periods};
 	size_t count = 5;
 	if (sample->activity == LOG_IN_SYSTEM || sample->activity == LOG_BLOCKED)
 		numbers[count++] = sample->cause;
 	for (size_t i = 0; i < sample->value_count; i++)
 		numbers[count++] = sample->values[i];
+	const struct tick_evidence *tick = &sample->tick;
+	const uint64_t evidence[] = {0,
+				     tick->tick_us,
+				     2 * tick->met + tick->is_system_only,
+				     tick->elapsed,
+				     tick->sleeps,
+				     tick->preemptions};
+	for (size_t i = 0; tick->tick_us && i < sizeof evidence / sizeof *evidence; i++)
+		numbers[count++] = evidence[i];
 	write_numbers(out, LOG_SAMPLE, numbers, count);
 }
 

@@ -51,22 +51,31 @@ static void sleep_until(long ns)
 	REQUIRE(!clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL));
 }
 
+static void write_steps(void)
+{
+	FILE *file = fopen("steps.json", "w");
+	fprintf(file, "[%f, %f, %f]\n", step_ms[0] / 1e3, step_ms[1] / 1e3, step_ms[2] / 1e3);
+	REQUIRE(!fclose(file));
+}
+
+static bool rounds_vary;
+
 /* Works for 60% of each round, until it has used 3 s. A round begins just after a tick. */
 static void run_rounds(long round_ns, bool is_paced, void (*middle)(double))
 {
-	double ms = 0.2 * (double)round_ns / 1e6;
 	unsigned seed = 1;
 	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < 3000) {
 		long now_ns = (long)(1e6 * milliseconds(CLOCK_MONOTONIC));
 		sleep_until(is_paced ? (now_ns / round_ns + 1) * round_ns + 50000
 				     : now_ns + rand_r(&seed) % round_ns);
+		double ms = 0.2 * (double)round_ns / 1e6;
+		if (rounds_vary)
+			ms *= 2.0 * rand_r(&seed) / RAND_MAX;
 		receive(ms);
 		middle(ms);
 		send_on(ms);
 	}
-	FILE *file = fopen("steps.json", "w");
-	fprintf(file, "[%f, %f, %f]\n", step_ms[0] / 1e3, step_ms[1] / 1e3, step_ms[2] / 1e3);
-	REQUIRE(!fclose(file));
+	write_steps();
 }
 
 static void between_ticks(void)
@@ -94,5 +103,39 @@ static void at_random(void)
 	run_rounds(2000000, false, transform);
 }
 
+static void at_random_for_any_time(void)
+{
+	rounds_vary = true;
+	run_rounds(4 * tick_ns(), false, transform);
+}
+
+enum { POOL_THREADS = 200, POOL_ROUNDS = 10 };
+
+/* It uses three ticks in all. */
+static void *serve_lightly(void *argument)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	unsigned seed = (uintptr_t)argument;
+	for (int i = 0; i < POOL_ROUNDS; i++) {
+		usleep(rand_r(&seed) % (300 * tick_ns() / 1000));
+		pthread_mutex_lock(&lock);
+		transform(0.3 * (double)tick_ns() / 1e6);
+		pthread_mutex_unlock(&lock);
+	}
+	return NULL;
+}
+
+static void pool_beside_one(void)
+{
+	pthread_t threads[POOL_THREADS];
+	for (uintptr_t i = 0; i < POOL_THREADS; i++)
+		REQUIRE(!pthread_create(&threads[i], NULL, serve_lightly, (void *)i));
+	for (int i = 0; i < POOL_THREADS; i++)
+		REQUIRE(!pthread_join(threads[i], NULL));
+	receive(step_ms[1]);
+	write_steps();
+}
+
 SCENARIOS(SCENARIO(between_ticks), SCENARIO(every_millisecond), SCENARIO(every_other_tick),
-	  SCENARIO(in_kernel_between_ticks), SCENARIO(at_random))
+	  SCENARIO(in_kernel_between_ticks), SCENARIO(at_random), SCENARIO(at_random_for_any_time),
+	  SCENARIO(pool_beside_one))

@@ -28,43 +28,46 @@ static bool weighs_own_time(const struct tick *tick)
 	return !tick->evidence.sleeps && !tick->evidence.is_system_only;
 }
 
-/* What the first tick of a burst weighs, over its worth, by the length of the time before it. */
+/* What the first tick of a burst weighs, over its worth. */
 struct first_ticks {
-	double long_from; /* times its worth */
-	double if_short, if_long;
+	double if_early, otherwise;
 };
 
-static const struct first_ticks ALIKE = {1, 1, 1};
+static const struct first_ticks ALIKE = {1, 1};
 
-static bool is_short(const struct tick *tick, const struct first_ticks *first)
+/* After so short an interval, it lies near the start of its burst. */
+static bool is_early(const struct tick *tick)
 {
-	return (double)tick->ran_ns < first->long_from * (double)tick_met_ns(tick);
+	return tick->ran_ns < tick_length_ns(tick);
 }
 
 /*
- * A busy scheduler starts many bursts just after a tick, so that their beginnings are missed. Their
- * first ticks make up for that time, apart from whole time slices that fell between ticks. Those
- * after a short interval came early in their burst, and get the half that a fair sample gives them.
+ * A busy scheduler starts many bursts just after a tick, and their beginnings are then missed.
+ * First ticks make up for that time, apart from whole time slices that fell between ticks.
+ *
+ * Early ones lie a third of a tick into their burst on average, and the others up to a whole one.
+ * Weighing them 2 to 1 brings that back to about the half of a fair sample. That does not hold if
+ * many time slices were missed, which makes intervals long wherever they end.
  */
 static struct first_ticks make_up_for_late_starts(struct ticks ticks)
 {
 	struct tick_count all = ticks_count(ticks), plain = {0};
-	struct first_ticks first = {fmax((double)all.ran_ns / (double)all.met_ns, 1), 1, 1};
-	double count = 0, short_count = 0;
+	struct first_ticks first = ALIKE;
+	double count = 0, early = 0;
 	for (size_t i = 0; i < ticks.count; i++) {
 		const struct tick *tick = ticks.at[i];
 		if (weighs_own_time(tick))
 			continue;
 		count++;
-		short_count += is_short(tick, &first);
+		early += is_early(tick);
 		if (tick->evidence.preemptions <= tick->evidence.met)
 			tick_count_add(&plain, usable_ns(tick), tick_met_ns(tick));
 	}
 	if (plain.signals >= LEAST_TICKS && plain.ran_ns > plain.met_ns)
-		first.if_short = first.if_long = (double)plain.ran_ns / (double)plain.met_ns;
-	if (short_count >= LEAST_TICKS && 2 * short_count < count) {
-		first.if_short *= count / 2 / short_count;
-		first.if_long *= count / 2 / (count - short_count);
+		first.if_early = first.otherwise = (double)plain.ran_ns / (double)plain.met_ns;
+	if (5 * early > count && 3 * early < 2 * count && all.ran_ns < all.met_ns / 5 * 6) {
+		first.if_early *= 2 * count / 3 / early;
+		first.otherwise *= count / 3 / (count - early);
 	}
 	return first;
 }
@@ -73,8 +76,7 @@ static double share_of(const struct tick *tick, const struct first_ticks *first)
 {
 	if (weighs_own_time(tick))
 		return (double)usable_ns(tick);
-	return (is_short(tick, first) ? first->if_short : first->if_long) *
-	       (double)tick_met_ns(tick);
+	return (is_early(tick) ? first->if_early : first->otherwise) * (double)tick_met_ns(tick);
 }
 
 /* Returns how much of spare_ns it used. */

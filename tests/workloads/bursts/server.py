@@ -23,8 +23,12 @@ def fifth(size):
     spin(2 * size)
 
 
+started = time.process_time()
+spin(1000000)
+rounds_in_1_ms = 1000 / (time.process_time() - started)
+
 while time.process_time() < float(os.environ["CPU_SECONDS"]):
-    size = random.randrange(20000, 60000)
+    size = round(rounds_in_1_ms * random.uniform(0.5, 1.5))
     half(size)
     three_tenths(size)
     fifth(size)
