@@ -4,6 +4,7 @@
  */
 #include "scenario.h"
 #include <fcntl.h>
+#include <stdint.h>
 
 static double step_ms[3];
 
