@@ -289,9 +289,9 @@ enum log_unplaced {
 	LOG_UNPLACED_SYSTEM,	      /* in the kernel, where nothing may sample it */
 	LOG_UNPLACED_LOST,	      /* while samples were being lost; it may be system time too */
 	LOG_UNPLACED_THREAD_START,    /* between a thread's last tick and its first perf event */
-	LOG_UNPLACED_BEFORE_SLEEP, /* the timer's signal came late, and found the thread asleep */
-	LOG_UNPLACED_TIMER_OFF,	   /* no perf event, and a timer could interrupt system calls */
-	LOG_UNPLACED_THREAD_ENDS,  /* the sum of many short ones; thread means nothing here */
+	LOG_UNPLACED_LATE_SIGNAL,     /* gVisor delivered it in a sleep, or some ticks later */
+	LOG_UNPLACED_TIMER_OFF,	      /* no perf event, and a timer could interrupt system calls */
+	LOG_UNPLACED_THREAD_ENDS,     /* the sum of many short ones; thread means nothing here */
 };
 
 /* time_us counts from log_header.start_ns. */

@@ -122,7 +122,8 @@ static void add_to_copy(void *unused, const struct link_map *map)
 	(void)unused;
 	struct elf_image image;
 	struct object object = {UINT64_MAX, 0, map};
-	if (!objects_image(map, map->l_addr, &image))
+	/* gVisor's vDSO is linked for a high address, so its header is not at its bias. */
+	if (!objects_image(map, map->l_addr, &image) && !objects_image(map, process.vdso, &image))
 		return;
 	for (const Elf64_Phdr *at = image.headers; at < image.headers + image.header_count; at++) {
 		if (at->p_type != PT_LOAD)

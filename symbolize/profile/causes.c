@@ -37,9 +37,9 @@ const struct cause_text cause_texts[CAUSES] = {
 		{"no-sampler", "[no timer or event]",
 		 "a limit or the program's sandbox left threads with neither a timer nor a perf event",
 		 "raise ulimit -i and ulimit -l; psym record -p samples a sandboxed process from outside"},
-	[CAUSE_BEFORE_SLEEP] =
-		{"before-sleep", "[before a sleep]",
-		 "gVisor delivered the timer's signal in a call that sleeps, which does not show where the time went",
+	[CAUSE_LATE_SIGNAL] =
+		{"late-signal", "[late signal]",
+		 "gVisor delivered the timer's signal too late to show where the time went, as in a call that sleeps",
 		 "code that runs just after a wake-up may have too small a share; record outside gVisor to check"},
 	[CAUSE_TIMER_OFF] =
 		{"timer-off", "[timer off]",
@@ -78,7 +78,7 @@ enum cause cause_of_record(uint64_t logged)
 		[LOG_UNPLACED_NO_SAMPLER] = CAUSE_NO_SAMPLER,
 		[LOG_UNPLACED_LOST] = CAUSE_LOST,
 		[LOG_UNPLACED_THREAD_START] = CAUSE_THREAD_START,
-		[LOG_UNPLACED_BEFORE_SLEEP] = CAUSE_BEFORE_SLEEP,
+		[LOG_UNPLACED_LATE_SIGNAL] = CAUSE_LATE_SIGNAL,
 		[LOG_UNPLACED_TIMER_OFF] = CAUSE_TIMER_OFF,
 	};
 	return logged < COUNT_OF(causes) ? causes[logged] : CAUSE_UNKNOWN;

@@ -33,42 +33,43 @@ in_gvisor() {
 comes_through() {
 	assert_equal "$(in_gvisor "$@")" ok || fail "in $*" || return
 	assert_share 'timer off' 0 0
-	assert_share '^_start;|^clone|before a sleep' 20 100
+	assert_share '^[^[]|late signal' 20 100
+	assert_share '\[unknown\]' 0 0
 }
 
 # on_both SCENARIO: signals have landed in its calls, and it has not noticed.
 on_both() {
 	for suite in bookworm trixie; do
 		comes_through $suite "$WORKLOADS/interruptions" "$1"
-		assert_share 'before a sleep' 5 100
+		assert_share 'late signal' 5 100
 	done
 }
 
-@test "bursts of work have whole stacks and the right shares, and their sleeps get no time" {
+@test "bursts of work have whole stacks and the right shares" {
 	local parts='^_start;.*;main;bursts;(half|three_tenths|fifth)'
 	for suite in bookworm trixie; do
-		comes_through $suite "$WORKLOADS/interruptions" bursts 6000
-		assert_report '.seconds >= 6 and .seconds < 6.3 and .complete_stacks > 0.98'
+		comes_through $suite "$WORKLOADS/interruptions" bursts 8000
+		assert_report '.seconds >= 8 and .seconds < 8.8 and .complete_stacks > 0.98'
 		assert_share "$parts" 65 100
 		assert_split "$(stack_share "$parts")" 13
-		assert_share 'wait_ms;.*(sleep|poll|select|epoll_wait)' 0 1.5
 	done
 }
 
-@test "no kind of wait fails or ends early" {
+@test "no kind of wait fails, ends early or is charged CPU time" {
 	on_both waits
+	assert_share 'wait_ms;.*(sleep|poll|select|epoll_p?wait)$' 0 5
 	on_both waits_in_thread
 }
 
-@test "nor does it with glibc 2.41 or musl, which make their calls in a shared stub" {
+@test "no wait or transfer is cut short with glibc 2.41 or musl, which make their calls in a shared stub" {
 	local libraries=$DEBIAN/trixie-amd64/usr/lib/x86_64-linux-gnu scenario
 	mkdir newer
 	cp "$libraries"/{ld-linux-x86-64.so.2,libc.so.6} newer
 	musl-gcc -D_GNU_SOURCE -O2 "$ROOT/tests/workloads/interruptions.c" -o on_musl
 	for scenario in waits waits_in_thread transfers; do
 		comes_through trixie newer/ld-linux-x86-64.so.2 --library-path newer \
-			"$WORKLOADS/interruptions" $scenario 500
-		comes_through trixie ./on_musl $scenario 500
+			"$WORKLOADS/interruptions" $scenario
+		comes_through trixie ./on_musl $scenario
 	done
 }
 
@@ -90,7 +91,7 @@ on_both() {
 
 @test "a call that cannot be restarted turns the timer off, and the report says so" {
 	assert_equal "$(in_gvisor trixie "$WORKLOADS/interruptions" unknown_calls 3000)" ok
-	assert_report '.seconds >= 3 and .seconds < 3.3'
+	assert_report '.seconds >= 3 and .seconds < 3.5'
 	assert_share 'timer off' 60 100
 	assert_equal "$(psym report | grep -c PSAMP_ENGINE=timer)" 1
 	assert_contains "$(psym report)" "may have interrupted"

@@ -121,7 +121,7 @@ PART(half)
 PART(three_tenths)
 PART(fifth)
 
-/* Bursts of 10 to 30 ms, by count, with sleeps between them. */
+/* Bursts of 15 to 45 ms, by count, with sleeps between them. */
 static void bursts(void)
 {
 	enum { TRIAL = 2000000 };
@@ -134,7 +134,7 @@ static void bursts(void)
 	}
 	UNTIL_DONE(round)
 	{
-		long tenth = TRIAL / trial_ms * (1 + random_ms(2));
+		long tenth = TRIAL / trial_ms * (1.5 + random_ms(3));
 		half(5 * tenth);
 		three_tenths(3 * tenth);
 		fifth(2 * tenth);

@@ -111,10 +111,12 @@ void debt_charge_tick(struct cpu_sampler *cpu, const struct tick *tick, const uc
 	if (cpu_has_event(cpu) && (tick->activity != LOG_IN_SYSTEM || tick->is_late))
 		return;
 	if (tick->is_late)
-		debt_unplace_up_to(cpu, LOG_UNPLACED_SIGNAL_BLOCKED, tick->ran_ns, tick->cpu_ns,
-				   now_ns);
+		debt_unplace_up_to(cpu,
+				   process_is_in_gvisor() ? LOG_UNPLACED_LATE_SIGNAL
+							  : LOG_UNPLACED_SIGNAL_BLOCKED,
+				   tick->ran_ns, tick->cpu_ns, now_ns);
 	else if (tick->is_in_sleep)
-		debt_unplace_up_to(cpu, LOG_UNPLACED_BEFORE_SLEEP, met_ns, tick->cpu_ns, now_ns);
+		debt_unplace_up_to(cpu, LOG_UNPLACED_LATE_SIGNAL, met_ns, tick->cpu_ns, now_ns);
 	/* The kernel's work for a breakpoint would pass for a page fault. */
 	else if (engines_break_at(cpu->thread, context))
 		debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, tick->ran_ns, tick->cpu_ns, now_ns);
