@@ -47,6 +47,10 @@ load ../support/scenario
 	unharmed host_rights allows_few_calls ";work" 70
 }
 
+@test "a filter that refuses the clocks that count ticks costs no stacks" {
+	unharmed host_rights allows_one_cpu_clock ";work" 70
+}
+
 @test "sampling stops before a filter that forbids returning from a handler" {
 	unharmed host_rights allows_no_signals
 	assert_contains "$(psym report)" sandbox

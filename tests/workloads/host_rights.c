@@ -106,6 +106,23 @@ static void traps_on_opening(void)
 	work(LONG_MS / 2.0);
 }
 
+/* As browsers do: of the CPU clocks, only the thread's own is allowed. */
+static void allows_one_cpu_clock(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 0, 2),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, CLOCK_TAI, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)};
+	install(SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW,
+		(int[]){SYS_perf_event_open, SYS_getrusage, END}, false);
+	REQUIRE(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		       &(struct sock_fprog){sizeof code / sizeof *code, code}));
+	work(LONG_MS);
+}
+
 static void allows_few_calls(void)
 {
 	install(SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS,
@@ -142,5 +159,6 @@ static void execs_under_filter(void)
 
 SCENARIOS(SCENARIO(becomes_nobody), SCENARIO(borrows_nobody), SCENARIO(enters_empty_root),
 	  SCENARIO(forbids_files), SCENARIO(stays_single_threaded), SCENARIO(kills_for_perf),
-	  SCENARIO(filters_past_the_hooks), SCENARIO(traps_on_opening), SCENARIO(allows_few_calls),
-	  SCENARIO(allows_no_signals), SCENARIO(strict_mode), SCENARIO(execs_under_filter))
+	  SCENARIO(filters_past_the_hooks), SCENARIO(traps_on_opening),
+	  SCENARIO(allows_one_cpu_clock), SCENARIO(allows_few_calls), SCENARIO(allows_no_signals),
+	  SCENARIO(strict_mode), SCENARIO(execs_under_filter))
