@@ -41,11 +41,11 @@ spin_on_every_cpu() {
 	done
 }
 
-# import_server COMMAND...: makes ./image into "app". It works for 2,000 of the kernel's ticks, which
-# gives a share a standard error of at most 1.12 points.
+# import_server COMMAND...: makes ./image into "app". It works for 5,000 of the kernel's ticks, which
+# gives a share a standard error of about 0.7 points.
 import_server() {
 	local seconds
-	seconds=$(/usr/bin/python3 -c "import time; print(2000 * time.clock_getres($CLOCK_MONOTONIC_COARSE))")
+	seconds=$(/usr/bin/python3 -c "import time; print(5000 * time.clock_getres($CLOCK_MONOTONIC_COARSE))")
 	import_image app image "CMD $(jq -cn '$ARGS.positional' --args -- "$@")" "WORKDIR /app" \
 		"ENV PATH=/app" "ENV CPU_SECONDS=${SERVER_SECONDS:-$seconds}"
 }
