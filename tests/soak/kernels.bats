@@ -33,8 +33,7 @@ use_x86_64() {
 use_aarch64() {
 	use_debian arm64
 	QEMU=(qemu-system-aarch64 -machine virt -cpu cortex-a53) CONSOLE=ttyAMA0
-	make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$BUILD")" \
-		AARCH64_ROOT=.cache/arm64 aarch64
+	project_make AARCH64_ROOT=.cache/arm64 aarch64
 	cp "$BUILD"/aarch64/*.so* /usr/aarch64-linux-gnu/lib/{ld-linux-aarch64,libc,libgcc_s}.so.[0-9] guest/lib
 	aarch64-linux-gnu-gcc -D_GNU_SOURCE -O2 -fomit-frame-pointer -pthread \
 		"$ROOT/tests/workloads/interruptions.c" -o guest/bin/interruptions
