@@ -47,8 +47,8 @@ on_both() {
 
 @test "bursts of work have whole stacks and the right shares" {
 	local parts='^_start;.*;main;bursts;(half|three_tenths|fifth)'
-	for suite in bookworm trixie; do
-		comes_through $suite "$WORKLOADS/interruptions" bursts 8000
+	for run in bookworm:997 trixie:99; do
+		comes_through "${run%:*}" "PSAMP_FREQ=${run#*:}" "$WORKLOADS/interruptions" bursts 8000
 		assert_report '.seconds >= 8 and .seconds < 8.8 and .complete_stacks > 0.98'
 		assert_share "$parts" 65 100
 		assert_split "$(stack_share "$parts")" 13

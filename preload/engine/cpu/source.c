@@ -62,6 +62,9 @@ static uint64_t timer_interval_ns(const struct cpu_sampler *cpu)
 {
 	uint64_t period_ns = process_period_ns(),
 		 quiet_ns = MAX(period_ns, QUIET_TICKS * cpu_tick_ns());
+	/* gVisor polls the clock once an interval, so the signal can be that late. */
+	if (process_is_in_gvisor())
+		return MIN(period_ns, NS_PER_MS);
 	bool was_quiet = cpu->timer.interval_ns == quiet_ns;
 	bool is_quiet = cpu_has_event(cpu) && !ticks_are_steady &&
 			cpu->system_share < (was_quiet ? QUIET_UNTIL : QUIET_FROM);
