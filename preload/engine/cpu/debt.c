@@ -158,7 +158,8 @@ void debt_close(struct cpu_sampler *cpu, uint64_t cpu_ns)
 	if (!window_is_open())
 		debt_ns = 0;
 	if (debt_ns < cpu_tick_ns() && (int)cpu->thread->log.tid != process.pid) {
-		if ((thread_ends_ns += debt_ns) >= WORTH_A_RECORD_NS && log_is_open())
+		thread_ends_ns += debt_ns;
+		if (thread_ends_ns >= WORTH_A_RECORD_NS && log_is_open())
 			debt_finish();
 		debt_ns = 0;
 	}
