@@ -56,7 +56,10 @@ check_system_time() {
 
 @test "a low rate gives the same seconds from fewer samples" {
 	record_scenario PSAMP_FREQ=50 known_costs first_then_last
-	assert_report '.samples > 35 and .samples < 60 and .seconds > 0.99 and .seconds < 1.1'
+	assert_report '.seconds > 0.99 and .seconds < 1.1'
+	# The timer counts ticks, of which a busy scheduler lets a thread meet more or fewer.
+	assert_report 'if .processes[0].engine == "perf" then .samples > 35 and .samples < 60
+		else .samples > 15 and .samples < 100 end'
 	assert_share ';first;' 75 95
 }
 
@@ -77,9 +80,10 @@ check_system_time() {
 	assert_share ';renamed;work' 70 100 --thread indexer
 }
 
-@test "a steady run takes at most 16 bytes of log a sample" {
+@test "a steady run takes at most 16 bytes of log a sample, and 8 more for a tick's evidence" {
 	record_scenario PSAMP_FREQ=4000 known_costs split
-	assert_between "($(cat psamp.data/*.psamp | wc -c) - 2048) / $(report_field .samples)" 1 16
+	assert_between "($(cat psamp.data/*.psamp | wc -c) - 2048) / $(report_field .samples)" 1 \
+		"$(report_field 'if .processes[0].engine == "perf" then 16 else 24 end')"
 }
 
 @test "a thread leaves perf events while it switches often, and comes back" {

@@ -6,7 +6,7 @@
  *
  *   paced     wakes by the clock, at that rate
  *   drifting  works for 2.5 ms and sleeps for 2
- *   random    works for 5 to 14 ms and sleeps for 5
+ *   random    works for 7 or 9.5 ms, give or take half, and sleeps for 5
  *   alike     works for 1.2 ms and sleeps for up to 2
  *   tiny      works and sleeps for about 60 us
  */
@@ -161,7 +161,8 @@ static void other_threads_keep_their_time_and_their_equal_shares(void **state)
 static void random_bursts_of_50_30_20_hold_within_5_points_on_a_busy_host(void **state)
 {
 	(void)state;
-	static const char *const names[] = {"random.busy", "random.busy-container"};
+	static const char *const names[] = {"random.busy", "random.busy-container",
+					    "random.busy-crowded", "random.overloaded"};
 	static const double truth[] = {50, 30, 20};
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		replay(names[i], INTERVALS_US[0]);

@@ -11,21 +11,24 @@ enum {
 	LEAST_ROUNDS = 16,
 };
 
-enum tick_verdict ticks_judge_count(const struct tick_count *count)
-{
-	if (!tick_count_is_uneven(count))
-		return TICK_FAIR;
-	bool is_deficit = count->ran_ns > count->met_ns;
-	return is_deficit && count->ran_ns / MOST_DEFICIT < count->met_ns ? TICK_CROWDED
-									  : TICK_IN_LOCKSTEP;
-}
-
 static size_t count_preempted(struct ticks ticks)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < ticks.count; i++)
 		count += ticks.at[i]->evidence.preemptions > 0;
 	return count;
+}
+
+/* A thread that is preempted all the time meets more or fewer ticks as its time slices fall. */
+enum tick_verdict ticks_judge_count(struct ticks ticks, const struct tick_count *count)
+{
+	bool is_preempted = 2 * count_preempted(ticks) > ticks.count;
+	if (!tick_count_is_uneven(count))
+		return is_preempted ? TICK_CROWDED : TICK_FAIR;
+	if (count->ran_ns > count->met_ns ? count->ran_ns / MOST_DEFICIT < count->met_ns
+					  : is_preempted)
+		return TICK_CROWDED;
+	return TICK_IN_LOCKSTEP;
 }
 
 /* How a thread's ticks fall into a cycle of some length. */
@@ -68,8 +71,9 @@ static struct cycle fold_into_cycle(struct ticks ticks, unsigned length)
  * A paced thread is met at a few places of a cycle: in nearly every round, or at least after the
  * same number of sleeps in each. A loop that drifts through the tick is neither, in the long run.
  */
-static bool is_paced(struct ticks ticks, size_t preempted)
+static bool is_paced(struct ticks ticks)
 {
+	size_t preempted = count_preempted(ticks);
 	const double rare = 1.0 / ENOUGH_POINTS;
 	/* One that hardly sleeps can drift without ever being missed. */
 	uint64_t elapsed = ticks.at[ticks.count - 1]->number - ticks.at[0]->number;
@@ -120,13 +124,13 @@ static int by_burst(const void *left, const void *right)
 
 /*
  * If bursts are alike, a span differs from a whole number of them by how far the tick has moved
- * within the burst. Returns by how many standard deviations too few of those moves are large for
- * ticks that fall at random. Bursts that vary make it negative.
+ * within the burst. Returns whether most of those moves are small. If ticks miss most of the
+ * thread, it is enough that bursts are alike.
  */
-static double bunching(struct ticks ticks)
+static bool meet_one_point(struct ticks ticks, bool miss_most)
 {
-	/* Two random points of a range lie within a sixth of it with this chance. */
-	const double near = 1.0 / 6, chance = 1 - (1 - near) * (1 - near);
+	/* Two random points of a range lie within a third of it with this chance. */
+	const double near = 1.0 / 3, chance = 1 - (1 - near) * (1 - near);
 	AUTO_FREE struct span *spans = xcalloc(ticks.count, sizeof *spans);
 	size_t count = 0;
 	double ran_ns = 0, small = 0;
@@ -139,29 +143,26 @@ static double bunching(struct ticks ticks)
 		ran_ns = 0;
 	}
 	if (!count)
-		return -INFINITY;
+		return false;
 	qsort(spans, count, sizeof *spans, by_burst);
 	double burst_ns = spans[count / 2].burst_ns;
 	double range_ns = fmin(burst_ns, (double)tick_length_ns(ticks.at[0]));
 	for (size_t i = 0; i < count; i++)
 		small += spans[i].bursts * fabs(spans[i].burst_ns - burst_ns) < near * range_ns;
-	return (small - chance * (double)count) / sqrt(chance * (1 - chance) * (double)count);
+	double share = small / (double)count, error = sqrt(chance * (1 - chance) / (double)count);
+	return share > (miss_most ? 0.6 : fmax(0.75, chance + 4 * error));
 }
 
 enum tick_verdict ticks_judge(struct ticks ticks)
 {
 	struct tick_count count = ticks_count(ticks);
-	enum tick_verdict verdict = ticks_judge_count(&count);
-	size_t preempted = count_preempted(ticks);
-	if (verdict == TICK_IN_LOCKSTEP || is_paced(ticks, preempted))
+	enum tick_verdict verdict = ticks_judge_count(ticks, &count);
+	if (verdict == TICK_IN_LOCKSTEP || is_paced(ticks))
 		return TICK_IN_LOCKSTEP;
-	if (2 * preempted > ticks.count)
-		verdict = TICK_CROWDED;
 	/* A loop that drifts through the tick has small moves too, but an even count. */
 	bool is_suspect = verdict == TICK_CROWDED || count.ran_ns < count.met_ns / 10 * 9;
-	/* If ticks miss most of it, bursts that are alike are proof enough. */
-	double deviations =
-		count.ran_ns > 2 * count.met_ns && tick_count_defies_chance(&count) ? 0 : 4;
-	return is_suspect && stacks_agree(ticks) && bunching(ticks) > deviations ? TICK_IN_LOCKSTEP
-										 : verdict;
+	bool miss_most = count.ran_ns > 2 * count.met_ns && tick_count_defies_chance(&count);
+	return is_suspect && stacks_agree(ticks) && meet_one_point(ticks, miss_most)
+		       ? TICK_IN_LOCKSTEP
+		       : verdict;
 }

@@ -46,7 +46,7 @@ static bool is_early(const struct tick *tick)
  * First ticks make up for that time, apart from whole time slices that fell between ticks.
  *
  * Early ones lie a third of a tick into their burst on average, and the others up to a whole one.
- * Weighing them 2 to 1 brings that back to about the half of a fair sample. That does not hold if
+ * Weighing them 3 to 2 brings that back to about the half of a fair sample. That does not hold if
  * many time slices were missed, which makes intervals long wherever they end.
  */
 static struct first_ticks make_up_for_late_starts(struct ticks ticks)
@@ -65,9 +65,9 @@ static struct first_ticks make_up_for_late_starts(struct ticks ticks)
 	}
 	if (plain.signals >= LEAST_TICKS && plain.ran_ns > plain.met_ns)
 		first.if_early = first.otherwise = (double)plain.ran_ns / (double)plain.met_ns;
-	if (5 * early > count && 3 * early < 2 * count && all.ran_ns < all.met_ns / 5 * 6) {
-		first.if_early *= 2 * count / 3 / early;
-		first.otherwise *= count / 3 / (count - early);
+	if (5 * early > count && 5 * early < 3 * count && all.ran_ns < all.met_ns / 5 * 6) {
+		first.if_early *= 3 * count / 5 / early;
+		first.otherwise *= 2 * count / 5 / (count - early);
 	}
 	return first;
 }
@@ -147,5 +147,5 @@ uint64_t ticks_weigh_pool(struct ticks pool, uint64_t spare_ns)
 		return 0;
 	struct tick_count count = ticks_count(pool);
 	count.ran_ns += MIN(spare_ns, count.met_ns - MIN(count.met_ns, count.ran_ns));
-	return weigh(pool, ticks_judge_count(&count), &ALIKE, spare_ns);
+	return weigh(pool, ticks_judge_count(pool, &count), &ALIKE, spare_ns);
 }
