@@ -172,7 +172,8 @@ build_spin() {
 }
 
 @test "llvm-objdump gives the same addresses" {
-	assert_equal "$(orchard --json --objdump llvm-objdump press | jq -c '[.instructions[].address]')" \
+	run -0 orchard --json --objdump llvm-objdump press
+	assert_equal "$(jq -c '[.instructions[].address]' <<<"$output")" \
 		"$(orchard --json press | jq -c '[.instructions[].address]')"
 }
 

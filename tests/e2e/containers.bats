@@ -60,6 +60,7 @@ assert_whole_profile() {
 	recorded_in image recorder /app/errand 200
 	assert_report '[.processes[].pid] == [1, 1, 1, 1]' --all-runs out
 	assert_near "$(report_field .seconds --all-runs out)" 0.8 10
+	assert_share "$STACK" 70 100 --all-runs out
 }
 
 @test "functions keep their names when the container's files are gone" {

@@ -39,6 +39,7 @@ weight_of() {
 		truth=$(record PSAMP_EVENT=page-faults "$FAULTS" 4000 "$mode")
 		assert_near "$(weight_of .)" "$truth" 1 || fail "with $mode"
 		assert_near "$(report_field '.events[0].total')" "$truth" 1
+		assert_share 'touch_(few|many)$' 50 100
 	done
 }
 
@@ -65,6 +66,7 @@ weight_of() {
 	assert_report '[.events[] | select(.status == "ok") | .name] | sort ==
 		["alloc", "cpu", "major-faults", "page-faults", "wall"]'
 	assert_between "$(weight_of . -e page-faults)" 50 2000
+	assert_share ';main;hot' 30 70
 }
 
 @test "a killed process keeps the faults that were sampled" {
@@ -97,6 +99,7 @@ weight_of() {
 		assert_contains "$output" "seccomp filter refuses perf events, so the clock is sampled"
 		assert_report '[.events[] | .status] == ["degraded", "unavailable", "unavailable"]'
 		assert_near "$(report_field .seconds -e cycles)" 0.2 20
+		assert_share ';main;' 50 100 -e cycles
 		run -1 psym report -e page-faults
 		assert_contains "$output" "page-faults was unavailable: a seccomp filter"
 	done

@@ -17,6 +17,7 @@ load ../support/scenario
 	mkdir -m 700 private
 	KEEP_ROOT=1 record_scenario PSAMP_DIR=private/data host_rights borrows_nobody
 	assert_report '.lost == 0 and .seconds > 0.55' private/data
+	assert_share ';work' 70 100 private/data
 }
 
 @test "a process in an empty chroot keeps its samples and names" {

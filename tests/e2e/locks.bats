@@ -42,6 +42,7 @@ held_in() {
 @test "locks keep their names in a pack" {
 	record_locks env
 	psym pack -o locks.pack
+	assert_contains "$(psym report --locks locks.pack)" 'mutex ledger_lock in locks'
 	assert_equal "$(psym report --locks locks.pack | grep -A 9 ^Locks)" \
 		"$(psym report --locks | grep -A 9 ^Locks)"
 }

@@ -195,8 +195,10 @@ compile() {
 }
 
 @test "with perf events refused, a probe is unavailable and CPU time is still recorded" {
-	run -0 as_user deny_perf env "LD_PRELOAD=$LIBPSAMP" PSAMP_PROBE=malloc "$CALLS" malloc 10
+	run -0 as_user deny_perf env "LD_PRELOAD=$LIBPSAMP" PSAMP_PROBE=malloc \
+		"$WORKLOADS/exact_time" 1 300 0 0
 	assert_said "a seccomp filter refuses perf events"
+	assert_share ';main;hot' 50 100 -e cpu
 }
 
 @test "probes on functions that the recorder itself uses hang nothing" {

@@ -135,5 +135,6 @@ print(subprocess.call(["/bin/true"], stderr=writer, env={"LD_PRELOAD": sys.argv[
 
 @test "PSAMP_SAVE_NAMES=off saves no file" {
 	record_scenario PSAMP_SAVE_NAMES=off host_tasks just_work
+	assert_share ';work' 70 100
 	assert_equal "$(find psamp.data -name '*.elf')" ""
 }

@@ -101,6 +101,7 @@ test_screen_mode() {
 	run -0 psym top --limit 3 --last 1h
 	assert_equal "${#lines[@]}" 6
 	assert_lacks "$output" $'\e'
+	assert_contains "$output" orchard::
 	assert_contains "${lines[3]}" \
 		"$(printf '%.3f s' "$(report_field '.functions | max_by(.self_seconds) | .self_seconds')")"
 	run -0 psym top --count 3 --interval 10ms

@@ -42,6 +42,7 @@ last_segment_ms() {
 	read -ra early < <(report_field "$sum" --to "$cut")
 	read -ra late < <(report_field "$sum" --from "$cut")
 	assert_equal $((early[0] + late[0])) "${whole[0]}"
+	((early[0] > 0))
 	assert_equal "${late[1]}" "${late[0]}"
 	assert_between $((early[2] + late[2] - whole[2])) -50000 50000
 	assert_equal "$(report_field .cpu_seconds --from "$cut")" "$(report_field .cpu_seconds)"

@@ -108,6 +108,7 @@ check_reader() {
 
 @test "pprof's labels select what psym's filters do" {
 	psym export -o cpu.pb.gz "$RECORDINGS"/{orchard,redis}
+	assert_share ';pick;' 50 100 --thread picker "$RECORDINGS/orchard"
 	labelled_seconds() {
 		offline go tool pprof -top -nodefraction=0 -unit=ns -tagfocus "$1" cpu.pb.gz |
 			sed -n 's/.*accounting for \([0-9]*\)ns.*/\1e-9/p'
@@ -129,6 +130,7 @@ check_reader() {
 	for format in folded speedscope firefox perf-script callgrind; do
 		psym export --format "$format" -o out "$RECORDINGS/hostile"
 		iconv -f UTF-8 -t UTF-8 out >/dev/null
+		grep -q alert out
 		run -1 grep -c $'\e' out
 	done
 }
