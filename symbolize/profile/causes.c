@@ -15,6 +15,10 @@ const struct cause_text cause_texts[CAUSES] = {
 		{"lockstep-system", "[system time in step with the tick]",
 		 "it is system time of threads that wake in step with the kernel's tick, or are preempted very often",
 		 "only the tick sees system time from inside a process, so no setting helps; strace -c counts the calls"},
+	[CAUSE_SWITCHES] =
+		{"switches", "[sleeping and waking]",
+		 "threads sleep very often, and no tick can meet the microseconds in which the kernel switches them",
+		 "count it as system time of the calls that wait, such as epoll_wait; fewer sleeps save it"},
 	[CAUSE_SIGNAL_BLOCKED] =
 		{"signal-blocked", "[signal blocked]",
 		 "the program ran with the recorder's signal blocked, as in a handler on an alternate stack",

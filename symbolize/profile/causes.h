@@ -28,6 +28,8 @@ enum cause {
 	CAUSE_LOST,
 	CAUSE_DAMAGE,
 	CAUSE_SANDBOX,
+	/* Derived from ticks: */
+	CAUSE_SWITCHES,
 	CAUSES,
 };
 

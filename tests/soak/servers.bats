@@ -58,10 +58,11 @@ with_one_name_each() {
 		{ print $1, ($2 in name) ? name[$2] : $2 }' <(nm --defined-only "/usr/lib/debug/.build-id/${id::2}/${id:2}.debug") -
 }
 
-# perf's ten hottest functions have the same shares for us, within four standard errors.
+# perf's ten hottest functions have the same shares for us, within four standard errors. The call in
+# which the servers sleep is left out: perf gives it some of what we show as [sleeping and waking].
 assert_agrees_with_perf() {
-	leaves_by_perf | with_one_name_each >perf.txt
-	leaves_by_psamp | with_one_name_each >psamp.txt
+	leaves_by_perf | with_one_name_each | grep -v epoll_wait >perf.txt
+	leaves_by_psamp | with_one_name_each | grep -v epoll_wait >psamp.txt
 	/usr/bin/python3 "$PROGRAMS/compare_shares.py" perf.txt psamp.txt >shares.txt ||
 		fail "$(<shares.txt)"
 	tally "$(tail -n 1 shares.txt)"
@@ -69,8 +70,9 @@ assert_agrees_with_perf() {
 
 assert_well_profiled() {
 	wait "${BACKGROUND_GROUPS[0]}" || fail "$(<server.log)"
-	assert_between "$(stack_share '^\[unattributed\]')" 0 5 ||
+	assert_between "$(stack_share '^\[unattributed\]') - $(stack_share 'sleeping and waking')" 0 5 ||
 		fail "$(psym export --format folded | grep '^.unattributed')"
+	assert_share ';epoll_wait' 1 50
 	assert_report '.complete_stacks >= 0.99 and .lost == 0'
 	tally "$(report_field .seconds) s, $(stack_share '^\[unattributed\]')% without a stack"
 	assert_agrees_with_perf

@@ -276,6 +276,20 @@ static void paced_loops_give_no_step_half_as_much_again_as_its_third(void **stat
 	}
 }
 
+/* By its own clock, the loop's steps had 1.03 times the ticks' worth, and the whole thread 1.30. */
+static void the_cost_of_sleeping_very_often_goes_to_no_step(void **state)
+{
+	(void)state;
+	replay("tiny.idle", INTERVALS_US[0]);
+	double weight_ns = 0, switch_ns = 0, met_ns = (double)tick_count * TICK_NS;
+	for (size_t i = 0; i < tick_count; i++) {
+		weight_ns += (double)ticks[i].weight_ns;
+		switch_ns += (double)ticks[i].switch_ns;
+	}
+	assert_within("steps", 100 * weight_ns / met_ns, 98, 108);
+	assert_within("switches", 100 * switch_ns / met_ns, 22, 35);
+}
+
 static void a_paced_phase_hides_no_other(void **state)
 {
 	(void)state;
@@ -346,7 +360,7 @@ static void any_evidence_keeps_the_total(void **state)
 		}
 		weigh_thread(0, tick_count, NULL);
 		for (size_t i = 0; i < tick_count; i++)
-			shared_ns += ticks[i].weight_ns + ticks[i].unplaced_ns;
+			shared_ns += ticks[i].weight_ns + ticks[i].unplaced_ns + ticks[i].switch_ns;
 		assert_int_equal(shared_ns, ran_ns);
 	}
 }
@@ -362,6 +376,7 @@ int main(void)
 		cmocka_unit_test(threads_that_wake_at_random_are_hardly_ever_taken_for_paced),
 		cmocka_unit_test(so_are_loops_that_drift_unless_they_nearly_keep_step),
 		cmocka_unit_test(paced_loops_give_no_step_half_as_much_again_as_its_third),
+		cmocka_unit_test(the_cost_of_sleeping_very_often_goes_to_no_step),
 		cmocka_unit_test(a_paced_phase_hides_no_other),
 		cmocka_unit_test(lightly_used_threads_stand_for_each_other),
 		cmocka_unit_test(any_evidence_keeps_the_total),

@@ -145,6 +145,16 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 	keep_sample(ingest, sample, record);
 }
 
+static void add_rest_of_tick(struct ingest *ingest, uint32_t thread, uint64_t time_ns,
+			     enum cause cause, uint64_t ns)
+{
+	ingest->image->covered += ns;
+	ingest->image->unplaced_ns += ns;
+	if (ns)
+		add_unattributed_of_thread(ingest->builder, thread,
+					   (struct unattributed){cause, ns, time_ns, time_ns});
+}
+
 static void read_tick(struct ingest *ingest, struct log_sample record, const struct tick *tick)
 {
 	struct profile *profile = ingest->profile;
@@ -159,13 +169,10 @@ static void read_tick(struct ingest *ingest, struct log_sample record, const str
 	record.weight = tick->weight_ns;
 	if (!is_hidden && record.weight)
 		read_sample(ingest, &record);
-	struct unattributed rest = {
-		record.tick.is_system_only ? CAUSE_LOCKSTEP_SYSTEM : CAUSE_LOCKSTEP,
-		tick->unplaced_ns + (is_hidden ? tick->weight_ns : 0), time_ns, time_ns};
-	ingest->image->covered += rest.weight;
-	ingest->image->unplaced_ns += rest.weight;
-	if (rest.weight)
-		add_unattributed_of_thread(ingest->builder, thread, rest);
+	enum cause cause = record.tick.is_system_only ? CAUSE_LOCKSTEP_SYSTEM : CAUSE_LOCKSTEP;
+	add_rest_of_tick(ingest, thread, time_ns, cause,
+			 tick->unplaced_ns + (is_hidden ? tick->weight_ns : 0));
+	add_rest_of_tick(ingest, thread, time_ns, CAUSE_SWITCHES, tick->switch_ns);
 }
 
 static void read_hold(struct ingest *ingest, const struct log_sample *record)

@@ -13,7 +13,9 @@ struct tick {
 	uint64_t number; /* the sum of its thread's elapsed ticks */
 	uint32_t caller; /* tells the calls of its innermost function apart */
 
-	/* Results. Over many ticks, the two times add up to ran_ns. */
+	/* Results. The first is taken out of ran_ns. Over many ticks, the next two add up to the
+	 * rest. */
+	uint64_t switch_ns;   /* for going to sleep and waking */
 	uint64_t weight_ns;   /* for its stack */
 	uint64_t unplaced_ns; /* for no stack */
 	enum tick_verdict {
@@ -46,4 +48,12 @@ static inline struct tick_count ticks_count(struct ticks ticks)
 	for (size_t i = 0; i < ticks.count; i++)
 		tick_count_add(&count, ticks.at[i]->ran_ns, tick_met_ns(ticks.at[i]));
 	return count;
+}
+
+static inline uint64_t ticks_sleeps(struct ticks ticks)
+{
+	uint64_t sleeps = 0;
+	for (size_t i = 0; i < ticks.count; i++)
+		sleeps += ticks.at[i]->evidence.sleeps;
+	return sleeps;
 }

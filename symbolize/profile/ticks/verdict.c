@@ -162,7 +162,9 @@ enum tick_verdict ticks_judge(struct ticks ticks)
 	/* A loop that drifts through the tick has small moves too, but an even count. */
 	bool is_suspect = verdict == TICK_CROWDED || count.ran_ns < count.met_ns / 10 * 9;
 	bool miss_most = count.ran_ns > 2 * count.met_ns && tick_count_defies_chance(&count);
-	return is_suspect && stacks_agree(ticks) && meet_one_point(ticks, miss_most)
-		       ? TICK_IN_LOCKSTEP
-		       : verdict;
+	if (is_suspect && stacks_agree(ticks) && meet_one_point(ticks, miss_most))
+		return TICK_IN_LOCKSTEP;
+	/* Of many bursts between two ticks, the scheduler moves only one. */
+	uint64_t met = count.met_ns / tick_length_ns(ticks.at[0]);
+	return ticks_sleeps(ticks) > ENOUGH_POINTS * met ? TICK_FAIR : verdict;
 }

@@ -12,6 +12,7 @@ enum {
 	LONGEST_GAP = 32, /* times a tick's worth. The rest of its time is beyond chance */
 	/* What an event leaves over includes the cost of interrupts and of being preempted. */
 	MOST_SYSTEM_SPREAD = 2,
+	LONGEST_SWITCH_NS = 25000,
 };
 
 static uint64_t usable_ns(const struct tick *tick)
@@ -106,6 +107,27 @@ static uint64_t weigh(struct ticks ticks, enum tick_verdict verdict,
 	return (uint64_t)drawn_ns;
 }
 
+/*
+ * No tick meets some microseconds of each sleep: interrupts are off during a switch, and an idle
+ * CPU has stopped its tick. Sharing that time out would make all other code look slower. A larger
+ * deficit is the work of a busy scheduler.
+ */
+static void set_switches_apart(struct ticks ticks)
+{
+	struct tick_count count = ticks_count(ticks);
+	double sleeps = (double)ticks_sleeps(ticks), met_ns = (double)count.met_ns;
+	double deficit_ns = (double)count.ran_ns - met_ns;
+	if (deficit_ns * sqrt((double)ticks.count) <= 2 * met_ns ||
+	    deficit_ns > fmin(sleeps * LONGEST_SWITCH_NS, met_ns))
+		return;
+	for (size_t i = 0; i < ticks.count; i++) {
+		struct tick *tick = ticks.at[i];
+		tick->switch_ns =
+			MIN((uint64_t)(deficit_ns / sleeps * tick->evidence.sleeps), tick->ran_ns);
+		tick->ran_ns -= tick->switch_ns;
+	}
+}
+
 static void weigh_in_stretches(struct ticks ticks, bool needs_verdict)
 {
 	while (ticks.count) {
@@ -135,6 +157,7 @@ void ticks_weigh_thread(struct ticks ticks, struct ticks *pool)
 			*vector_add(kind) = ticks.at[i];
 		}
 	}
+	set_switches_apart(in_short);
 	weigh_in_stretches(in_long, false);
 	weigh_in_stretches(in_short, true);
 	vector_free(&in_long);

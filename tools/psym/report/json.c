@@ -71,7 +71,8 @@ static void json_times(struct json *json, const struct report *report)
 	uint64_t user_ns = quality->by_activity[LOG_IN_USER];
 	uint64_t system_ns = quality->by_activity[LOG_IN_SYSTEM];
 	uint64_t own_ns = quality->unattributed - cause_weight(report, CAUSE_CHILDREN);
-	uint64_t unsampled_system_ns = cause_weight(report, CAUSE_LOCKSTEP_SYSTEM);
+	uint64_t unsampled_system_ns =
+		cause_weight(report, CAUSE_LOCKSTEP_SYSTEM) + cause_weight(report, CAUSE_SWITCHES);
 	if (!profile->filtered)
 		unsampled_system_ns =
 			MAX(unsampled_system_ns, MIN(own_ns, profile->unattributed_system_ns));
