@@ -169,6 +169,16 @@ kept_totals() {
 		--locks --all-runs "$kept"
 }
 
+# It is of workloads/paced.c, in step with the tick and at random, and of jailed.c with a pool. A
+# later psym may judge its ticks otherwise, but must find them all.
+@test "so does one of format 3" {
+	local kept=$ROOT/tests/data/version3
+	assert_report '.samples == 473 and .seconds == 2.006664797 and (.processes | length) == 7' \
+		--all-runs --all-ticks "$kept"
+	assert_report 'all(.processes[]; .damage == null) and .coverage.causes[0].cause == "lockstep"' \
+		--all-runs "$kept"
+}
+
 @test "a recording that is named beside its pack gets a warning" {
 	write_logs psamp.data <<<$'log\nsample stack=main count=200'
 	psym pack -o same.pack
