@@ -229,6 +229,7 @@ static struct error *add_paths(struct recording *recording, const char *const *p
 		error = runs_choose(
 			recording, first, singles.at[0],
 			&(struct profile_options){.run = options->run, .all_runs = !options->run});
+	error_free(finder.first_error);
 	vector_free(&singles);
 	return error;
 }
