@@ -41,7 +41,9 @@ assert_unharmed() {
 		recorded "$configuration" "$@" >recorded.txt 2>&1 ||
 			fail "it fails under \"$configuration\": $(tail -n 30 recorded.txt)"
 		diff bare.txt recorded.txt
-		assert_report '.samples >= 10 and .complete_stacks > 0.5' --names-only
+		assert_report '.samples >= 10'
+		# Some of these programs overflow their stacks, which are then too deep to be whole.
+		assert_share '(^|;)[^[]' 50 100 --names-only
 		samples=$((samples + $(report_field .samples)))
 	done
 	tally "${#CONFIGURATIONS[@]} recorded runs, $samples samples"

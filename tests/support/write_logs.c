@@ -230,10 +230,11 @@ static void add_samples(void)
 		.cause = number("cause", raw("syscall", NULL) ? LOG_CAUSE_SYSCALL : 0) +
 			 number("syscall", 0),
 	};
-	if (raw("tick_ms", NULL))
-		sample.tick = (struct tick_evidence){1000 * number("tick_ms", 0),
+	uint64_t tick_ms = number("tick_ms", 0);
+	if (tick_ms)
+		sample.tick = (struct tick_evidence){1000 * tick_ms,
 						     number("met", 1),
-						     number("step_ms", 1) / number("tick_ms", 0),
+						     number("step_ms", 1) / tick_ms,
 						     number("sleeps", 0),
 						     number("preemptions", 0),
 						     false};

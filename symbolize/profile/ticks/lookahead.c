@@ -1,5 +1,6 @@
 #include "profile/ticks/lookahead.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -129,6 +130,7 @@ static void weigh_all(struct lookahead *lookahead, const struct spare_time *spar
 			*index = (uint32_t)threads.count;
 			*vector_add(&threads) = (struct ticks){0};
 		}
+		assert(threads.at);
 		*vector_add(&threads.at[*index]) = &logged->tick;
 	}
 	for (size_t i = 0; i < threads.count; i++) {

@@ -1,4 +1,6 @@
-// As server.c.
+// As server.c. The perf map does not tell of inlined functions, so the steps must stay calls.
+require("v8").setFlagsFromString("--no-turbo-inlining");
+
 let x = 1;
 
 function spin(rounds) {
