@@ -86,6 +86,21 @@ project_make() {
 	flock "$BUILD" make -s -C "$ROOT" "BUILD=$(realpath --relative-base="$ROOT" "$BUILD")" "$@"
 }
 
+# on_terminal COLUMNS CMD...: what CMD prints on a terminal of that width, without colour. CMD is a
+# program, not a function.
+on_terminal() (
+	set -o pipefail
+	SHELL=$BASH TERM=xterm NO_COLOR=1 script -qec "stty cols $1 rows 24; $(printf '%q ' "${@:2}")" \
+		/dev/null </dev/null | sed 's/\r$//; s/.*\r//; s/\x1b\[K//g'
+)
+
+# first_screen CMD...: the first 24 rows that CMD shows at 80 by 24. Long lines wrap, as they do there.
+first_screen() {
+	local text
+	text=$(on_terminal 80 "$@") || fail "failed: $*: $text" || return
+	LC_ALL=C.UTF-8 sed -E 's/(.{80})/\1\n/g; s/\n$//' <<<"$text" | sed -n 1,24p
+}
+
 first_allowed_cpu() {
 	awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
 }
