@@ -23,8 +23,10 @@ void blocks_note_time(struct blocks *blocks, uint64_t time_ns)
 	struct profile *profile = blocks->builder->profile;
 	for (size_t i = 0; i < blocks->undated.count; i++)
 		set_end(&profile->blocks.at[blocks->undated.at[i]], time_ns);
-	if (blocks->undated.count && blocks->builder->heap_view == HEAP_LIVE &&
-	    blocks->latest_ns < profile->to_ns && profile->to_ns <= time_ns)
+	bool shows_live =
+		blocks->builder->heap_view == HEAP_LIVE || blocks->builder->options->with_blocks;
+	if (blocks->undated.count && shows_live && blocks->latest_ns < profile->to_ns &&
+	    profile->to_ns <= time_ns)
 		warn_of_undated_frees(profile);
 	blocks->undated.count = 0;
 	blocks->latest_ns = MAX(blocks->latest_ns, time_ns);

@@ -7,6 +7,21 @@ bool is_pseudo(const struct profile_function *function, const char *name)
 	return function->kind == FUNCTION_PSEUDO && !strcmp(function->name, name);
 }
 
+enum charge function_charge(const struct profile_function *function)
+{
+	if (is_pseudo(function, "[system]"))
+		return CHARGED_AS_SYSTEM;
+	if (is_pseudo(function, "[waiting]"))
+		return CHARGED_AS_WAITING;
+	return function->is_unattributed ? CHARGED_AS_CAUSE : CHARGED_NOWHERE;
+}
+
+bool function_is_ranked(const struct profile_function *function)
+{
+	return function->kind != FUNCTION_PSEUDO || is_pseudo(function, UNATTRIBUTED_FRAME) ||
+	       is_pseudo(function, "[truncated]") || is_pseudo(function, STACKLESS_FRAME);
+}
+
 bool node_is_generated(const struct profile *profile, uint32_t node)
 {
 	return node_function(profile, node)->module == PROFILE_NONE &&
@@ -49,11 +64,12 @@ uint64_t *profile_node_totals(const struct profile *profile)
 static void charge_caller(struct totals *caller, const struct profile_function *callee,
 			  uint64_t weight)
 {
-	if (is_pseudo(callee, "[system]"))
+	enum charge charge = function_charge(callee);
+	if (charge == CHARGED_AS_SYSTEM)
 		caller->system += weight;
-	else if (is_pseudo(callee, "[waiting]"))
+	else if (charge == CHARGED_AS_WAITING)
 		caller->waiting += weight;
-	else if (callee->is_unattributed)
+	else if (charge == CHARGED_AS_CAUSE)
 		caller->causes += weight;
 }
 

@@ -12,6 +12,13 @@ struct totals {
 /* Whether this is the pseudo-function of that name, such as "[system]". */
 bool is_pseudo(const struct profile_function *function, const char *name);
 
+/* The member of its caller's totals to which a function's total is added. */
+enum charge { CHARGED_NOWHERE, CHARGED_AS_SYSTEM, CHARGED_AS_WAITING, CHARGED_AS_CAUSE };
+enum charge function_charge(const struct profile_function *function);
+
+/* Whether a ranking lists it. Time in the kernel is shown beside the function that caused it. */
+bool function_is_ranked(const struct profile_function *function);
+
 /* Whether a node's frame is code outside any file. A sample without any stack is not. */
 bool node_is_generated(const struct profile *profile, uint32_t node);
 
