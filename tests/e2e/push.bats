@@ -44,8 +44,10 @@ has_accepted() {
 	psym record "$WORKLOADS/orchard"
 	push --store Parca --tag region=eu
 	assert_delivered psamp.data
-	assert_equal "$(accepted '.[0].labels')" \
+	assert_equal "$(accepted '.[0].labels | {__name__, service_name, region}')" \
 		'{"__name__":"process_cpu","service_name":"shop","region":"eu"}'
+	assert_equal "$(accepted 'map(.labels | select(.thread == "picker") | .host + " " + .process)[0]')" \
+		"$(uname -n) orchard"
 
 	psym push --to out/profiles --service team/shop --tag region=eu
 	psym push --to ./out/profiles/ --service team/shop
@@ -55,6 +57,22 @@ has_accepted() {
 		'["team/shop","eu"]'
 	run -0 go tool pprof -symbolize=none -top out/profiles/*
 	assert_contains "$output" press
+}
+
+@test "Parca, which keeps no labels of samples, gets those that Pyroscope gets as series" {
+	start_store --now "$LOGS_BEGIN"
+	synth_logs psamp.data samples=2000 processes=2 threads=3 hostile=1
+	# shellcheck disable=SC2016 # jq's variable
+	local weights='[.[] | .labels as $series | .samples[] | {weight: .values[1],
+		key: ($series + .labels | {host, process, thread, label: .label, region})}]
+		| group_by(.key)[] | [.[0].key, (map(.weight) | add)]' expected
+	push --max-age 0 --tag region=eu --tag host=front
+	expected=$(accepted "$weights")
+	assert_between "$(wc -l <<<"$expected")" 2 100
+	: >accepted
+	push --max-age 0 --tag region=eu --tag host=front --store parca
+	assert_equal "$(accepted "$weights")" "$expected"
+	assert_delivered psamp.data
 }
 
 @test "the request has the form that Pyroscope's own client gives it" {

@@ -43,38 +43,81 @@ start_with_faults() {
 	assert_delivered psamp.data
 }
 
-@test "400 and 422 are not retried, and the rest goes on" {
-	start_with_faults ok 400 422
+@test "Pyroscope's outages, which it answers with 422, lose nothing" {
+	start_with_faults ok 422 slow-clock ok outage outage outage outage outage
 	run -1 push
-	assert_contains "$output" "left out 1.500 s of cpu: $STORE/ingest answered 400"
 	assert_contains "$output" "answered 422"
-	run -0 push
-	assert_near "$(delivered)" 3 0.001
+	assert_lacks "$output" "left out"
+	assert_equal "$(accepted length)" 2
+	push
+	assert_delivered psamp.data
+}
+
+@test "a profile that the store finds invalid is left out, and the rest goes on" {
+	start_store --now "$LOGS_BEGIN"
+	for kind in pyroscope parca; do
+		: >accepted
+		printf '%s\n' ok corrupt >faults
+		run -1 push --store "$kind"
+		assert_contains "$output" "left out 1.500 s of cpu: $STORE/"
+		run -0 push --store "$kind"
+		assert_near "$(delivered)" 4.5 0.001
+	done
+	assert_equal "$(requests 'map(.status | select(. != 200))')" '[422,400]'
+}
+
+@test "profiles that are too old for the store do not hold up newer ones" {
+	start_store --now "$((LOGS_BEGIN + 3600 + 30))"
+	run -1 push
+	assert_contains "$output" "left out"
+	assert_between "$(delivered)" 1.49 3.01
 }
 
 @test "if the store has refused everything, the next run starts over" {
-	start_with_faults 400 400 400 400 400 400
+	start_with_faults corrupt corrupt corrupt corrupt corrupt corrupt
 	run -1 push
 	: >faults
 	push
 	assert_delivered psamp.data
 }
 
-@test "after a 413 the profiles get smaller" {
-	start_store --now "$LOGS_BEGIN" --body-limit 20000
+@test "tags that the store refuses lose nothing, even after it has taken a profile" {
+	printf '%s\n' ok 401 >faults
+	start_store --now "$LOGS_BEGIN" --label-limit 8
+	run -1 push
+	run -1 push --tag "a=$(printf 'x%.0s' {1..2000})" --tag b=2 --tag c=3
+	assert_contains "$output" "fewer or shorter tags"
+	push
+	assert_delivered psamp.data
+}
+
+@test "profiles get smaller until a proxy's or the store's limit lets them through" {
 	synth_logs large samples=8000 stacks=5000 functions=3000
-	push large
-	assert_delivered large
-	assert_between "$(requests 'map(select(.status == 413)) | length')" 1 8
+	for limit in --body-limit=20000 --size-limit=60000 --sample-limit=600; do
+		rm -rf port requests accepted large/.push
+		start_store --now "$LOGS_BEGIN" "$limit"
+		push large
+		assert_delivered large
+		assert_between "$(requests 'map(select(.status != 200)) | length')" 1 8
+		stop_store
+	done
+}
+
+@test "a limit that even a small profile exceeds loses nothing" {
+	start_with_faults ok 413
+	run -1 push
+	assert_contains "$output" "raise the limit"
+	push
+	assert_delivered psamp.data
 }
 
 @test "a wrong address or credential stops it at once, and nothing is lost" {
-	start_with_faults 401 403 404 302 page
-	for words in PSYM_PUSH_TOKEN "answered 403" --store redirections "web page"; do
+	start_with_faults 401 403 400 404 302 page
+	for words in PSYM_PUSH_TOKEN "answered 403" "answered 400" --store redirections "web page"; do
 		run -1 push --follow
 		assert_contains "$output" "$words"
 	done
-	assert_equal "$(requests length)" 5
+	assert_equal "$(requests length)" 6
 	push
 	assert_delivered psamp.data
 }
@@ -103,7 +146,7 @@ start_with_faults() {
 }
 
 @test "credentials reach the store, from a file too, and never the output" {
-	start_with_faults 500 400 401 401
+	start_with_faults 500 422 401 401
 	printf 'tok3n\r\n' >token
 	PSYM_PUSH_TOKEN_FILE=token PSYM_PUSH_TENANT=team1 run -1 push
 	assert_equal "$(requests '.[0].headers | [.authorization, ."x-scope-orgid"]')" \

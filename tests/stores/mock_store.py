@@ -4,8 +4,12 @@ port       is written once it listens; if it exists, that port is taken again
 requests   gets a line of JSON for each request
 accepted   gets one for each profile that was taken
 faults     if it exists, each request uses up its first line: "ok", "STATUS [RETRY_AFTER]",
-           "hang" and "reset" (neither takes the profile), "mute" (takes it, never answers)
-           or "page" (a web page, with status 200)
+           "hang" and "reset" (neither takes the profile), "mute" (takes it, never answers),
+           "page" (a web page, with status 200), "outage" (the storage behind the store is down),
+           "corrupt" (the profile arrives damaged) or "slow-clock" (by an hour)
+
+The statuses and messages are those of Pyroscope's pkg/ingester/pyroscope/ingest_handler.go and
+pkg/validation/validate.go, and of Parca's pkg/normalizer/normalizer.go.
 """
 
 import argparse
@@ -17,6 +21,7 @@ import signal
 import ssl
 import threading
 import time
+from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -26,12 +31,21 @@ import pprof_file
 from pprof_file import Invalid, require
 
 MB = 1 << 20
+MALFORMED = (Invalid, LookupError, ValueError, OSError)
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--now", type=float, help="the time that it believes it is")
 parser.add_argument("--body-limit", type=int, default=64 * MB, help="as a proxy would have")
+parser.add_argument("--size-limit", type=int, default=4 * MB, help="Pyroscope's, uncompressed")
+parser.add_argument("--sample-limit", type=int, default=16000, help="Pyroscope's")
+parser.add_argument("--label-limit", type=int, default=30, help="Pyroscope's")
 parser.add_argument("--certificate", help="a PEM file with its key: serve HTTPS")
 options = parser.parse_args()
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, code: str | int, message: str) -> None:
+        self.status, self.body = status, json.dumps({"code": code, "message": message})
 
 
 class RateLimit:
@@ -75,52 +89,105 @@ def labels_of_name(name: str) -> dict[str, str]:
     return {"service_name": service, **{key: value.strip() for key, value in pairs}}
 
 
-def check_as_pyroscope(profile: dict[str, Any]) -> None:
-    age = (options.now or time.time()) - profile["start_ms"] / 1000
-    require(-600 < age < 3600, "outside of the ingestion window")
-    require(profile["size"] <= 4 * MB, "too large")
-    require(len(profile["samples"]) <= 16000, "too many samples")
+def read_profile(packed: bytes, fault: str) -> dict[str, Any]:
+    return pprof_file.read(packed[1:] if fault == "corrupt" else packed)
+
+
+def ingest_failure(code: str, message: str) -> Refusal:
+    """Whatever went wrong, the status is 422 unless it was a limit on the rate or on series."""
+    cause = f"push series with index 0 and id  failed: {code}: {message}"
+    status, outer_code = (429, code) if code == "resource_exhausted" else (422, "unknown")
+    return Refusal(status, outer_code, f"pushing IngestInput-pprof failed {cause}")
+
+
+def go_date(seconds: float) -> str:
+    date = datetime.fromtimestamp(seconds, timezone.utc).strftime("%F %T.%f")[:-3]
+    return date.rstrip("0").rstrip(".") + " +0000 UTC"
+
+
+def validate_as_pyroscope(profile: dict[str, Any], now: float) -> None:
+    subject = f"profile with labels '{profile['labels']}'"
+    start = profile["start_ms"] / 1000
+    require(
+        profile["size"] <= options.size_limit,
+        f"decompressed size exceeds maximum allowed size of {options.size_limit} bytes",
+    )
+    require(
+        now - 3600 < start < now + 600,
+        f"{subject} is outside of ingestion window (profile timestamp: {go_date(start)}, the "
+        f"ingestion window starts at {go_date(now - 3600)} and ends at {go_date(now + 600)})",
+    )
+    require(
+        len(profile["samples"]) <= options.sample_limit,
+        f"the {subject} exceeds the samples count limit",
+    )
     require(all("-" not in name for name in profile["types"]), "sample type contains -")
     for sample in profile["samples"]:
         labels = profile["labels"] | sample["labels"]
         series.add(json.dumps(labels, sort_keys=True))
         require(sample["depth"] <= 1000, "the leaf would be cut off")
-        require(len(labels) + 3 <= 30, "too many labels")
-    require(len(series) <= 5000, "too many series")
+        count = len(labels) + 3
+        require(count <= options.label_limit, f"profile series '{labels}' has {count} label names")
 
 
-def ingest(query: dict[str, str], body: bytes) -> tuple[int, dict[str, Any]]:
-    require(query["format"] == "pprof", "another format")
-    profile: dict[str, Any] = pprof_file.read(body) | {"labels": labels_of_name(query["name"])}
-    check_as_pyroscope(profile)
-    return 200 if rate_limit.allows(profile["size"]) else 429, profile
+def ingest(query: dict[str, str], body: bytes, fault: str) -> list[dict[str, Any]]:
+    try:
+        require(query["format"] == "pprof", "another format")
+        labels = labels_of_name(query["name"])
+    except MALFORMED as error:
+        raise Refusal(400, "invalid_argument", f"name: {error}")
+    now = (options.now or time.time()) - 3600 * (fault == "slow-clock")
+    try:
+        profile = read_profile(body, fault) | {"labels": labels}
+        validate_as_pyroscope(profile, now)
+    except MALFORMED as error:
+        raise ingest_failure("invalid_argument", str(error))
+    if not rate_limit.allows(profile["size"]):
+        raise ingest_failure("resource_exhausted", "push rate limit exceeded")
+    if len(series) > 5000:
+        raise ingest_failure("resource_exhausted", "Maximum active series limit exceeded")
+    if fault == "outage":
+        raise ingest_failure("unavailable", "service is unavailable")
+    return [profile]
 
 
-def write_raw(body: bytes) -> dict[str, Any]:
-    (entry,) = json.loads(body)["series"]
+def parca_series(entry: dict[str, Any], fault: str) -> dict[str, Any]:
+    """Its samples lose their labels: Parca stores only those of the series."""
     labels = {label["name"]: label["value"] for label in entry["labels"]["labels"]}
-    require(len(labels) == len(entry["labels"]["labels"]), "duplicate label")
+    require(len(labels) == len(entry["labels"]["labels"]), "duplicate label name")
     require(labels.get("__name__"), "missing __name__ label")
-    profile = pprof_file.read(base64.b64decode(entry["samples"][0]["rawProfile"], validate=True))
-    require(profile["ids_in_order"], "ids are not sequential")
-    return profile | {"labels": labels}
+    packed = base64.b64decode(entry["samples"][0]["rawProfile"], validate=True)
+    try:
+        profile = read_profile(packed, fault)
+        require(profile["ids_in_order"], "ids are not sequential")
+    except MALFORMED as error:
+        raise Invalid(f"invalid profile: {error}")
+    samples = [sample | {"labels": {}} for sample in profile["samples"]]
+    return profile | {"labels": labels, "samples": samples}
 
 
-def take(path: str, query: dict[str, str], body: bytes) -> tuple[int, str]:
+def write_raw(body: bytes, fault: str) -> list[dict[str, Any]]:
+    try:
+        profiles = [parca_series(entry, fault) for entry in json.loads(body)["series"]]
+    except MALFORMED as error:
+        raise Refusal(400, 3, str(error))
+    if fault == "outage":
+        raise Refusal(500, 2, "failed to write")
+    return profiles
+
+
+def take(path: str, query: dict[str, str], body: bytes, fault: str) -> tuple[int, str]:
     if len(body) > options.body_limit:
         return 413, "too large"
+    if path not in ("/ingest", "/api/profiles/writeraw"):
+        return 404, "not found"
     try:
-        if path == "/ingest":
-            status, profile = ingest(query, body)
-        elif path == "/api/profiles/writeraw":
-            status, profile = 200, write_raw(body)
-        else:
-            return 404, "not found"
-    except (Invalid, LookupError, ValueError, OSError) as error:
-        return 422 if path == "/ingest" else 400, repr(error)
-    if status == 200:
+        profiles = ingest(query, body, fault) if path == "/ingest" else write_raw(body, fault)
+    except Refusal as refusal:
+        return refusal.status, refusal.body
+    for profile in profiles:
         append("accepted", profile)
-    return status, ""
+    return 200, ""
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -134,8 +201,8 @@ class Handler(BaseHTTPRequestHandler):
         query = dict(parse_qsl(url.query))
         headers = {name.lower(): value for name, value in self.headers.items()}
         status, text = 200, ""
-        if fault in ("ok", "mute"):
-            status, text = take(url.path, query, body)
+        if fault in ("ok", "mute", "outage", "corrupt", "slow-clock"):
+            status, text = take(url.path, query, body, fault)
         elif fault.isdigit():
             # A careless server repeats the credentials.
             status = int(fault)

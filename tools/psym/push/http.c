@@ -117,12 +117,15 @@ static void set_text(struct http_reply *reply, const char *text)
 static void exchange(const struct http_request *request, const struct credentials *credentials,
 		     struct http_reply *reply)
 {
-	AUTO_FREE struct reply_body *body = xcalloc(1, sizeof *body);
-	CURLcode code = perform(request, credentials, body);
+	static struct reply_body body;
+	body.size = 0;
+	CURLcode code = perform(request, credentials, &body);
 	if (code == CURLE_OK) {
 		read_head(reply);
-		credentials_hide(credentials, body->text);
-		set_text(reply, reply->is_web_page ? "" : body->text);
+		body.text[body.size] = 0;
+		credentials_hide(credentials, body.text);
+		reply->body = reply->is_web_page ? "" : body.text;
+		set_text(reply, reply->body);
 		return;
 	}
 	reply->needs_setup = code == CURLE_PEER_FAILED_VERIFICATION ||

@@ -19,7 +19,8 @@ struct http_reply {
 	bool needs_setup; /* then: trying again is useless until the user changes something */
 	bool is_web_page; /* as a login page or a user interface gives for any path */
 	uint64_t retry_after_ns;
-	char text[256]; /* the start of the body, or why none came; free of credentials */
+	const char *body; /* if a status came; free of credentials, valid until the next request */
+	char text[256];	  /* the start of that, or why none came */
 };
 
 /* Loads libcurl, and checks the credentials' form. */

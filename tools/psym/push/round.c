@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "profile/units.h"
 #include "psym/push/delivery.h"
-#include "psym/push/labels.h"
+#include "psym/push/encoder.h"
 #include "psym/ui/terminal.h"
 
 #define MILLISECOND_NS (SECOND_NS / 1000)
@@ -68,40 +68,27 @@ static struct upload encode(const struct sending *sending, struct cursor *cursor
 	struct upload upload = {.type = &sending->type,
 				.serial = pusher->state.id + pusher->state.accepted_count};
 	set_times(sending, window, &upload);
-	const struct pprof_head head = {
-		.sample_type = sending->type.sample_type,
-		.period_type = sending->type.period_type,
-		.start_realtime_ns = upload.start_ns,
-		.duration_ns = upload.end_ns - upload.start_ns,
-		.main_module = sending->main_module,
-		.max_depth = limits->depth,
+	struct encoder encoder = {
+		.options = pusher->options,
+		.profile = sending->profile,
+		.head = {.sample_type = sending->type.sample_type,
+			 .period_type = sending->type.period_type,
+			 .start_realtime_ns = upload.start_ns,
+			 .duration_ns = upload.end_ns - upload.start_ns,
+			 .main_module = sending->main_module,
+			 .max_depth = limits->depth},
+		.upload = &upload,
 	};
-	struct pprof *pprof = pprof_new(sending->profile, &head);
-	struct intmap labels_by_thread = {0};
-	do {
-		struct profile_sample sample = schedule_next(schedule, cursor);
-		uint32_t *labels = intmap_slot(&labels_by_thread, sample.thread);
-		if (*labels == INTMAP_NONE)
-			*labels = push_labels(pprof, pusher->options, sending->profile,
-					      sample.thread);
-		pprof_add(pprof, sample.node, *labels, sample.weight);
-	} while (cursor->slice < schedule->slices.count &&
-		 schedule->slices.at[cursor->slice].window == window &&
-		 pprof_size(pprof) < pusher->most_bytes &&
-		 pprof_entry_count(pprof) != limits->entries);
-	intmap_free(&labels_by_thread);
-	upload.plain_size = pprof_size(pprof);
-	FILE *out = open_memstream(&upload.pprof, &upload.size);
-	if (!out)
-		out_of_memory();
-	pprof_finish(pprof, out);
-	if (ferror(out) || fclose(out))
-		out_of_memory();
+	do
+		encoder_add(&encoder, schedule_next(schedule, cursor));
+	while (cursor->slice < schedule->slices.count &&
+	       schedule->slices.at[cursor->slice].window == window &&
+	       upload.plain_size < pusher->most_bytes && encoder.entry_count != limits->entries);
+	encoder_finish(&encoder);
 	return upload;
 }
 
-/* Until something has been accepted, refusals may be the fault of the flags: a new run starts over.
- */
+/* Until something has been accepted, a new run starts over, perhaps with other flags. */
 static void save(struct pusher *pusher)
 {
 	if (pusher->state.accepted_count)
@@ -138,15 +125,16 @@ static struct error *send_next(struct sending *sending, struct cursor *cursor)
 	struct cursor end = *cursor;
 	struct upload upload = encode(sending, &end);
 	struct answer answer = deliver(pusher->options, &upload);
-	free(upload.pprof);
-	if (answer.outcome == OUTCOME_TRY_LATER || answer.outcome == OUTCOME_NEEDS_SETUP)
-		return answer.error;
+	upload_free(&upload);
 	size_t tried_bytes = MIN(pusher->most_bytes, upload.plain_size);
 	if (answer.outcome == OUTCOME_TOO_LARGE && tried_bytes > LEAST_BYTES) {
 		pusher->most_bytes = tried_bytes / 2;
 		error_free(answer.error);
 		return NULL;
 	}
+	if (answer.outcome == OUTCOME_TRY_LATER || answer.outcome == OUTCOME_NEEDS_SETUP ||
+	    answer.outcome == OUTCOME_TOO_LARGE)
+		return answer.error;
 	settle(sending, &upload, answer, schedule_mark(&sending->schedule, *cursor, end));
 	*cursor = end;
 	return NULL;

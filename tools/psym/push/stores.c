@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "base/json.h"
 #include "psym/push/base64.h"
-#include "psym/push/http.h"
 #include "psym/push/whole_file.h"
 
 const struct store_limits *store_limits(enum store_kind store)
@@ -83,48 +83,42 @@ static void put_parca_label(struct json *json, const char *name, const char *val
 	json_end_object(json);
 }
 
+static void put_parca_series(struct json *json, const struct push_options *options,
+			     const struct upload *upload, const struct series *series)
+{
+	json_begin_object(json, NULL);
+	json_begin_object(json, "labels");
+	json_begin_array(json, "labels");
+	put_parca_label(json, "__name__", upload->type->name);
+	put_parca_label(json, "service_name", options->service);
+	for (size_t i = 0; i < options->tags.count; i++)
+		put_parca_label(json, options->tags.at[i].key, options->tags.at[i].text);
+	for (size_t i = 0; i < OWN_LABELS; i++) {
+		AUTO_FREE char *text = escaped_text(series->labels.at[i].text);
+		if (*text)
+			put_parca_label(json, series->labels.at[i].key, text);
+	}
+	json_end_array(json);
+	json_end_object(json);
+	json_begin_array(json, "samples");
+	json_begin_object(json, NULL);
+	AUTO_FREE char *coded = base64(series->pprof, series->size);
+	json_string(json, "rawProfile", coded);
+	json_end_object(json);
+	json_end_array(json);
+	json_end_object(json);
+}
+
 static void put_parca_body(FILE *out, const struct push_options *options,
 			   const struct upload *upload)
 {
-	fputs("{\"series\":[{\"labels\":{\"labels\":", out);
 	struct json json = {.out = out};
-	json_begin_array(&json, NULL);
-	put_parca_label(&json, "__name__", upload->type->name);
-	put_parca_label(&json, "service_name", options->service);
-	for (size_t i = 0; i < options->tags.count; i++)
-		put_parca_label(&json, options->tags.at[i].key, options->tags.at[i].text);
+	json_begin_object(&json, NULL);
+	json_begin_array(&json, "series");
+	for (size_t i = 0; i < upload->series.count; i++)
+		put_parca_series(&json, options, upload, &upload->series.at[i]);
 	json_end_array(&json);
-	AUTO_FREE char *coded = base64(upload->pprof, upload->size);
-	fprintf(out, "},\"samples\":[{\"rawProfile\":\"%s\"}]}]}", coded);
-}
-
-static enum outcome outcome_of(const struct http_reply *reply)
-{
-	long status = reply->status;
-	if (status / 100 == 2 && !reply->is_web_page)
-		return OUTCOME_ACCEPTED;
-	if ((!status && !reply->needs_setup) || status == 408 || status == 429 || status >= 500)
-		return OUTCOME_TRY_LATER;
-	if (status == 413)
-		return OUTCOME_TOO_LARGE;
-	return status == 400 || status == 422 ? OUTCOME_REFUSED : OUTCOME_NEEDS_SETUP;
-}
-
-static struct error *explain(const char *address, const struct http_reply *reply,
-			     enum outcome outcome)
-{
-	const char *remedy = NULL;
-	if (reply->status == 401 || reply->status == 403)
-		remedy = "check PSYM_PUSH_TOKEN, or PSYM_PUSH_USER and PSYM_PUSH_PASSWORD, and "
-			 "PSYM_PUSH_TENANT";
-	else if (outcome == OUTCOME_NEEDS_SETUP)
-		remedy = reply->status ? "check --to and --store; redirections are not followed"
-				       : "check --to; --ca-file names the certificates to trust";
-	if (!reply->status)
-		return error_with_remedy(remedy, "cannot push to %s: %s", address, reply->text);
-	return error_with_remedy(remedy, "%s answered %ld%s%s%s", address, reply->status,
-				 reply->is_web_page ? " with a web page" : "",
-				 *reply->text ? ": " : "", reply->text);
+	json_end_object(&json);
 }
 
 static struct answer post(const struct push_options *options, const struct upload *upload)
@@ -141,15 +135,12 @@ static struct answer post(const struct push_options *options, const struct uploa
 	struct http_reply reply = http_post(&(struct http_request){
 		.url = is_parca ? options->address : text,
 		.content_type = is_parca ? "application/json" : "application/octet-stream",
-		.body = is_parca ? text : upload->pprof,
-		.size = is_parca ? size : upload->size,
+		.body = is_parca ? text : upload->series.at->pprof,
+		.size = is_parca ? size : upload->series.at->size,
 		.timeout_ns = options->timeout_ns,
 		.ca_file = options->ca_file,
 	});
-	struct answer answer = {outcome_of(&reply), NULL, reply.retry_after_ns};
-	if (answer.outcome != OUTCOME_ACCEPTED)
-		answer.error = explain(options->address, &reply, answer.outcome);
-	return answer;
+	return answer_of(options->address, &reply);
 }
 
 static struct answer write_to_folder(const struct push_options *options,
@@ -164,7 +155,8 @@ static struct answer write_to_folder(const struct push_options *options,
 	for (char *at = name; *at; at++)
 		if (*at == '/' || (*at == '.' && at == name))
 			*at = '_';
-	struct error *error = write_whole_file(options->address, name, upload->pprof, upload->size);
+	struct error *error = write_whole_file(options->address, name, upload->series.at->pprof,
+					       upload->series.at->size);
 	return (struct answer){error ? OUTCOME_TRY_LATER : OUTCOME_ACCEPTED, error, 0};
 }
 

@@ -1,6 +1,7 @@
 /* What each kind of destination accepts, and one attempt to hand it a profile. */
 #pragma once
-#include "psym/push/options.h"
+#include "psym/push/answer.h"
+#include "psym/push/labels.h"
 
 /* A store's default limits, with a margin. 0 means none. */
 struct store_limits {
@@ -23,27 +24,22 @@ struct profile_type profile_type_of(const char *event);
 /* Whether a tag must travel as a label of each sample, because the request cannot express it. */
 bool store_puts_tag_in_samples(enum store_kind store, const struct pprof_label *tag);
 
+/*
+ * Parca discards the labels of samples, so it gets a file for each set of labels, all in one
+ * request. The others get one file, whose samples carry the labels.
+ */
+struct series {
+	struct own_labels labels; /* only for Parca */
+	char *pprof;
+	size_t size;
+};
+
 struct upload {
 	const struct profile_type *type;
 	uint64_t start_ns, end_ns; /* real time */
 	uint64_t serial;	   /* differs between uploads, and between recordings */
-	char *pprof;
-	size_t size, plain_size;
-};
-
-enum outcome {
-	OUTCOME_ACCEPTED,
-	OUTCOME_TRY_LATER,
-	OUTCOME_NEEDS_SETUP, /* the address, the certificate or the credentials are wrong */
-	OUTCOME_TOO_LARGE,
-	OUTCOME_REFUSED, /* this profile will never be taken */
-	OUTCOME_TOO_OLD,
-};
-
-struct answer {
-	enum outcome outcome;
-	struct error *error; /* unless accepted */
-	uint64_t retry_after_ns;
+	VECTOR(struct series) series;
+	size_t plain_size;
 };
 
 struct error *store_start(const struct push_options *options);
