@@ -45,7 +45,10 @@ struct profile_process {
 	uint64_t run;	     /* header.run, or the run that it joined */
 	uint64_t rotated_ns; /* how much of its start has rotated out of the log */
 	uint64_t rotated_cpu_ns, paused_cpu_ns; /* left out of cpu_ns: rotated out; not asked for */
-	bool lacks_event;			/* it was told to record other events only */
+	/* With alloc: the growth of its resident memory to its peak, or 0; its blocks' own peak. */
+	uint64_t resident_growth, heap_peak;
+	bool python_uses_malloc;
+	bool lacks_event; /* it was told to record other events only */
 
 	/* By language; name is NULL where the recorder met none. */
 	struct profile_runtime {
@@ -183,6 +186,7 @@ struct profile {
 	uint64_t period;	  /* the nominal weight of one sample */
 	uint64_t total_weight;	  /* of all samples */
 	uint64_t inferred_weight; /* of those with a caller that was found from machine code */
+	uint64_t too_deep_weight; /* of those that were cut at LOG_MAX_DEPTH frames */
 	/* Of ticks that are no fair sample, whether or not they are shown; and of doubtful ones. */
 	uint64_t lockstep_weight, crowded_weight;
 	bool shows_all_ticks;

@@ -104,6 +104,8 @@ static const char *describe(enum original_state state)
 		return "cannot be read by this user";
 	case ORIGINAL_NOT_ELF:
 		return "was replaced after it was recorded, by something that is not a program";
+	case ORIGINAL_ELSEWHERE:
+		return "is another build here than where it was recorded";
 	case ORIGINAL_REBUILT:
 		return "was rebuilt or replaced after it was recorded";
 	case ORIGINAL_CHANGED:
@@ -125,6 +127,8 @@ static void report_missing_file(struct pool *pool, const struct module_files *fi
 				      describe(files->original), outcome);
 	if (files->original == ORIGINAL_UNVERIFIABLE)
 		status->remedy = "link it with -Wl,--build-id and record again";
+	else if (files->original == ORIGINAL_ELSEWHERE)
+		status->remedy = "pass --symfs DIR, with that image's or machine's files in DIR";
 	else if (files->module->build_id_size)
 		status->remedy = "pass --symfs DIR, with the original anywhere below DIR";
 	else

@@ -16,6 +16,7 @@ struct module_identity {
 	uint64_t file_size; /* 0 if unknown */
 	uint64_t mtime_ns;
 	uint64_t content_hash; /* 0 if unknown, or if it has a build-id */
+	uint64_t recorded_ns;  /* the real time at which its recording began; 0 if unknown */
 	bool is_vdso;
 };
 
@@ -82,6 +83,9 @@ struct symbolizer;
 
 struct symbolizer *symbolizer_new(const struct symbol_search *search);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Whether the file is readable, and has no call frame information for that address. */
+bool lacks_unwind_tables(const char *path, uint64_t elf_addr);
 
 /* Makes elf_addrs distinct and ascending, and returns how many are left. */
 size_t sort_addresses(uint64_t *elf_addrs, size_t count);

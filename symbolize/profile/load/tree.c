@@ -5,9 +5,10 @@
 
 #include "abi/saved_names.h"
 
-static struct profile_module describe_module(struct string_pool *strings,
+static struct profile_module describe_module(struct profile *profile,
 					     const struct log_module *logged)
 {
+	struct string_pool *strings = &profile->strings;
 	const uint8_t *build_id = (const uint8_t *)logged->build_id.text;
 	char hex[SAVED_KEY_SIZE], *end = hex;
 	for (size_t i = 0; i < logged->build_id.size; i++)
@@ -24,6 +25,7 @@ static struct profile_module describe_module(struct string_pool *strings,
 		.file_size = logged->file_size,
 		.mtime_ns = logged->mtime_ns,
 		.content_hash = logged->content_hash,
+		.recorded_ns = profile->start_realtime_ns,
 		.is_vdso = logged->flags & LOG_MODULE_VDSO,
 	};
 	for (uint32_t i = 0; i < logged->load_count; i++) {
@@ -44,8 +46,7 @@ uint32_t tree_module(struct builder *builder, const struct log_module *module)
 		  module->file_size, module->mtime_ns, module->content_hash);
 	uint32_t index = intern_id(&builder->module_keys, key);
 	if (index == builder->modules.count)
-		*vector_add(&builder->modules) =
-			describe_module(&builder->profile->strings, module);
+		*vector_add(&builder->modules) = describe_module(builder->profile, module);
 	return index;
 }
 

@@ -34,6 +34,11 @@ static struct elf_file *finish_opening(struct elf_file *file)
 	return file;
 }
 
+static uint64_t timespec_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
 	struct stat status;
@@ -44,8 +49,8 @@ struct elf_file *elf_file_open(const char *path)
 	file->path = xstrdup(path);
 	file->fd = fd;
 	file->size = (uint64_t)status.st_size;
-	file->mtime_ns =
-		(uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+	file->mtime_ns = timespec_ns(status.st_mtim);
+	file->ctime_ns = timespec_ns(status.st_ctim);
 	/* A private mapping, because section headers are rewritten as sections are inflated. */
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	return finish_opening(file);

@@ -11,7 +11,7 @@ struct elf_file {
 	int fd;		      /* -1 for an image in memory */
 	uint16_t machine;     /* EM_* */
 	size_t section_names; /* the index of .shstrtab */
-	uint64_t size, mtime_ns;
+	uint64_t size, mtime_ns, ctime_ns;
 	uint64_t compressed_size; /* of the sections inflated so far */
 	struct byte_span build_id;
 	bool wants_locations;	/* libdw is to see the location lists too */

@@ -87,8 +87,11 @@ static enum original_state try_original(struct module_files *files)
 		return ORIGINAL_DELETED;
 	if (!file)
 		return errno == ENOEXEC ? ORIGINAL_NOT_ELF : ORIGINAL_UNREADABLE;
+	bool is_untouched = file->ctime_ns < module->recorded_ns;
 	if (add_if_verified(files, file, is_recorded_build(files, file)))
 		return ORIGINAL_MATCHES;
+	if (is_untouched)
+		return ORIGINAL_ELSEWHERE;
 	return module->build_id_size ? ORIGINAL_REBUILT : ORIGINAL_CHANGED;
 }
 

@@ -9,6 +9,7 @@ enum original_state {
 	ORIGINAL_DELETED,
 	ORIGINAL_UNREADABLE,
 	ORIGINAL_NOT_ELF,
+	ORIGINAL_ELSEWHERE,    /* another build, which is older than the recording */
 	ORIGINAL_REBUILT,      /* another build-id */
 	ORIGINAL_CHANGED,      /* no build-id, and another size or mtime */
 	ORIGINAL_UNVERIFIABLE, /* no build-id, and it was gone while the process still ran */
