@@ -18,14 +18,16 @@
 #include "hooks/allocator.h"
 #include "hooks/hook.h"
 #include "hooks/libpthread.h"
+#include "hooks/musl.h"
 #include "self/libc.h"
 #include "self/objects.h"
 #include "self/process.h"
 #include "self/record.h"
 #include "warning.h"
 
-int __cxa_atexit(void (*function)(void *), void *argument, void *object);
-IF_PRESENT int __cxa_at_quick_exit(void (*function)(void *), void *object);
+/* glibc passes these handlers the exit status too, as it does those of on_exit. */
+int __cxa_atexit(void (*function)(void *, int), void *argument, void *object);
+IF_PRESENT int __cxa_at_quick_exit(void (*function)(void *, int), void *object);
 IF_PRESENT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
 				 void *object);
 
@@ -65,10 +67,10 @@ static void refuse_huge_pages(void)
 	sys(SYS_madvise, start, (uint64_t)_end - start, MADV_NOHUGEPAGE);
 }
 
-static void at_exit(void *unused)
+static void at_exit(void *unused, int status)
 {
 	(void)unused;
-	recorder_before_exit();
+	recorder_before_exit(status);
 }
 
 /* Such as Go's -buildmode=pie. Only our own need has loaded libc, so no hook would be called. */
@@ -81,7 +83,7 @@ static bool program_needs_no_library(void)
 __attribute__((destructor)) static void after_destructors(void)
 {
 	if (libc()->ends_with_destructors)
-		recorder_before_exit();
+		end_musl_program();
 }
 
 /* Registered before the program's start, the handlers run after all of its own. */
@@ -90,7 +92,7 @@ static void follow_forks_and_exits(void)
 	/* Only musl exports the standard names: glibc links them into each object. */
 	if (libc()->ends_with_destructors) {
 		NEXT(pthread_atfork)(NULL, NULL, recorder_after_fork);
-		NEXT(at_quick_exit)(recorder_before_exit);
+		NEXT(at_quick_exit)(end_musl_program);
 		return;
 	}
 	__register_atfork(NULL, NULL, recorder_after_fork, NULL);

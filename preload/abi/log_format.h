@@ -58,6 +58,13 @@ enum log_state {
 	LOG_DETACHED, /* psym stopped recording it from outside, and it ran on */
 };
 
+enum log_ending {
+	LOG_ENDING_UNKNOWN, /* its recorder did not note endings */
+	LOG_ENDING_AWAITED, /* none was seen */
+	LOG_ENDING_EXIT,
+	LOG_ENDING_SIGNAL,
+};
+
 enum log_flags {
 	LOG_FLAG_RUN_ROOT = 1 << 0,	 /* the first image of its run */
 	LOG_FLAG_FORKED = 1 << 1,	 /* a child that runs its parent's image */
@@ -132,7 +139,9 @@ struct log_header {
 	uint8_t engine_reason; /* enum log_engine_reason */
 	uint8_t unwinder;      /* enum log_unwinder */
 	uint32_t engine_errno;
-	uint32_t disk_errno; /* why the latest LOG_LOST_DISK came about; 0 if unknown */
+	uint16_t disk_errno; /* why the latest LOG_LOST_DISK came about; 0 if unknown */
+	uint8_t ending;	     /* enum log_ending: of the process, in its last image */
+	uint8_t ending_code; /* the exit status or the signal */
 
 	uint64_t lost[LOG_LOSS_CAUSES]; /* samples */
 	char comm[16];			/* may fill the array without a terminator */
@@ -148,6 +157,18 @@ struct log_header {
 _Static_assert(sizeof(struct log_header) == 512, "the header is part of the format");
 
 enum { LOG_FIRST_HEADER_SIZE = 224 }; /* in version 1 */
+
+enum { LOG_NO_STATUS = -1 };
+
+/* wait_status is as wait() gives it, or LOG_NO_STATUS. */
+static inline void log_put_ending(struct log_header *header, int wait_status)
+{
+	int signal = wait_status & 0x7f;
+	header->ending = wait_status < 0 ? LOG_ENDING_AWAITED
+			 : signal	 ? LOG_ENDING_SIGNAL
+					 : LOG_ENDING_EXIT;
+	header->ending_code = (uint8_t)(wait_status < 0 ? 0 : signal ? signal : wait_status >> 8);
+}
 
 struct log_segment {
 	uint64_t sequence; /* from 1; 0 while the segment is unused or being cleared */

@@ -1,6 +1,7 @@
 #include "engine/recorder.h"
 
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "base/time_namespace.h"
 #include "engine/engine.h"
@@ -195,6 +196,7 @@ void recorder_after_fork(void)
 struct ending {
 	enum log_state state;
 	bool is_certain;
+	int wait_status;
 };
 
 static void finish(struct recorder_call *call)
@@ -216,6 +218,7 @@ static void finish(struct recorder_call *call)
 		/* A sandbox may have made it unreadable since the start. */
 		uint64_t children_ns = children_cpu_ns();
 		sys(SYS_getrusage, RUSAGE_SELF, &usage);
+		log_put_ending(&own_log.header, ending->wait_status);
 		log_set_ending(ending->state, timeval_ns(usage.ru_stime),
 			       children_ns - MIN(children_ns, children_at_start_ns));
 		window_account(clock_ns(CLOCK_MONOTONIC));
@@ -224,30 +227,36 @@ static void finish(struct recorder_call *call)
 	log_unlock();
 }
 
-void recorder_before_exit(void)
+void recorder_before_exit(int status)
 {
-	recorder_call(finish, &(struct ending){LOG_EXITED, true});
+	recorder_call(finish, &(struct ending){LOG_EXITED, true, W_EXITCODE(status & 0xff, 0)});
+}
+
+void recorder_before_some_exit(void)
+{
+	recorder_call(finish, &(struct ending){LOG_EXITED, true, LOG_NO_STATUS});
 }
 
 void recorder_hand_over(void)
 {
-	if (recorder_call(finish, &(struct ending){LOG_EXECED, true}))
+	if (recorder_call(finish, &(struct ending){LOG_EXECED, true, LOG_NO_STATUS}))
 		recorder_is_on = false;
 }
 
 bool recorder_before_likely_exit(void)
 {
-	return recorder_call(finish, &(struct ending){LOG_EXITED, false});
+	return recorder_call(finish, &(struct ending){LOG_EXITED, false, W_EXITCODE(0, 0)});
 }
 
 bool recorder_before_exec(void)
 {
-	return recorder_call(finish, &(struct ending){LOG_EXECED, false});
+	return recorder_call(finish, &(struct ending){LOG_EXECED, false, LOG_NO_STATUS});
 }
 
 static void go_on(struct recorder_call *call)
 {
 	if (log_lock()) {
+		log_put_ending(&own_log.header, LOG_NO_STATUS);
 		log_set_ending(LOG_RUNNING, 0, 0);
 		log_unlock();
 	}

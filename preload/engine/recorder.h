@@ -25,7 +25,10 @@ void recorder_begin_thread(struct thread *thread, uint64_t stack_top);
 
 void recorder_after_fork(void);
 
-void recorder_before_exit(void);
+void recorder_before_exit(int status);
+
+/* For an exit whose status is not known. */
+void recorder_before_some_exit(void);
 
 /* Ends the log as an exec would, for another recorder that goes on with this process. */
 void recorder_hand_over(void);

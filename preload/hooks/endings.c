@@ -14,7 +14,7 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
 
 HOOK void _exit(int status)
 {
-	recorder_before_exit();
+	recorder_before_exit(status);
 	NEXT(_exit)(status);
 	__builtin_unreachable();
 }

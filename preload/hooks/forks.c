@@ -80,7 +80,7 @@ static int run_child(void *argument)
 	const struct child *child = argument;
 	after_clone((unsigned)child->flags);
 	int status = child->function(child->argument);
-	recorder_before_exit();
+	recorder_before_exit(status);
 	return status;
 }
 

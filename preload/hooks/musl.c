@@ -5,6 +5,7 @@
 #include "hooks/musl.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/recorder.h"
@@ -20,11 +21,35 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
 
 static main_function *host_main;
 
+/* musl tells its exit handlers no status, and its own calls of exit pass by our hook. */
+static int exit_status;
+static bool has_exit_status;
+
+static int note_exit(int status)
+{
+	has_exit_status = true;
+	return exit_status = status;
+}
+
+HOOK void exit(int status)
+{
+	NEXT(exit)(note_exit(status));
+	__builtin_unreachable();
+}
+
+void end_musl_program(void)
+{
+	if (has_exit_status)
+		recorder_before_exit(exit_status);
+	else
+		recorder_before_some_exit();
+}
+
 /* musl would pass the kernel's environment, which lacks what we hand down to children. */
 static int run_main(int argc, char **argv, char **envp)
 {
 	own_target.roots.libc_start = (uint64_t)__builtin_return_address(0);
-	return host_main(argc, argv, recorder_is_on ? environ : envp);
+	return note_exit(host_main(argc, argv, recorder_is_on ? environ : envp));
 }
 
 HOOK int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini,

@@ -81,7 +81,7 @@ static long watched_call(long number, const long a[6])
 	case SYS_execveat:
 		return exec(number, a);
 	case SYS_exit_group:
-		recorder_before_exit();
+		recorder_before_exit((int)a[0]);
 		return pass_on(number, a);
 #ifdef SYS_fork
 	case SYS_fork:

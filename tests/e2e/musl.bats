@@ -156,3 +156,11 @@ on_both_engines() {
 		done
 	done
 }
+
+@test "the exit status is recorded" {
+	musl_cc "$ROOT/tests/workloads/ends.c" -o ends
+	for how in return exit _exit; do
+		run -7 preloaded ./ends 0 $how 7
+		assert_report '.processes[0].exit_status == 7'
+	done
+}

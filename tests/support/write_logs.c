@@ -6,6 +6,7 @@
  *   log     pid=100 comm=app command= run=1 parent=0 namespace=0 flags=0 state=1 machine=62
  *           start_ms=0 end_ms=(last sample) cpu_ms=0 system_ms=0 children_ms=0 begin_ms=0
  *           startup_ms=0 paused_ms=0 engine=1 reason=0 errno=0 unwinder=0 lost0=0 ... lost7=0
+ *           ending=0 code=0
  *   event   id=0 name=cpu unit=0 period=1000000 status=0 note= values=a,b
  *   thread  id=0 tid=(pid) name=(comm) label=
  *   sample  stack=main;work count=1 weight=1 step_ms=1 thread=0 event=0 activity=0 syscall=N
@@ -94,6 +95,8 @@ static void read_header(void)
 	header.pid_namespace = number("namespace", 0);
 	header.flags = number("flags", 0);
 	header.state = number("state", LOG_EXITED);
+	header.ending = number("ending", LOG_ENDING_UNKNOWN);
+	header.ending_code = number("code", 0);
 	header.machine = number("machine", header.machine);
 	header.end_ns += MS * number("end_ms", number("start_ms", 0));
 	header.start_ns += MS * number("start_ms", 0);

@@ -48,6 +48,7 @@ void header_reset(struct log_writer *writer, uint16_t flags)
 		.cpu_at_start_ns = identity->cpu_at_start_ns,
 		.cpu_end_ns = identity->cpu_at_start_ns,
 		.frequency = writer->settings->frequency,
+		.ending = LOG_ENDING_AWAITED,
 		.engine = header->engine,
 		.engine_reason = header->engine_reason,
 		.engine_errno = header->engine_errno,

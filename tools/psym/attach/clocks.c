@@ -153,6 +153,8 @@ void clocks_end_process(struct session *session, struct traced_process *process,
 		cpu_ns = MAX(cpu_ns, all_ns);
 	session->running_count += is_running && process->image;
 	image_update(process->image, is_running ? now_ns : process->exit_time_ns, cpu_ns);
+	if (!is_running && process->image)
+		image_set_status(process->image, proc_wait_status(process->pid, process->pid_fd));
 	image_end(process->image, is_running ? LOG_DETACHED : LOG_EXITED, system_ns,
 		  excess(all_ns, cpu_ns));
 	if (process == session->command)

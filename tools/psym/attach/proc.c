@@ -4,14 +4,18 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "abi/log_format.h"
 #include "base/clock.h"
 #include "base/intmap.h"
 
 /* From the kernel's sched.h, and the fields of stat as proc(5) numbers them. */
-enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
+enum { PF_EXITING = 4, PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
 enum { STATE_FIELD = 3, PARENT_FIELD = 4, FLAGS_FIELD = 9, START_FIELD = 22 };
+enum { PERMITTED_FIELD = 35, EXIT_FIELD = 52 };
 
 bool pid_list_has(const pid_list *list, pid_t pid)
 {
@@ -51,15 +55,41 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 		return false;
 	*stat = (struct task_stat){.has_ended = rest[2] == 'Z' || rest[2] == 'X'};
 	snprintf(stat->name, sizeof stat->name, "%.*s", (int)(rest - name - 1), name + 1);
-	uint64_t fields[START_FIELD + 1] = {0};
+	uint64_t fields[EXIT_FIELD + 1] = {0};
 	rest += 2;
-	for (int i = STATE_FIELD; i <= START_FIELD && rest; i++)
+	for (int i = STATE_FIELD; i <= EXIT_FIELD && rest; i++)
 		fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
 	stat->parent = (pid_t)fields[PARENT_FIELD];
 	stat->is_kernel_thread = fields[FLAGS_FIELD] & PF_KTHREAD;
 	stat->is_forked = fields[FLAGS_FIELD] & PF_FORKNOEXEC;
+	/* Both are 0 for a reader who may not trace it, and the first also while it runs. */
+	bool has_status =
+		fields[FLAGS_FIELD] & PF_EXITING && (fields[PERMITTED_FIELD] || fields[EXIT_FIELD]);
+	stat->wait_status = has_status ? (int)fields[EXIT_FIELD] : LOG_NO_STATUS;
 	stat->start_ns = fields[START_FIELD] * (SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK));
 	return true;
+}
+
+int proc_open(pid_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+int proc_wait_status(pid_t pid, int pid_fd)
+{
+	struct task_stat stat;
+	if (proc_read_stat(pid, pid, &stat) && stat.wait_status != LOG_NO_STATUS)
+		return stat.wait_status;
+	/* The kernel's struct pidfd_info and PIDFD_GET_INFO, which older headers lack. */
+	enum { INFO_EXIT = 1 << 3 };
+	struct {
+		uint64_t mask, cgroup;
+		uint32_t ids[11];
+		int32_t exit_code;
+	} info = {.mask = INFO_EXIT};
+	return !ioctl(pid_fd, _IOWR(0xff, 11, info), &info) && info.mask & INFO_EXIT
+		       ? info.exit_code
+		       : LOG_NO_STATUS;
 }
 
 long proc_status_number(pid_t pid, const char *key)

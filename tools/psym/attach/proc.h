@@ -16,6 +16,7 @@ struct task_stat {
 	bool has_ended; /* it is a zombie */
 	bool is_kernel_thread;
 	bool is_forked;	   /* it has executed nothing since it was forked */
+	int wait_status;   /* LOG_NO_STATUS unless it is ending */
 	uint64_t start_ns; /* on CLOCK_BOOTTIME, rounded down to a clock tick */
 };
 
@@ -25,6 +26,15 @@ bool pid_list_has(const pid_list *list, pid_t pid);
 size_t proc_read(pid_t pid, const char *file, char *buffer, size_t size);
 
 bool proc_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+
+/* A descriptor for proc_wait_status, to be closed; -1 if there is none. */
+int proc_open(pid_t pid);
+
+/*
+ * How a process ended, as wait gives it; else LOG_NO_STATUS. Only Linux 6.15 and later still tell
+ * once its parent has waited for it.
+ */
+int proc_wait_status(pid_t pid, int pid_fd);
 
 /* The last number on a line of /proc/PID/status, such as "Tgid"; -1 if there is none. */
 long proc_status_number(pid_t pid, const char *key);

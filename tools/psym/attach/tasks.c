@@ -4,6 +4,8 @@
 #include <search.h>
 #include <unistd.h>
 
+#include "psym/attach/proc.h"
+
 static int by_id(const void *left, const void *right)
 {
 	return *(const pid_t *)left - *(const pid_t *)right;
@@ -44,7 +46,7 @@ void tasks_update_root(struct traced_process *process)
 struct traced_process *tasks_add_process(struct tasks *tasks, pid_t pid, pid_t parent)
 {
 	struct traced_process *process = xmalloc(sizeof *process);
-	*process = (struct traced_process){.pid = pid, .parent = parent};
+	*process = (struct traced_process){.pid = pid, .parent = parent, .pid_fd = proc_open(pid)};
 	const struct traced_process *known = tasks_find_process(tasks, parent);
 	process->root_fd =
 		known ? fcntl(known->root_fd, F_DUPFD_CLOEXEC, 0) : open("/", O_PATH | O_CLOEXEC);
@@ -90,6 +92,7 @@ void tasks_remove_process(struct tasks *tasks, struct traced_process *process)
 	tdelete(process, &tasks->process_tree, by_id);
 	LIST_REMOVE(process, others);
 	close(process->root_fd);
+	close(process->pid_fd);
 	free(process);
 }
 

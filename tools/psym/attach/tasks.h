@@ -40,7 +40,7 @@ struct traced_process {
 	LIST_HEAD(, traced_thread) threads;
 	struct image *image;   /* NULL if it records itself, or until it maps its program */
 	uint64_t exec_time_ns; /* set until then */
-	int root_fd;
+	int root_fd, pid_fd;
 	bool has_forked, was_recorded;
 	uint64_t cpu_ns;       /* its CPU clock, as far as its threads have told it */
 	uint64_t read_cpu_ns;  /* that clock, as last read */

@@ -2,6 +2,7 @@
 
 #include "export/flame/flamegraph.h"
 #include "profile/quality/quality.h"
+#include "profile/query/endings.h"
 #include "psym/cli/load.h"
 #include "psym/cli/options.h"
 #include "psym/diff/output.h"
@@ -11,7 +12,7 @@
 enum { EXIT_REGRESSION = 3 };
 
 static const char *graph_path;
-static bool as_json;
+static bool as_json, takes_any_ending;
 static double fail_above = -1, drift = -1;
 static uint64_t limit = 15;
 
@@ -94,6 +95,16 @@ static void check_side(struct profile *profile, const char *path,
 		profile_assess(profile); /* the page shows its warnings */
 }
 
+/* A run that stopped early looks like a faster one. */
+static void check_endings(struct profile *sides[SIDES])
+{
+	struct error *error =
+		takes_any_ending ? NULL : endings_compare(sides[BEFORE], sides[AFTER]);
+	if (error && fail_above >= 0)
+		fail(error_with_remedy(error->remedy, "the gate cannot judge: %s", error->message));
+	warning(error);
+}
+
 static int run_diff(const struct arguments *arguments)
 {
 	struct diff diff = {.fail_above = fail_above};
@@ -101,6 +112,7 @@ static int run_diff(const struct arguments *arguments)
 	graph_writer *write_graph = graph_path ? writer_for(graph_path) : NULL;
 	struct profile *sides[SIDES];
 	load_sides(&diff, arguments->options, sides);
+	check_endings(sides);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		check_side(sides[side], *diff.paths[side], &arguments->options);
 	struct comparison *comparison;
@@ -134,6 +146,8 @@ static const struct flag flags[] = {
 	 "exit with 3 if a function grew by more, beyond noise"},
 	{"drift", 0, FLAG_DOUBLE, &drift, "PERCENT",
 	 "how far the machine's speed may differ (default: measured, or 12)"},
+	{"any-ending", 0, FLAG_SWITCH, &takes_any_ending, NULL,
+	 "judge runs that failed or ended differently too"},
 	{"output", 'o', FLAG_STRING, &graph_path, "FILE",
 	 "also draw a flame graph, *.html or *.svg"},
 	{"limit", 'n', FLAG_UINT, &limit, "N", "list N functions (default: 15; 0 for all)"},

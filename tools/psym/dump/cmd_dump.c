@@ -44,6 +44,8 @@ static void dump_header(struct dump_line *line, const struct log_input *file)
 	FIELD(engine_reason);
 	FIELD(engine_errno);
 	FIELD(disk_errno);
+	FIELD(ending);
+	FIELD(ending_code);
 	FIELD(unwinder);
 	FIELD(is_locked);
 	FIELD(met_max_total);

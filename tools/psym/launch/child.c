@@ -102,6 +102,7 @@ static bool reap(struct child *child)
 		}
 		add_usage(&child->end.usage, &usage);
 		if (pid == child->pid) {
+			child->end.pid = pid;
 			child->end.status = status;
 			child->end.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - child->start_ns;
 			witness_stop(&child->witness);

@@ -11,6 +11,7 @@
 enum { EXIT_CANNOT_START = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 struct child_end {
+	pid_t pid;
 	int status; /* as from wait */
 	uint64_t elapsed_ns;
 	struct rusage usage; /* times, faults, switches and peak memory, with the orphans' */

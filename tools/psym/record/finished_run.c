@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -52,26 +53,33 @@ static void take_jit_map(const char *folder, const struct log_input *log)
 	close(map);
 }
 
-/* Go exits by a system call of its own, so the recorder in it could not write that down. */
-static void mark_exited(const struct log_input *log)
+/* A log that we may not write to belongs to a command that changed its user. */
+static void amend_header(const struct log_input *log, const struct log_header *header)
 {
-	static const uint8_t state = LOG_EXITED;
+	if (log->slot || !memcmp(header, &log->header, sizeof *header))
+		return;
 	int fd = open(log->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return;
-	if (pwrite(fd, &state, sizeof state, offsetof(struct log_header, state)) < 0)
+	size_t from = offsetof(struct log_header, state), to = offsetof(struct log_header, lost);
+	if (pwrite(fd, (const char *)header + from, to - from, (off_t)from) < 0)
 		warning(error_from_errno(NULL, "cannot write to %s", log->path));
 	close(fd);
 }
 
-static void finish_log(const struct log_input *log, const char *folder_for_maps, bool was_killed)
+/* The recorder in a process sees neither a fatal signal nor Go's own system call for exit. */
+static void finish_log(const struct log_input *log, const char *folder_for_maps,
+		       const struct child_end *end)
 {
-	const struct log_header *header = &log->header;
-	if (folder_for_maps && !(header->flags & LOG_FLAG_STALE_MAP))
+	struct log_header header = log->header;
+	if (folder_for_maps && !(header.flags & LOG_FLAG_STALE_MAP))
 		take_jit_map(folder_for_maps, log);
-	if (header->state == LOG_RUNNING && header->flags & LOG_FLAG_GO && !was_killed &&
-	    !log->slot)
-		mark_exited(log);
+	if (header.state == LOG_RUNNING && header.flags & LOG_FLAG_GO &&
+	    !(end && WIFSIGNALED(end->status)))
+		header.state = LOG_EXITED;
+	if (end && header.pid == (uint32_t)end->pid)
+		log_put_ending(&header, end->status);
+	amend_header(log, &header);
 }
 
 static void add_processes(struct finished_run *run, const struct recording *recording,
@@ -92,7 +100,7 @@ static void add_processes(struct finished_run *run, const struct recording *reco
 		if (!kill((pid_t)header->pid, 0) || errno == EPERM)
 			run->running_count += header->state == LOG_RUNNING;
 		else
-			finish_log(&logs[i].file, folder_for_maps, end && WIFSIGNALED(end->status));
+			finish_log(&logs[i].file, folder_for_maps, end);
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "profile/quality/advice.h"
 #include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
+#include "profile/query/endings.h"
 #include "psym/report/report.h"
 
 /* Of what the filters kept. */
@@ -121,6 +122,15 @@ static void json_events(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
+static void json_ending(struct json *json, const char *key, struct ending ending,
+			enum ending_kind kind)
+{
+	if (ending.kind == kind)
+		json_uint(json, key, ending.code);
+	else
+		json_null(json, key);
+}
+
 static void json_process(struct json *json, const struct profile *profile,
 			 const struct profile_process *process)
 {
@@ -139,6 +149,9 @@ static void json_process(struct json *json, const struct profile *profile,
 	json_string(json, "host", process->host);
 	json_string(json, "run", run);
 	json_string(json, "state", log_state_name(process->header.state));
+	struct ending ending = process_ending(process);
+	json_ending(json, "exit_status", ending, ENDING_EXIT);
+	json_ending(json, "signal", ending, ENDING_SIGNAL);
 	json_seconds(json, "start_seconds", process->start_ns);
 	json_seconds(json, "end_seconds", process->end_ns);
 	json_seconds(json, "cpu_seconds", process->cpu_ns);
@@ -212,6 +225,8 @@ static void json_functions(struct json *json, const struct report *report)
 		json_begin_object(json, NULL);
 		json_function_name(json, profile, order[i]);
 		json_string(json, "file", profile->functions.at[order[i]].file);
+		if (profile->functions.at[order[i]].first_line)
+			json_uint(json, "first_line", profile->functions.at[order[i]].first_line);
 		json_string(json, "language",
 			    log_language_name(profile->functions.at[order[i]].language));
 		json_totals(json, profile, &report->totals[order[i]]);

@@ -265,6 +265,11 @@ void image_update(struct image *image, uint64_t time_ns, uint64_t cpu_ns)
 	writer_save_files(writer, time_ns);
 }
 
+void image_set_status(struct image *image, int wait_status)
+{
+	log_put_ending(&image->writer.header, wait_status);
+}
+
 void image_end(struct image *image, enum log_state state, uint64_t system_cpu_ns,
 	       uint64_t children_cpu_ns)
 {

@@ -54,6 +54,9 @@ void image_add_sample(struct image *image, struct image_thread *thread, const st
 /* Brings the header up to date and saves names, so that the log can be read at any time. */
 void image_update(struct image *image, uint64_t time_ns, uint64_t cpu_ns);
 
+/* As for log_put_ending. It is written with the end. */
+void image_set_status(struct image *image, int wait_status);
+
 /* Closes and frees it. The last two are as in the log's header, or 0. */
 void image_end(struct image *image, enum log_state state, uint64_t system_cpu_ns,
 	       uint64_t children_cpu_ns);
