@@ -57,7 +57,7 @@ folded() {
 @test "the overview leads with the program's functions, and names the native one that has the time" {
 	write_mixed
 	psym report >overview
-	grep -A2 'Hottest functions' overview | grep -E '58\.0%.*11\.6%.* App\.zip +App\.java +deflate 83%'
+	grep -A2 'Hottest functions' overview | grep -E '58\.0%.*11\.6%.* App\.zip +App\.java:9 +deflate 83%'
 	assert_equal "$(sed -n '/Hottest path/,/^$/p' overview | grep -o 'App\.[mz][a-z]*\|start' | xargs)" "App.main App.zip"
 	grep -A2 'Hottest native functions' overview | grep -E '58\.0%.* deflate'
 	grep 'psym annotate App.zip' overview

@@ -46,7 +46,7 @@ squeezed() {
 	synth_logs psamp.data samples=50000 stacks=300 processes=40 threads=20 depth=100
 	run -0 psym report
 	assert_between "$(wc -l <<<"$output")" 30 90
-	assert_between "$(wc -L <<<"$output")" 40 100
+	assert_between "$(wc -L <<<"$output")" 40 120
 }
 
 @test "the JSON report has exact totals, and counts a recursive function once" {
@@ -330,8 +330,8 @@ squeezed() {
 		sample stack=main;save;std::file::put;std::flush;std::write syscall=1 count=30
 	EOF
 	run -0 squeezed report
-	assert_contains "$output" "std::allocate 60% load"
-	assert_contains "$output" "std::write save"
+	assert_contains "$output" $'std::allocate\n60% from load'
+	assert_contains "$output" $'std::write\nfrom save'
 	assert_contains "$(squeezed report --syscalls)" "std::file::put <- save <- main"
 	assert_contains "$(squeezed report --syscalls --depth 0)" "std::write <- std::flush <- std::file::put"
 }

@@ -136,14 +136,19 @@ does_not_apply() {
 	skip "does not apply: $1"
 }
 
+# has_phrase TEXT PART: also where the report has wrapped it, in a warning or its summary.
+has_phrase() {
+	[[ $1 == *"$2"* || ($1 == *"Command  "* && ${1//$'\n         '/ } == *"$2"*) ]]
+}
+
 # assert_contains TEXT PART
 assert_contains() {
-	[[ $1 == *"$2"* ]] || fail "expected \"$2\" in: $1"
+	has_phrase "$1" "$2" || fail "expected \"$2\" in: $1"
 }
 
 # assert_lacks TEXT PART
 assert_lacks() {
-	[[ $1 != *"$2"* ]] || fail "did not expect \"$2\" in: $1"
+	! has_phrase "$1" "$2" || fail "did not expect \"$2\" in: $1"
 }
 
 # assert_equal ACTUAL EXPECTED

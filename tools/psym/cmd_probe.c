@@ -114,7 +114,7 @@ static void print_entry(const struct probe_file *file, const struct probe_functi
 	put_text(stdout, function->name);
 	printf("%s at 0x%" PRIx64 "%s\n", style(stdout, STYLE_PLAIN), function->elf_addr,
 	       entry->parameters.count ? "" : " has no parameters");
-	struct table table = {.out = stdout};
+	struct table table = {.out = stdout, .keeps_names_whole = true};
 	table_column(&table, "", COLUMN_NAME);
 	table_column(&table, "", COLUMN_ASIDE);
 	table_column(&table, "", COLUMN_ASIDE);

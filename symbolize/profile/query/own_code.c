@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "profile/query/lines.h"
+
 static bool fits_any(const char *const *patterns, const char *text)
 {
 	while (*patterns && fnmatch(*patterns, text, 0))
@@ -81,35 +83,47 @@ static uint32_t charged_function(const struct profile *profile, uint32_t node)
 	return node == PROFILE_NONE ? node : node_frame(profile, node)->function;
 }
 
+uint32_t *profile_nearest_own(const struct profile *profile, const bool *is_own)
+{
+	uint32_t *nearest = xcalloc(profile->nodes.count, sizeof *nearest);
+	for (uint32_t i = 0; i < profile->nodes.count; i++) {
+		uint32_t parent = profile->nodes.at[i].parent;
+		uint32_t above = parent == PROFILE_NONE ? PROFILE_NONE : nearest[parent];
+		nearest[i] = is_own[node_frame(profile, i)->function] ? i : above;
+	}
+	return nearest;
+}
+
 struct own_caller *profile_own_callers(const struct profile *profile, const bool *is_own)
 {
 	struct own_caller *callers = xcalloc(profile->functions.count, sizeof *callers);
 	for (size_t i = 0; i < profile->functions.count; i++)
 		callers[i].function = PROFILE_NONE;
-	AUTO_FREE uint32_t *nearest = xcalloc(profile->nodes.count, sizeof *nearest);
+	AUTO_FREE uint32_t *nearest = profile_nearest_own(profile, is_own);
+	struct hot_lines lines = {0};
 	struct intmap pairs = {0};
 	VECTOR(uint64_t) weights = {0};
 	for (uint32_t i = 0; i < profile->nodes.count; i++) {
-		const struct profile_node *node = &profile->nodes.at[i];
-		uint32_t function = node_frame(profile, i)->function;
-		uint32_t above =
-			node->parent == PROFILE_NONE ? PROFILE_NONE : nearest[node->parent];
-		nearest[i] = is_own[function] ? function : above;
 		if (!node_self(profile, i).weight || nearest[i] == PROFILE_NONE)
 			continue;
 		uint32_t callee = charged_function(profile, i);
 		/* A caller without a name would tell nobody anything. */
-		if (is_own[callee] || profile->functions.at[nearest[i]].kind == FUNCTION_UNNAMED)
+		if (is_own[callee] || node_function(profile, nearest[i])->kind == FUNCTION_UNNAMED)
 			continue;
-		uint32_t *pair = intmap_slot(&pairs, pair_key(callee, nearest[i]));
+		const struct profile_frame *caller = node_frame(profile, nearest[i]);
+		uint64_t key = pair_key(callee, caller->function);
+		hot_lines_add(&lines, key, caller, node_self(profile, i).weight);
+		uint32_t *pair = intmap_slot(&pairs, key);
 		if (!weights.count || *pair == INTMAP_NONE) {
 			*pair = (uint32_t)weights.count;
 			*vector_add(&weights) = 0;
 		}
 		uint64_t weight = weights.at[*pair] += node_self(profile, i).weight;
 		if (weight > callers[callee].weight)
-			callers[callee] = (struct own_caller){nearest[i], weight};
+			callers[callee] = (struct own_caller){caller->function, weight,
+							      hot_line(&lines, key)};
 	}
+	hot_lines_free(&lines);
 	intmap_free(&pairs);
 	vector_free(&weights);
 	return callers;

@@ -8,10 +8,15 @@
 /* For each function. To be freed. */
 bool *profile_own_functions(const struct profile *profile);
 
+/* For each node: itself or its nearest caller that is the program's own, or PROFILE_NONE. To be
+ * freed. */
+uint32_t *profile_nearest_own(const struct profile *profile, const bool *is_own);
+
 /* Of a function that is not the program's own: the nearest one that is, and leads to it most. */
 struct own_caller {
-	uint32_t function; /* PROFILE_NONE if there is none */
-	uint64_t weight;   /* of the callee's self, system and waiting weight */
+	uint32_t function;		  /* PROFILE_NONE if there is none */
+	uint64_t weight;		  /* of the callee's self, system and waiting weight */
+	const struct profile_frame *line; /* that leads to most of it; NULL if unknown */
 };
 
 /* For each function. To be freed. */

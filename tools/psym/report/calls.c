@@ -16,12 +16,15 @@ static void start_table(struct table *table)
 	table_column(table, "", COLUMN_ASIDE);
 }
 
-static void add_call(struct table *table, const struct profile *profile, const struct call *call,
-		     size_t level)
+static void add_call(struct table *table, const struct report *report, const struct call *call,
+		     size_t level, const struct profile_frame *line)
 {
+	const struct profile *profile = report->profile;
 	weight_cell(table, profile, call->weight);
 	table_cell(table, "%*s%s", 2 * (int)level, "", profile->functions.at[call->function].name);
-	table_cell(table, "%s", function_place(profile, call->function));
+	if (report->is_own[call->function])
+		table_favour_name(table);
+	place_cell(table, profile, call->function, line);
 }
 
 /* Of a long path: its end, the program's last frame, and those where most weight branches off. */
@@ -57,6 +60,7 @@ void print_hottest_path(const struct report *report)
 		print_heading(report, "Hottest path%s", report->scope ? report->scope : "");
 	struct table table = report_table(report);
 	start_table(&table);
+	struct hot_lines lines = profile_hot_lines(report->profile);
 	for (size_t i = 0, hidden = 0; i < path.count; i++) {
 		if (!shown[i] && (hidden || !shown[i + 1])) {
 			hidden++;
@@ -68,8 +72,11 @@ void print_hottest_path(const struct report *report)
 			table_cell(&table, "%s", "");
 		}
 		hidden = 0;
-		add_call(&table, report->profile, &path.at[i], 0);
+		uint32_t callee = i + 1 < path.count ? path.at[i + 1].function : PROFILE_NONE;
+		add_call(&table, report, &path.at[i], 0,
+			 telling_line(report, &lines, path.at[i].function, callee));
 	}
+	hot_lines_free(&lines);
 	table_print(&table);
 	vector_free(&path);
 }
@@ -99,6 +106,7 @@ struct view {
 	const struct report *report;
 	struct call_tree tree;
 	size_t depth;
+	const struct hot_lines *lines; /* for the text of callers; else NULL */
 };
 
 static struct view view_of(const struct report *report, uint32_t function, bool callers,
@@ -108,7 +116,7 @@ static struct view view_of(const struct report *report, uint32_t function, bool 
 	return (struct view){report,
 			     callers ? call_tree_callers(profile, function, depth)
 				     : call_tree_callees(profile, function),
-			     depth};
+			     depth, NULL};
 }
 
 static bool is_shown(const struct view *view, uint32_t call, size_t level)
@@ -122,7 +130,10 @@ static bool is_shown(const struct view *view, uint32_t call, size_t level)
 static void add_rows(struct table *table, const struct view *view, uint32_t call, size_t level)
 {
 	const struct call *calls = view->tree.at;
-	add_call(table, view->report->profile, &calls[call], level);
+	uint32_t callee = level ? calls[calls[call].parent].function : PROFILE_NONE;
+	add_call(table, view->report, &calls[call], level,
+		 view->lines ? telling_line(view->report, view->lines, calls[call].function, callee)
+			     : NULL);
 	for (uint32_t i = calls[call].first_child; is_shown(view, i, level + 1);
 	     i = calls[i].next_sibling)
 		add_rows(table, view, i, level + 1);
@@ -131,10 +142,12 @@ static void add_rows(struct table *table, const struct view *view, uint32_t call
 void print_calls(const struct report *report, bool callers)
 {
 	AUTO_FREE uint32_t *roots = choose_roots(report);
+	struct hot_lines lines = profile_hot_lines(report->profile);
 	for (const uint32_t *root = roots; *root != PROFILE_NONE; root++) {
 		size_t standard = roots[1] == PROFILE_NONE ? FOCUSED_DEPTH : UNFOCUSED_DEPTH;
 		size_t depth = MIN(bound(report->settings->depth, standard), DEEPEST_TEXT);
 		struct view view = view_of(report, *root, callers, depth);
+		view.lines = callers ? &lines : NULL;
 		print_heading(report, "%s of %s", callers ? "Callers" : "Callees",
 			      report->profile->functions.at[*root].name);
 		struct table table = report_table(report);
@@ -143,6 +156,7 @@ void print_calls(const struct report *report, bool callers)
 		table_print(&table);
 		vector_free(&view.tree);
 	}
+	hot_lines_free(&lines);
 }
 
 static void json_call(struct json *json, const struct view *view, const char *key, uint32_t call,

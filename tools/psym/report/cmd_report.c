@@ -136,13 +136,14 @@ static void print_overview(const struct report *whole)
 {
 	struct report *busy = busy_report_new(whole), leading = busy ? *busy : *whole;
 	leading.in_language = language_report_new(&leading);
-	print_events(whole);
 	if (whole->profile->total_weight) {
 		print_tables(&leading);
 		if (busy)
 			print_idle_waits(busy);
 		print_groups(whole, leading.idle_by_thread);
 	}
+	print_events(whole);
+	print_details(whole);
 	if (whole->profile->sample_count)
 		print_next_steps(&leading);
 	language_report_free(leading.in_language);
@@ -152,7 +153,7 @@ static void print_overview(const struct report *whole)
 static void print_text(const struct report *report)
 {
 	print_summary(report);
-	print_report_notices(report);
+	print_leading_notice(report);
 	if (settings.callers)
 		print_calls(report, true);
 	if (settings.callees)
@@ -161,7 +162,9 @@ static void print_text(const struct report *report)
 		print_syscalls(report, true);
 	if (settings.locks)
 		print_locks(report);
-	if (!(settings.callers || settings.callees || settings.syscalls || settings.locks))
+	if (settings.callers || settings.callees || settings.syscalls || settings.locks)
+		print_details(report);
+	else
 		print_overview(report);
 }
 

@@ -4,9 +4,8 @@
 #include "base/short_name.h"
 #include "profile/query/own_code.h"
 #include "psym/report/report.h"
-#include "psym/ui/terminal.h"
 
-enum { STANDARD_FUNCTIONS = 15, STANDARD_NATIVE_FUNCTIONS = 6, WIDE_LINE = 120 };
+enum { STANDARD_FUNCTIONS = 15, STANDARD_NATIVE_FUNCTIONS = 6 };
 enum { LEAST_NATIVE_PERCENT = 10, NATIVE_NAME_COLUMNS = 30 };
 
 /* By total, such frames would fill the first rows and tell nothing. */
@@ -26,13 +25,11 @@ static bool is_in_every_stack(const struct report *report, uint32_t index)
 	       report->quality.complete_stacks > 0.9;
 }
 
-/* Time in the kernel is shown beside the function that caused it instead. */
 static bool deserves_row(const struct report *report, uint32_t index)
 {
 	const struct profile_function *function = &report->profile->functions.at[index];
 	const struct totals *totals = &report->totals[index];
-	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, UNATTRIBUTED_FRAME) &&
-	    !is_pseudo(function, "[truncated]") && !is_pseudo(function, STACKLESS_FRAME))
+	if (!function_is_ranked(function))
 		return false;
 	if (!totals->total || !report->settings->limit)
 		return totals->total;
@@ -58,22 +55,19 @@ static bool *find_shared_names(const struct profile *profile)
 	return shares_name;
 }
 
-/* "parse", or "60% parse" if others call it too; NULL if none does. To be freed. */
-static char *caller_text(const struct report *report, uint32_t index,
-			 const struct own_caller *caller)
+/* "from parse", or "60% from parse" if others call it too. */
+static void add_caller_row(struct table *table, const struct report *report, uint32_t index,
+			   const struct own_caller *caller)
 {
-	if (caller->function == PROFILE_NONE)
-		return NULL;
 	const char *name = report->profile->functions.at[caller->function].name;
 	double share = percent(caller->weight, own_weight(&report->totals[index]));
-	return share >= 99.5 ? xstrdup(name) : xformat("%.0f%% %s", share, name);
-}
-
-/* For a terminal that has no room for a further column. */
-static void add_caller_row(struct table *table, const struct report *report, const char *caller)
-{
 	add_weights(table, report, &(struct totals){0});
-	table_cell(table, "  from %s", caller);
+	if (share >= 99.5)
+		table_cell(table, "  from %s", name);
+	else
+		table_cell(table, "  %.0f%% from %s", share, name);
+	table_favour_name(table);
+	place_cell(table, report->profile, caller->function, caller->line);
 	while (table->cells.count % table->columns.count)
 		table_cell(table, "%s", "");
 }
@@ -87,7 +81,8 @@ static void add_function(struct table *table, const struct report *report, uint3
 		table_cell(table, "%s@%s", function->name, basename(function->file));
 	else
 		table_cell(table, "%s", function->name);
-	table_cell(table, "%s", function_place(report->profile, index));
+	if (report->is_own[index])
+		table_favour_name(table);
 }
 
 static void add_native_part(struct table *table, const struct report *report, uint32_t function,
@@ -111,35 +106,29 @@ static void print_function_table(const struct report *report, size_t limit, bool
 	size_t rows = 0;
 	AUTO_FREE bool *shares_name = find_shared_names(profile);
 	AUTO_FREE struct own_caller *callers = profile_own_callers(profile, report->is_own);
-	AUTO_FREE uint32_t *shown = xcalloc(profile->functions.count, sizeof *shown);
-	bool has_callers = false;
-	for (size_t i = 0; i < profile->functions.count; i++) {
-		if (!deserves_row(report, report->order[i]) ||
-		    (only_native && !is_native_function(&profile->functions.at[report->order[i]])))
-			continue;
-		shown[rows++] = report->order[i];
-		has_callers |= rows <= limit && callers[report->order[i]].function != PROFILE_NONE;
-	}
-	bool is_narrow =
-		report->out == stdout && terminal_columns() && terminal_columns() < WIDE_LINE;
+	struct hot_lines lines = profile_hot_lines(profile);
 	struct table table = report_table(report);
 	add_weight_columns(&table, report);
 	table_column(&table, "function", COLUMN_NAME);
-	table_column(&table, "module", COLUMN_ASIDE);
+	table_column(&table, "where", COLUMN_ASIDE);
 	if (parts)
 		table_column(&table, "of which in", COLUMN_TEXT);
-	if (has_callers && !is_narrow)
-		table_column(&table, "from", COLUMN_ASIDE);
-	for (size_t i = 0; i < rows && i < limit; i++) {
-		AUTO_FREE char *caller = caller_text(report, shown[i], &callers[shown[i]]);
-		add_function(&table, report, shown[i], shares_name[shown[i]]);
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		uint32_t index = report->order[i];
+		if (!deserves_row(report, index) ||
+		    (only_native && !is_native_function(&profile->functions.at[index])) ||
+		    rows++ >= limit)
+			continue;
+		add_function(&table, report, index, shares_name[index]);
+		place_cell(&table, profile, index,
+			   telling_line(report, &lines, index, PROFILE_NONE));
 		if (parts)
-			add_native_part(&table, report, shown[i], parts[shown[i]]);
-		if (has_callers && !is_narrow)
-			table_cell(&table, "%s", caller ? caller : "");
-		else if (caller && i < ROWS_WITH_CALLER)
-			add_caller_row(&table, report, caller);
+			add_native_part(&table, report, index, parts[index]);
+		if (callers[index].function != PROFILE_NONE &&
+		    rows <= side_limit(report, ROWS_WITH_CALLER))
+			add_caller_row(&table, report, index, &callers[index]);
 	}
+	hot_lines_free(&lines);
 	table_print(&table);
 	print_omitted(report, rows > limit ? rows - limit : 0);
 }

@@ -9,11 +9,16 @@
 
 enum { SUGGESTED_COLUMNS = 48, LONGEST_SUGGESTED_NAME = 72 };
 
-static void append(char **command, const char *word)
+/* A command that is too wide goes on in a further row, in a way that the shell understands. */
+static void append(const struct report *report, char **command, const char *word)
 {
 	AUTO_FREE char *start = *command;
 	AUTO_FREE char *quoted = shell_quoted(word);
-	*command = xformat("%s %s", start, quoted);
+	AUTO_FREE char *shown = escaped_text(quoted);
+	size_t width =
+		text_width(strrchr(start, '\n') ?: start) + strlen("    \\") + text_width(shown);
+	*command = xformat("%s %s%s", start, width > line_columns(report->out) ? "\\\n    " : "",
+			   shown);
 }
 
 static char *command_line(const struct report *report, const char *start, const char *name,
@@ -22,17 +27,17 @@ static char *command_line(const struct report *report, const char *start, const 
 	const struct profile_options *options = &report->arguments->options;
 	char *command = xstrdup(start);
 	if (name)
-		append(&command, name);
+		append(report, &command, name);
 	if (event) {
-		append(&command, "-e");
-		append(&command, event);
+		append(report, &command, "-e");
+		append(report, &command, event);
 	}
 	if (options->run || options->all_runs)
-		append(&command, options->run ? "--run" : "--all-runs");
+		append(report, &command, options->run ? "--run" : "--all-runs");
 	if (options->run)
-		append(&command, options->run);
+		append(report, &command, options->run);
 	for (size_t i = 0; i < report->arguments->operand_count; i++)
-		append(&command, report->arguments->operands[i]);
+		append(report, &command, report->arguments->operands[i]);
 	return command;
 }
 
@@ -84,18 +89,16 @@ static void print_suggestions(const struct report *report, suggestions *list)
 		purposes = MAX(purposes, strlen(list->at[i].purpose));
 	}
 	bool has_room = commands + purposes + strlen("    # ") <= line_columns(report->out);
-	struct table table = {.out = report->out, .keeps_names_whole = true};
-	table_column(&table, "", COLUMN_NAME);
-	if (has_room)
-		table_column(&table, "", COLUMN_ASIDE);
-	for (size_t i = 0; i < list->count; i++) {
-		table_cell(&table, "%s", list->at[i].command);
-		if (has_room)
-			table_cell(&table, "# %s", list->at[i].purpose);
-		free(list->at[i].command);
-	}
 	print_heading(report, "Next");
-	table_print(&table);
+	for (size_t i = 0; i < list->count; i++) {
+		AUTO_FREE char *command = list->at[i].command;
+		fprintf(report->out, "  %s", command);
+		if (has_room)
+			fprintf(report->out, "%*s  %s# %s%s", (int)(commands - text_width(command)),
+				"", style(report->out, STYLE_DIM), list->at[i].purpose,
+				style(report->out, STYLE_PLAIN));
+		putc('\n', report->out);
+	}
 	vector_free(list);
 }
 

@@ -71,13 +71,42 @@ const char *function_place(const struct profile *profile, uint32_t index)
 	return function->file ? basename(function->file) : "";
 }
 
+char *line_or_place(const struct profile *profile, uint32_t function,
+		    const struct profile_frame *line)
+{
+	if (!line)
+		return xstrdup(function_place(profile, function));
+	const char *name = basename(line->file);
+	/* A package is known by its folder. */
+	if (!strcmp(name, "__init__.py") && name > line->file)
+		for (name--; name > line->file && name[-1] != '/';)
+			name--;
+	return xformat("%s:%u", name, line->line);
+}
+
+void place_cell(struct table *table, const struct profile *profile, uint32_t function,
+		const struct profile_frame *line)
+{
+	AUTO_FREE char *text = line_or_place(profile, function, line);
+	table_cell(table, "%s", text);
+}
+
+const struct profile_frame *telling_line(const struct report *report, const struct hot_lines *lines,
+					 uint32_t function, uint32_t callee)
+{
+	if (!report->is_own[function] &&
+	    report->profile->functions.at[function].module != PROFILE_NONE)
+		return NULL;
+	return hot_line(lines, pair_key(function, callee));
+}
+
 void print_heading(const struct report *report, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	AUTO_FREE char *raw = xvformat(format, arguments);
 	va_end(arguments);
-	AUTO_FREE char *text = shortened_name(raw, MAX(line_columns(report->out), 60));
+	AUTO_FREE char *text = shortened_name(raw, MAX(line_columns(report->out), 8));
 	fprintf(report->out, "\n%s%s%s\n", style(report->out, STYLE_BOLD), text,
 		style(report->out, STYLE_PLAIN));
 }
@@ -86,7 +115,7 @@ struct table report_table(const struct report *report)
 {
 	const struct report_settings *settings = report->settings;
 	return (struct table){.out = report->out,
-			      .keeps_names_whole = !settings->limit || settings->depth != NOT_SET};
+			      .keeps_names_whole = !settings->limit || !settings->depth};
 }
 
 void weight_cell(struct table *table, const struct profile *profile, uint64_t weight)
@@ -109,14 +138,16 @@ void print_omitted(const struct report *report, size_t count)
 void add_stack_cells(struct table *table, const struct profile *profile, const char *lead,
 		     const uint32_t *functions, size_t depth, size_t taken)
 {
-	enum { NAME_COLUMNS = 32 };
+	enum { NARROWEST_NAME = 24 };
+	size_t line = line_columns(table->out),
+	       indent = taken + MAX(strlen(lead) + 1, strlen("    <- "));
+	size_t room = MIN(MAX(line, indent + NARROWEST_NAME) - indent, PLAIN_NAME_COLUMNS);
 	AUTO_FREE char *text = xstrdup(lead);
 	for (size_t i = 0; i < depth; i++) {
-		AUTO_FREE char *name =
-			shortened_name(profile->functions.at[functions[i]].name,
-				       table->keeps_names_whole ? SIZE_MAX : NAME_COLUMNS);
+		AUTO_FREE char *name = shortened_name(profile->functions.at[functions[i]].name,
+						      table->keeps_names_whole ? SIZE_MAX : room);
 		size_t width = taken + text_width(text) + strlen(" <- ") + text_width(name);
-		bool wraps = i && width > line_columns(table->out);
+		bool wraps = i && width > line;
 		if (wraps)
 			table_cell(table, "%s", text);
 		for (size_t k = 1; wraps && k < table->columns.count; k++)

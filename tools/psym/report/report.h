@@ -3,6 +3,7 @@
 #include "profile/quality/quality.h"
 #include "profile/query/call_tree.h"
 #include "profile/query/languages.h"
+#include "profile/query/lines.h"
 #include "profile/query/totals.h"
 #include "profile/units.h"
 #include "psym/command.h"
@@ -65,9 +66,20 @@ uint64_t process_key(const struct profile_process *process);
 /* Its module's name, or the source file of generated code; "" if there is neither. */
 const char *function_place(const struct profile *profile, uint32_t function);
 
+/* "parser.c:12", or its place if line is NULL. To be freed. */
+char *line_or_place(const struct profile *profile, uint32_t function,
+		    const struct profile_frame *line);
+void place_cell(struct table *table, const struct profile *profile, uint32_t function,
+		const struct profile_frame *line);
+
+/* The line of a function that calls callee most, or has most of its own time for PROFILE_NONE. NULL
+ * in a native library, whose name says more. */
+const struct profile_frame *telling_line(const struct report *report, const struct hot_lines *lines,
+					 uint32_t function, uint32_t callee);
+
 PRINTF_LIKE(2, 3) void print_heading(const struct report *report, const char *format, ...);
 
-/* An empty table. Whoever asks for all rows or for a depth gets names whole. */
+/* An empty table. Whoever asks for all rows or all levels gets names whole. */
 struct table report_table(const struct report *report);
 
 /* "1.234 s  24.6%", or nothing for 0. */
@@ -92,7 +104,11 @@ void json_function_name(struct json *json, const struct profile *profile, uint32
 
 /* summary.c */
 void print_summary(const struct report *report);
-void print_report_notices(const struct report *report);
+void print_details(const struct report *report); /* what the first screen has no room for */
+
+/* notices.c */
+void print_leading_notice(const struct report *report);
+void print_further_notices(const struct report *report);
 
 /* next_steps.c */
 void print_next_steps(const struct report *report);
@@ -135,6 +151,7 @@ void print_syscalls(const struct report *report, bool with_stacks);
 void json_syscalls(struct json *json, const struct report *report);
 
 /* live.c */
+void print_live_summary(const struct report *report);
 void print_live(const struct report *report);
 
 /* values.c */

@@ -1,10 +1,41 @@
 /* The columns of weights, and the tables of modules and events. */
+#include <string.h>
+
 #include "psym/report/report.h"
 
 enum { STANDARD_MODULES = 5 };
 
+static bool is_narrow(const struct report *report)
+{
+	return line_columns(report->out) < FILE_COLUMNS && report->settings->limit;
+}
+
+static void share_cell(struct table *table, const struct profile *profile, uint64_t weight)
+{
+	if (weight)
+		table_cell(table, "%.1f%%", percent(weight, profile->total_weight));
+	else
+		table_cell(table, "%s", "");
+}
+
+/* The sum by which rows are ordered, and the share of the total. */
+static void add_narrow_columns(struct table *table, const struct report *report)
+{
+	static const char *const titles[2][2] = {{"self", "self+wait"},
+						 {"self+system", "self+sys+wait"}};
+	const uint64_t *by_activity = report->quality.by_activity;
+	bool has_waiting = by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED];
+	table_column(table, titles[by_activity[LOG_IN_SYSTEM] != 0][has_waiting], COLUMN_NUMBER);
+	table_column(table, "total",
+		     strcmp(report->settings->sort, "total") ? COLUMN_SPARE_NUMBER : COLUMN_NUMBER);
+}
+
 void add_weight_columns(struct table *table, const struct report *report)
 {
+	if (is_narrow(report)) {
+		add_narrow_columns(table, report);
+		return;
+	}
 	const uint64_t *by_activity = report->quality.by_activity;
 	table_column(table, "self", COLUMN_NUMBER);
 	if (by_activity[LOG_IN_SYSTEM])
@@ -19,6 +50,11 @@ void add_weights(struct table *table, const struct report *report, const struct 
 	const struct profile *profile = report->profile;
 	const uint64_t *by_activity = report->quality.by_activity;
 	bool has_waiting = by_activity[LOG_RUNNABLE] || by_activity[LOG_BLOCKED];
+	if (is_narrow(report)) {
+		weight_cell(table, profile, own_weight(totals));
+		share_cell(table, profile, totals->total);
+		return;
+	}
 	weight_cell(table, profile, totals->self + totals->causes);
 	/* Four percentages would leave no room for names. */
 	if (by_activity[LOG_IN_SYSTEM] && has_waiting)

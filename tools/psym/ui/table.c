@@ -1,5 +1,6 @@
 #include "psym/ui/table.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,12 +8,12 @@
 #include "base/short_name.h"
 #include "psym/ui/terminal.h"
 
-enum { GAP = 2, FILE_COLUMNS = 100, NARROWEST_NAME = 16, AMPLE_NAME = 24, WIDEST_ASIDE = 24 };
-enum { FILE_NAME_COLUMNS = 120, FILE_SIGNATURE_COLUMNS = 48, WHOLE_NAME_COLUMNS = 72 };
+enum { GAP = 2, NARROWEST_NAME = 12, AMPLE_NAME = 24, WHOLE_NAME_COLUMNS = 72 };
+enum { NARROWEST_ASIDE = 14, WIDEST_ASIDE = 32 };
 
 void table_column(struct table *table, const char *title, enum column_kind kind)
 {
-	*vector_add(&table->columns) = (struct table_column){title, kind, strlen(title)};
+	*vector_add(&table->columns) = (struct table_column){title, kind, .width = strlen(title)};
 }
 
 void table_cell(struct table *table, const char *format, ...)
@@ -26,14 +27,28 @@ void table_cell(struct table *table, const char *format, ...)
 	*vector_add(&table->cells) = text;
 }
 
-static bool is_terminal(FILE *out)
+static size_t longest_identifier(const char *name)
 {
-	return out == stdout && terminal_columns();
+	size_t longest = 0;
+	for (size_t length = 0; *name; name++) {
+		length = isalnum((unsigned char)*name) || *name == '_' ? length + 1 : 0;
+		longest = MAX(longest, length);
+	}
+	return longest;
+}
+
+void table_favour_name(struct table *table)
+{
+	const char *name = table->cells.at[table->cells.count - 1];
+	AUTO_FREE char *plain = shortened_name(name, PLAIN_NAME_COLUMNS);
+	size_t essential = longest_identifier(name) + strlen("  99% from ...(...)");
+	table->favoured_width = MAX(table->favoured_width, text_width(plain));
+	table->essential_width = MAX(table->essential_width, MIN(text_width(plain), essential));
 }
 
 size_t line_columns(FILE *out)
 {
-	return is_terminal(out) ? terminal_columns() : FILE_COLUMNS;
+	return out == stdout && terminal_columns() ? terminal_columns() : FILE_COLUMNS;
 }
 
 /* What the other columns leave for the name. */
@@ -42,10 +57,27 @@ static size_t room_for_name(const struct table *table)
 	size_t others = 0, line = line_columns(table->out);
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct table_column *column = &table->columns.at[i];
-		if (column->kind != COLUMN_ASIDE || !table->hides_asides)
+		if (!column->is_hidden)
 			others += GAP + (column->kind == COLUMN_NAME ? 0 : column->width);
 	}
 	return line - MIN(line, others);
+}
+
+/* Leaves out columns of that kind from the right, never the first, until the name has room. */
+static void make_room(struct table *table, enum column_kind kind, size_t wanted)
+{
+	for (size_t i = table->columns.count; --i && room_for_name(table) < wanted;)
+		table->columns.at[i].is_hidden |= table->columns.at[i].kind == kind;
+}
+
+static void narrow_asides(struct table *table, size_t wanted)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		struct table_column *column = &table->columns.at[i];
+		while (column->kind == COLUMN_ASIDE && column->width > NARROWEST_ASIDE &&
+		       room_for_name(table) < wanted)
+			column->width--;
+	}
 }
 
 static void fit(struct table *table)
@@ -60,23 +92,28 @@ static void fit(struct table *table)
 	}
 	if (!name)
 		return;
-	table->hides_asides = table->is_on_terminal && !table->keeps_names_whole &&
-			      room_for_name(table) < MIN(name->width, AMPLE_NAME);
-	size_t least = table->is_on_terminal ? NARROWEST_NAME : FILE_SIGNATURE_COLUMNS;
-	if (table->keeps_names_whole)
-		least = WHOLE_NAME_COLUMNS;
-	name->width = MIN(name->width, MAX(room_for_name(table), least));
+	if (table->keeps_names_whole) {
+		name->width = MIN(name->width, MAX(room_for_name(table), WHOLE_NAME_COLUMNS));
+		return;
+	}
+	size_t wanted = MIN(name->width, MAX(table->favoured_width, AMPLE_NAME));
+	make_room(table, COLUMN_TEXT, wanted);
+	make_room(table, COLUMN_SPARE_NUMBER, wanted);
+	wanted = MIN(wanted, MAX(table->essential_width, AMPLE_NAME));
+	narrow_asides(table, wanted);
+	make_room(table, COLUMN_ASIDE, wanted);
+	make_room(table, COLUMN_NUMBER, MIN(wanted, NARROWEST_NAME));
+	name->width = MIN(name->width, room_for_name(table));
 }
 
-/* In a file or a pipe a name may overflow its column, so that grep finds it. */
 static char *cell_text(const struct table *table, const struct table_column *column,
 		       const char *cell)
 {
+	if (table->keeps_names_whole)
+		return escaped_text(cell);
 	size_t columns = MAX(column->width, 8);
-	if (!table->is_on_terminal)
-		columns = MAX(columns,
-			      strpbrk(cell, "<(") ? FILE_SIGNATURE_COLUMNS : FILE_NAME_COLUMNS);
-	return table->keeps_names_whole ? escaped_text(cell) : shortened_name(cell, columns);
+	return column->kind == COLUMN_NAME ? shortened_name(cell, columns)
+					   : shortened_text(cell, columns);
 }
 
 /* Spaces are owed until text follows. */
@@ -86,11 +123,13 @@ static void print_row(const struct table *table, const char *const *cells, bool 
 	size_t owed = 0;
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct table_column *column = &table->columns.at[i];
-		if (column->kind == COLUMN_ASIDE && table->hides_asides)
+		if (column->is_hidden)
 			continue;
 		AUTO_FREE char *text = cell_text(table, column, cells[i]);
 		size_t padding = column->width - MIN(column->width, text_width(text));
-		owed += GAP + (column->kind == COLUMN_NUMBER ? padding : 0);
+		bool is_number =
+			column->kind == COLUMN_NUMBER || column->kind == COLUMN_SPARE_NUMBER;
+		owed += GAP + (is_number ? padding : 0);
 		if (*text) {
 			bool is_dim = is_title || column->kind == COLUMN_ASIDE;
 			fprintf(out, "%*s%s%s%s", (int)owed, "",
@@ -98,7 +137,7 @@ static void print_row(const struct table *table, const char *const *cells, bool 
 				is_dim ? style(out, STYLE_PLAIN) : "");
 			owed = 0;
 		}
-		owed += column->kind == COLUMN_NUMBER ? 0 : padding;
+		owed += is_number ? 0 : padding;
 	}
 	putc('\n', out);
 }
@@ -106,7 +145,6 @@ static void print_row(const struct table *table, const char *const *cells, bool 
 void table_print(struct table *table)
 {
 	size_t count = table->columns.count;
-	table->is_on_terminal = is_terminal(table->out);
 	fit(table);
 	bool has_titles = false;
 	AUTO_FREE const char **titles = xcalloc(count, sizeof *titles);
