@@ -42,6 +42,8 @@ enum log_engine_reason {
 	LOG_REASON_SECCOMP,	  /* a seccomp filter refuses the call or would kill for it */
 	LOG_REASON_LOCKED_MEMORY, /* the locked-memory limit allows no further event */
 	LOG_REASON_SWITCHES,	  /* a thread switched so often that its event slowed it down */
+	LOG_REASON_TASK_LIMIT,	  /* there was no room for the thread that opens events */
+	LOG_REASON_NO_THREAD,	  /* that thread was forbidden */
 };
 
 enum log_unwinder {
@@ -78,9 +80,11 @@ enum log_flags {
 	LOG_FLAG_DEEP_STACKS = 1 << 9,	 /* from outside: some went beyond the kernel's copy */
 	LOG_FLAG_MEMORY_REFUSED = 1
 				  << 10, /* from outside: psym needed its memory, and was refused */
-	LOG_FLAG_USER_TIME_ONLY = 1 << 11, /* this kernel cannot sample system time safely */
-	LOG_FLAG_NO_SAMPLER = 1 << 14,	   /* a thread could have neither timer nor event */
-	LOG_FLAG_POOL = 1 << 15,	   /* other logs follow this one: see log_pool.h */
+	LOG_FLAG_USER_TIME_ONLY = 1 << 11,  /* the kernel is too old, or psym lacked the right */
+	LOG_FLAG_32_BIT = 1 << 12,	    /* from outside: its stacks cannot be unwound */
+	LOG_FLAG_MEMORY_FILTERED = 1 << 13, /* what refused its memory was a seccomp filter */
+	LOG_FLAG_NO_SAMPLER = 1 << 14,	    /* a thread could have neither timer nor event */
+	LOG_FLAG_POOL = 1 << 15,	    /* other logs follow this one: see log_pool.h */
 };
 
 /* Why samples were not recorded: the index into log_header.lost. */
@@ -266,6 +270,11 @@ enum log_kind {
 	LOG_HOLD,
 	/* b what the program has written over its first argument. Each change may have a record. */
 	LOG_TITLE,
+	/*
+	 * With alloc: u resident bytes at the start, u their peak so far, u 1 if PYTHONMALLOC
+	 * chooses malloc.
+	 */
+	LOG_RESIDENT,
 };
 
 /* In a frame, these stand in place of a module. */
@@ -303,7 +312,7 @@ enum log_unplaced {
 	LOG_UNPLACED_LOCKSTEP,	      /* only the tick samples, and the thread is in step with it */
 	LOG_UNPLACED_LOCKSTEP_SYSTEM, /* the same for system time, which only the tick ever sees */
 	LOG_UNPLACED_SIGNAL_BLOCKED,  /* as in a handler that runs on an alternate stack */
-	LOG_UNPLACED_RECORDER,	      /* our own slow work, such as saving names */
+	LOG_UNPLACED_RECORDER,	      /* our own work */
 	LOG_UNPLACED_WATCHER,	      /* the thread that `wall` adds; thread means nothing here */
 	LOG_UNPLACED_THREAD_END,      /* between a thread's last sample and its end */
 	LOG_UNPLACED_NO_SAMPLER,      /* a limit left the thread with neither timer nor event */
@@ -313,6 +322,7 @@ enum log_unplaced {
 	LOG_UNPLACED_LATE_SIGNAL,     /* gVisor delivered it in a sleep, or some ticks later */
 	LOG_UNPLACED_TIMER_OFF,	      /* no perf event, and a timer could interrupt system calls */
 	LOG_UNPLACED_THREAD_ENDS,     /* the sum of many short ones; thread means nothing here */
+	LOG_UNPLACED_SAVING_NAMES,
 };
 
 /* time_us counts from log_header.start_ns. */

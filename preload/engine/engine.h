@@ -27,7 +27,7 @@ struct engine {
 			  uint64_t now_ns);
 	/* In any thread: this one has run for ran_ns at thread->stack. */
 	void (*on_cpu_sample)(struct thread *thread, const struct sample *sample, uint64_t ran_ns);
-	/* Whether a trap of its own has stopped the thread there. */
+	/* Whether a trap or a call of its own has stopped the thread there. */
 	bool (*breaks_at)(struct thread *thread, const ucontext_t *context);
 
 	/*

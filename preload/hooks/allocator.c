@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "engine/alloc/alloc.h"
 #include "engine/alloc/live_blocks.h"
+#include "engine/alloc/resident.h"
+#include "environment.h"
 #include "hooks/rebind.h"
 #include "self/libc.h"
 
@@ -140,6 +142,7 @@ void allocator_hooks_install(void)
 	LARGE static char note[160];
 	if (!alloc_is_wanted())
 		return;
+	python_uses_malloc = text_after(environment_get("PYTHONMALLOC") ?: "", "malloc");
 #define CHOOSE(name, kind, size) choose(&bindings[AT_##name], #name, hook_##name);
 	FUNCTIONS(CHOOSE)
 	if (bindings[AT_malloc].definer == program_map()) {

@@ -7,10 +7,10 @@
 
 const char *log_kind_name(unsigned kind)
 {
-	static const char *const names[] = {"pending",	"process", "event",    "module",
-					    "unload",	"thread",  "stack",    "sample",
-					    "free",	"total",   "unplaced", "clock",
-					    "function", "runtime", "hold",     "title"};
+	static const char *const names[] = {"pending",	"process", "event",    "module",  "unload",
+					    "thread",	"stack",   "sample",   "free",	  "total",
+					    "unplaced", "clock",   "function", "runtime", "hold",
+					    "title",	"resident"};
 	return kind == LOG_SEGMENT_START ? "segment" : NAME_IN(names, kind);
 }
 

@@ -275,6 +275,11 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 		record->unplaced.cause = number(&cursor);
 		record->unplaced.cpu_ns = number(&cursor);
 		break;
+	case LOG_RESIDENT:
+		record->resident.start_bytes = number(&cursor);
+		record->resident.peak_bytes = number(&cursor);
+		record->resident.python_uses_malloc = number(&cursor);
+		break;
 	case LOG_CLOCK:
 		record->clock.time_us = number(&cursor);
 		record->clock.cpu_ns = number(&cursor);

@@ -107,6 +107,11 @@ struct log_clock {
 	uint64_t time_us, cpu_ns;
 };
 
+struct log_resident {
+	uint64_t start_bytes, peak_bytes;
+	bool python_uses_malloc;
+};
+
 /* LOG_FREE and LOG_TOTAL. */
 struct log_tally {
 	uint32_t event;
@@ -132,6 +137,7 @@ struct log_record {
 		struct log_stack stack;
 		struct log_sample sample;
 		struct log_tally tally;
+		struct log_resident resident;
 		struct log_unplaced_time unplaced;
 		struct log_clock clock;
 	};

@@ -89,7 +89,7 @@ check_system_time() {
 @test "a thread leaves perf events while it switches often, and comes back" {
 	perf_allowed || skip "perf events are refused here"
 	record_scenario known_costs naps_then_works
-	assert_report '.processes[0].engine_reason | test("wait and wake")'
+	assert_report '.processes[0].engine_reason | test("switched so often")'
 	assert_report '.samples > 400' --focus work
 	record_scenario PSAMP_ENGINE=perf known_costs naps_then_works
 	assert_report '.processes[0].engine_reason == null'

@@ -28,17 +28,22 @@ finding() {
 	assert_contains "$(finding trial)" "timer engine"
 }
 
-@test "doctor says that PERFMON needs Docker 23, and more where the kernel is paranoid" {
+# advice_with FILE LEVEL: under a seccomp filter, where a container engine has left that file.
+advice_with() {
+	echo "$2" >level
+	run as_user bwrap --ro-bind /usr /usr --bind "$BATS_RUN_TMPDIR" "$BATS_RUN_TMPDIR" \
+		--symlink usr/lib /lib --symlink usr/lib64 /lib64 --ro-bind /proc /proc \
+		--ro-bind level /proc/sys/kernel/perf_event_paranoid --ro-bind level "$1" \
+		deny_perf psym doctor --json
+	finding 'perf events'
+}
+
+@test "doctor names PERFMON only in Docker, and more where the kernel is paranoid" {
 	need_namespaces
-	for level in 2 3; do
-		echo "$level" >level
-		run -0 as_user bwrap --dev-bind / / --ro-bind level /proc/sys/kernel/perf_event_paranoid \
-			deny_perf psym doctor --json
-		finding 'perf events' >"advice$level"
-	done
-	assert_contains "$(<advice2)" "Docker 23 or later: --cap-add PERFMON"
-	assert_lacks "$(<advice2)" sysctl
-	assert_contains "$(<advice3)" "also need sysctl kernel.perf_event_paranoid=2"
+	assert_contains "$(advice_with /.dockerenv 2)" "Docker 23 or later: --cap-add PERFMON"
+	assert_lacks "$(advice_with /.dockerenv 2)" sysctl
+	assert_contains "$(advice_with /.dockerenv 3)" "also need sysctl kernel.perf_event_paranoid=2"
+	assert_contains "$(advice_with /other 2)" "(in the seccomp profile of this container or service)"
 }
 
 @test "doctor fails a trial whose stacks are broken" {

@@ -122,7 +122,7 @@ setup_file() {
 @test "where psym may not read a process's memory, the report says so" {
 	as_user deny_perf --memory psym record --outside "$PROGRAMS/calls_c" 20 4000
 	assert_share '^\[truncated\];runtime.asmcgocall;.*first_in_c' 50 85
-	assert_report 'any(.notices[]; .code == "outside-memory" and (.remedy | test("ptrace_scope")))'
+	assert_report 'any(.notices[]; .code == "outside-memory" and (.remedy | test("process_vm_readv")))'
 }
 
 @test "a Go program that loads the recorder is seen to have exited" {

@@ -72,11 +72,10 @@ static void switch_folder(struct switching *switching, const char *folder)
 		return;
 	struct error *error =
 		fd >= 0 ? write_command(switching, path, fd)
-			: error_from_errno(
-				  errno == EACCES
-					  ? "run psym as the user who started the service, or as root"
-					  : NULL,
-				  "cannot open %s", path);
+			: error_from_errno(errno == EACCES
+						   ? "run psym as the user who started the service"
+						   : NULL,
+					   "cannot open %s", path);
 	if (fd >= 0)
 		close(fd);
 	switching->file_count++;

@@ -78,6 +78,7 @@ bool perf_decode_sample(const struct perf_record *record, uint64_t sample_type,
 	sample->callchain_index = skip(&fields, sample->callchain_count);
 	uint64_t abi = take(&fields, sample_type & PERF_SAMPLE_REGS_USER);
 	sample->has_registers = abi == PERF_SAMPLE_REGS_ABI_64;
+	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
 		take_registers(&fields, &sample->registers);
 	uint64_t room = take(&fields, sample_type & PERF_SAMPLE_STACK_USER);

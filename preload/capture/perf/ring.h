@@ -49,6 +49,7 @@ struct perf_sample {
 	size_t callchain_index, callchain_count; /* for perf_record_word */
 	size_t stack_index, stack_size;		 /* what the kernel could copy, in bytes */
 	bool has_registers;			 /* those of a 64-bit program */
+	bool is_32_bit;
 	struct registers registers;
 };
 

@@ -2,11 +2,14 @@
 
 #include "base/sys.h"
 #include "engine/alloc/live_blocks.h"
+#include "engine/alloc/resident.h"
 #include "engine/engine.h"
 #include "engine/event_status.h"
 #include "engine/recorder.h"
 #include "engine/remote_switch.h"
 #include "engine/window.h"
+#include "self/own_code.h"
+#include "self/own_modules.h"
 #include "self/process.h"
 #include "self/record.h"
 
@@ -22,6 +25,7 @@ struct block {
 };
 
 __thread struct byte_sampler alloc_sampler __attribute__((tls_model("initial-exec")));
+static __thread volatile bool is_recording __attribute__((tls_model("initial-exec")));
 
 static struct event event = {
 	.name = "alloc",
@@ -145,14 +149,29 @@ static void sample_block(struct recorder_call *call)
 				.value_count = 1};
 	if (record_sample(&thread->log, &sample, &thread->stack))
 		follow(block);
+	resident_poll(now_ns);
 	record_chores(now_ns);
+}
+
+static void call_recorder(void (*job)(struct recorder_call *call), void *argument)
+{
+	is_recording = true;
+	recorder_call(job, argument);
+	is_recording = false;
+}
+
+/* A tick that falls into that call arrives as it unblocks signals. */
+static bool breaks_at(struct thread *thread, const ucontext_t *context)
+{
+	(void)thread;
+	return is_recording && is_own_code(arch_context_position(context).pc);
 }
 
 void alloc_record(void *address, uint64_t bytes, struct alloc_caller caller)
 {
 	struct block block = {.address = (uint64_t)address, .bytes = bytes, .caller = caller};
 	if (window_is_wanted() || remote_switch_has_news())
-		recorder_call(sample_block, &block);
+		call_recorder(sample_block, &block);
 }
 
 static void release(struct recorder_call *call)
@@ -162,7 +181,7 @@ static void release(struct recorder_call *call)
 
 void alloc_release(void *address)
 {
-	recorder_call(release, address);
+	call_recorder(release, address);
 }
 
 static void detach(struct recorder_call *call)
@@ -174,7 +193,7 @@ static void detach(struct recorder_call *call)
 uint64_t alloc_detach(void *address)
 {
 	struct block block = {.address = (uint64_t)address};
-	recorder_call(detach, &block);
+	call_recorder(detach, &block);
 	return block.token;
 }
 
@@ -190,7 +209,7 @@ static void settle(struct recorder_call *call)
 void alloc_settle(void *address, uint64_t token, bool was_freed)
 {
 	struct block block = {.address = (uint64_t)address, .token = token, .was_freed = was_freed};
-	recorder_call(settle, &block);
+	call_recorder(settle, &block);
 }
 
 /* The child's log tells of the child's own allocations. */
@@ -200,12 +219,38 @@ static void after_fork(struct thread *survivor)
 	alloc_sampler = (struct byte_sampler){0};
 	picks = tokens = 0;
 	live_blocks_after_fork();
+	resident_start(true);
+}
+
+/* Go calls neither malloc nor exit, so only CPU samples give a moment to look at its memory. */
+static enum cpu_need needs_cpu(struct event *cpu_event)
+{
+	(void)cpu_event;
+	const struct module *program =
+		alloc_is_wanted() ? own_module_at(own_target.roots.entry, true) : NULL;
+	return program && program->is_go ? NEEDS_CPU_SAMPLES : 0;
+}
+
+static void on_cpu_sample(struct thread *thread, const struct sample *sample, uint64_t ran_ns)
+{
+	(void)thread, (void)ran_ns;
+	resident_poll(sample->time_ns);
 }
 
 static bool start(void)
 {
 	event.period = process.settings.period ?: 1;
-	return alloc_is_wanted() && definitions_add_event(&event);
+	if (!alloc_is_wanted())
+		return false;
+	resident_start(false);
+	return definitions_add_event(&event);
 }
 
-const struct engine alloc_engine = {.start = start, .after_fork = after_fork};
+const struct engine alloc_engine = {
+	.needs_cpu = needs_cpu,
+	.start = start,
+	.on_cpu_sample = on_cpu_sample,
+	.breaks_at = breaks_at,
+	.after_fork = after_fork,
+	.finish = resident_update,
+};

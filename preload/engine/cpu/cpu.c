@@ -66,6 +66,7 @@ static void review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	debt_review(cpu, cpu_ns, now_ns);
 	bool was_slow = source_review(cpu, cpu_ns, now_ns);
 	rescue_others(cpu->thread, now_ns);
+	bool has_names_to_save = own_log.names.is_wanted && process.settings.save_names;
 	if (!record_chores(now_ns) && !was_slow)
 		return;
 	threads_trim_work_stack(cpu->thread);
@@ -73,7 +74,9 @@ static void review(struct cpu_sampler *cpu, uint64_t cpu_ns, uint64_t now_ns)
 	overflows_charge(cpu, NULL, now_ns);
 	uint64_t after_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	cpu->timer.expected_ns += after_ns - cpu_ns;
-	debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, after_ns - cpu_ns, after_ns, now_ns);
+	debt_unplace_up_to(cpu,
+			   has_names_to_save ? LOG_UNPLACED_SAVING_NAMES : LOG_UNPLACED_RECORDER,
+			   after_ns - cpu_ns, after_ns, now_ns);
 }
 
 static void on_tick(struct cpu_sampler *cpu, const ucontext_t *context, uint64_t now_ns)

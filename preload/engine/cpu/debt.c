@@ -110,16 +110,16 @@ void debt_charge_tick(struct cpu_sampler *cpu, const struct tick *tick, const uc
 			   now_ns);
 	if (cpu_has_event(cpu) && (tick->activity != LOG_IN_SYSTEM || tick->is_late))
 		return;
-	if (tick->is_late)
+	/* Another engine's work would pass for the program's page fault or system call. */
+	if (engines_break_at(cpu->thread, context))
+		debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, tick->ran_ns, tick->cpu_ns, now_ns);
+	else if (tick->is_late)
 		debt_unplace_up_to(cpu,
 				   process_is_in_gvisor() ? LOG_UNPLACED_LATE_SIGNAL
 							  : LOG_UNPLACED_SIGNAL_BLOCKED,
 				   tick->ran_ns, tick->cpu_ns, now_ns);
 	else if (tick->is_in_sleep)
 		debt_unplace_up_to(cpu, LOG_UNPLACED_LATE_SIGNAL, met_ns, tick->cpu_ns, now_ns);
-	/* The kernel's work for a breakpoint would pass for a page fault. */
-	else if (engines_break_at(cpu->thread, context))
-		debt_unplace_up_to(cpu, LOG_UNPLACED_RECORDER, tick->ran_ns, tick->cpu_ns, now_ns);
 	else
 		write_tick(cpu, tick, context, now_ns);
 }

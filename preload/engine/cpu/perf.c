@@ -25,8 +25,9 @@ static _Atomic uint64_t waste_paid_ns;
 
 static bool is_lasting(long error)
 {
-	return error != PERF_NO_LOCKED_MEMORY && error != -EMFILE && error != -ENFILE &&
-	       error != -ENOMEM && error != -EAGAIN && error != -EINTR && error != -ESRCH;
+	return error != PERF_NO_LOCKED_MEMORY && error != PERF_TASK_LIMIT && error != -EMFILE &&
+	       error != -ENFILE && error != -ENOMEM && error != -EAGAIN && error != -EINTR &&
+	       error != -ESRCH;
 }
 
 static enum log_engine_reason reason(void)
@@ -36,6 +37,10 @@ static enum log_engine_reason reason(void)
 		return LOG_REASON_REQUESTED;
 	if (failure == PERF_NO_LOCKED_MEMORY)
 		return LOG_REASON_LOCKED_MEMORY;
+	if (failure == PERF_TASK_LIMIT)
+		return LOG_REASON_TASK_LIMIT;
+	if (failure == PERF_NO_THREAD)
+		return LOG_REASON_NO_THREAD;
 	/* EACCES is how perf_event_paranoid answers. */
 	if (failure)
 		return filtered && failure != -EACCES ? LOG_REASON_SECCOMP : LOG_REASON_REFUSED;
@@ -48,7 +53,7 @@ static void update_header(void)
 	if (!log_lock())
 		return;
 	log_set_engine(has_perf ? LOG_ENGINE_PERF : LOG_ENGINE_TIMER, reason(),
-		       failure == PERF_NO_LOCKED_MEMORY ? 0 : -failure);
+		       failure <= PERF_NO_THREAD ? 0 : -failure);
 	log_unlock();
 }
 

@@ -22,7 +22,7 @@ enum cpu_source {
 	SOURCE_BATCHES, /* the kernel copies stacks into a ring, and an alarm has them unwound */
 };
 
-enum { UNPLACED_CAUSES = LOG_UNPLACED_TIMER_OFF + 1 };
+enum { UNPLACED_CAUSES = LOG_UNPLACED_SAVING_NAMES + 1 };
 
 struct batch_history {
 	uint64_t streak; /* samples in a row that would have fitted into a copy */

@@ -19,9 +19,8 @@ static long direct_signal(int fd, int tid)
 }
 
 /* Returns the mapping's address. */
-static long open_and_map(void *argument)
+static long open_and_map(const struct perf_request *request)
 {
-	const struct perf_request *request = argument;
 	long fd = sys(SYS_perf_event_open, &request->attr, request->tid, -1, -1,
 		      PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
@@ -36,6 +35,17 @@ static long open_and_map(void *argument)
 	}
 	sys(SYS_close, fd);
 	return result;
+}
+
+struct attempt {
+	const struct perf_request *request;
+	long result; /* 0 until it is made */
+};
+
+static long make_attempt(void *argument)
+{
+	struct attempt *attempt = argument;
+	return attempt->result = open_and_map(attempt->request);
 }
 
 /* A filter may have been installed without our hooks, and perf_event_open is on most deny lists. */
@@ -56,7 +66,10 @@ long perf_map(struct perf_request *request, struct perf_mapping *mapping)
 		request->most_signals = 0;
 	if (request->signals)
 		signal_quota_guard_overflow();
-	long result = with_private_fds(open_and_map, request);
+	struct attempt attempt = {.request = request};
+	long result = with_private_fds(make_attempt, &attempt);
+	if (result != attempt.result)
+		return result == -EAGAIN || result == -ENOMEM ? PERF_TASK_LIMIT : PERF_NO_THREAD;
 	if (sys_failed(result))
 		return result;
 	*mapping = (struct perf_mapping){(struct perf_event_mmap_page *)result, request->ring_size};

@@ -18,10 +18,14 @@ struct perf_request {
 	uint64_t most_signals; /* after which it stops itself, with POLL_HUP; 0 for no limit */
 };
 
-/* In place of an errno: the event opened, but the locked-memory limit forbids its mapping. */
-enum { PERF_NO_LOCKED_MEMORY = -4000 };
+/* In place of -errno. */
+enum {
+	PERF_NO_LOCKED_MEMORY = -4000, /* the event opened, but that limit forbids its mapping */
+	PERF_TASK_LIMIT,	       /* there was no room for the thread that opens it */
+	PERF_NO_THREAD,		       /* that thread is forbidden */
+};
 
-/* Returns 0 or -errno. */
+/* Returns 0, -errno or one of those. */
 long perf_map(struct perf_request *request, struct perf_mapping *mapping);
 
 void perf_unmap(struct perf_mapping *mapping);

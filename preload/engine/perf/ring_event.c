@@ -51,6 +51,10 @@ const char *ring_event_refusal(long error)
 {
 	if (error == PERF_NO_LOCKED_MEMORY)
 		return "the locked-memory limit allows no further perf event; raise ulimit -l";
+	if (error == PERF_TASK_LIMIT)
+		return "the limit on threads left psamp none to open perf events in; raise ulimit -u";
+	if (error == PERF_NO_THREAD)
+		return "psamp was not allowed to start the thread that opens perf events";
 	return counter_refusal((int)-error, process.inherited_filter || sandbox_is_active);
 }
 

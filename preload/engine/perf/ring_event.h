@@ -11,7 +11,7 @@ struct ring_event {
 	struct perf_reader reader; /* up to where the ring ended at the latest look */
 };
 
-/* Returns 0, -errno or PERF_NO_LOCKED_MEMORY. */
+/* Returns what perf_map does. */
 long ring_event_open(struct ring_event *ring, const struct perf_event_attr *attr, int tid,
 		     size_t pages);
 

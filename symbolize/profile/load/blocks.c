@@ -82,6 +82,23 @@ static bool is_selected(const struct builder *builder, const struct heap_block *
 						     : block_is_live(block, profile->to_ns - 1);
 }
 
+/* Each process's blocks lie together. */
+static void find_peaks(struct profile *profile)
+{
+	const struct heap_block *blocks = profile->blocks.at;
+	size_t count = profile->blocks.count;
+	profile->peak = heap_peak(profile, blocks, count);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		uint32_t process = profile->threads.at[blocks[first].thread].process;
+		while (end < count && profile->threads.at[blocks[end].thread].process == process)
+			end++;
+		profile->processes.at[process].heap_peak =
+			end - first == count
+				? profile->peak.bytes
+				: heap_peak(profile, blocks + first, end - first).bytes;
+	}
+}
+
 void blocks_select(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
@@ -97,7 +114,7 @@ void blocks_select(struct builder *builder)
 		profile->blocks.at[count++] = block;
 	}
 	profile->blocks.count = count;
-	profile->peak = heap_peak(profile);
+	find_peaks(profile);
 	for (size_t i = 0, block = 0; i < profile->samples.count; i++)
 		if (samples[i].node != PROFILE_NONE &&
 		    !is_selected(builder, &profile->blocks.at[block++]))

@@ -231,6 +231,13 @@ static void read_clock(struct ingest *ingest, const struct log_clock *record)
 		note_time(ingest, record->time_us), record->cpu_ns, ingest->image->covered};
 }
 
+static void read_resident(struct profile_process *process, const struct log_resident *record)
+{
+	uint64_t growth = record->peak_bytes - MIN(record->peak_bytes, record->start_bytes);
+	process->resident_growth = MAX(process->resident_growth, growth);
+	process->python_uses_malloc = record->python_uses_malloc;
+}
+
 static void read_event(struct ingest *ingest, const struct log_event *record)
 {
 	struct logged_event *event = &ingest->events[record->id];
@@ -317,6 +324,9 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		break;
 	case LOG_FREE:
 		read_free(ingest, &record->tally);
+		break;
+	case LOG_RESIDENT:
+		read_resident(ingest->process, &record->resident);
 		break;
 	case LOG_TOTAL:
 		ingest->events[record->tally.event].exact_total = record->tally.value;

@@ -11,6 +11,7 @@
 #include "profile/load/prune.h"
 #include "profile/load/window.h"
 #include "profile/quality/losses.h"
+#include "profile/quality/truncation.h"
 
 enum { MOST_TRIES = 4 };
 
@@ -154,6 +155,8 @@ static struct error *build(struct builder *builder)
 		locks_identify(builder);
 	if (!error && (filters_functions(builder->options) || profile->is_heap))
 		error = prune(builder);
+	if (!error)
+		measure_too_deep(profile);
 	if (!error)
 		prune_frames(builder);
 	if (!error && fold_frames(profile, builder->options->fold))

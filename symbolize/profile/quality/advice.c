@@ -3,11 +3,12 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/short_name.h"
 #include "profile/quality/coverage.h"
+#include "profile/quality/heap_scope.h"
 #include "profile/quality/interpreters.h"
 #include "profile/quality/losses.h"
 #include "profile/quality/runtime_advice.h"
+#include "profile/quality/truncation.h"
 
 char *engine_reason(const struct profile_process *process)
 {
@@ -22,9 +23,13 @@ char *engine_reason(const struct profile_process *process)
 			"a seccomp filter forbids perf_event_open, as Docker's default does");
 	case LOG_REASON_LOCKED_MEMORY:
 		return xstrdup("the limit on locked memory allowed no further perf event");
+	case LOG_REASON_TASK_LIMIT:
+		return xstrdup("the limit on threads left psamp none to open perf events in");
+	case LOG_REASON_NO_THREAD:
+		return xstrdup("psamp was not allowed to start the thread that opens perf events");
 	case LOG_REASON_SWITCHES:
 		return xstrdup(
-			"they wait and wake so often that the full rate would slow them down");
+			"they are switched so often that the full rate would slow them down");
 	default:
 		return NULL;
 	}
@@ -37,6 +42,10 @@ static const char *engine_remedy(const struct profile_process *process)
 		return "it samples at the kernel's tick at most, and weighs samples by their time";
 	case LOG_REASON_LOCKED_MEMORY:
 		return "it samples at the kernel's tick at most; ulimit -l raises the limit";
+	case LOG_REASON_TASK_LIMIT:
+		return "it samples at the kernel's tick at most; raise ulimit -u or --pids-limit";
+	case LOG_REASON_NO_THREAD:
+		return "it samples at the kernel's tick at most; psym record -p needs no such thread";
 	case LOG_REASON_SWITCHES:
 		return "each of their samples weighs more; PSAMP_ENGINE=perf keeps the full rate";
 	default:
@@ -86,53 +95,6 @@ static bool has_module(const struct profile *profile, const char *pattern)
 	return false;
 }
 
-static bool used_unwinder(const struct profile *profile, enum log_unwinder unwinder)
-{
-	for (size_t i = 0; i < profile->processes.count; i++)
-		if (profile->processes.at[i].header.unwinder == unwinder)
-			return true;
-	return false;
-}
-
-static const char *stack_remedy(const struct profile *profile, const struct findings *findings,
-				const struct profile_function *last)
-{
-	if (findings->stops_at_no_frame && profile_is_wall_time(profile))
-		return "those threads were too brief to be seen (raise PSAMP_FREQ), or hidden by a change of user or a missing /proc";
-	if (process_with_flag(profile, LOG_FLAG_DEEP_STACKS | LOG_FLAG_MEMORY_REFUSED))
-		return "preload the recorder, which sees more than psym can from outside";
-	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
-		return "record with libunwind at hand";
-	if (used_unwinder(profile, LOG_UNWIND_FP))
-		return "record without PSAMP_UNWIND=fp, or compile with -fno-omit-frame-pointer";
-	if (last && last->module == PROFILE_NONE && has_module(profile, "libjvm.so"))
-		return "run java with -XX:+PreserveFramePointer";
-	if (last && last->module == PROFILE_NONE && used_unwinder(profile, LOG_UNWIND_DWARF))
-		return "record without PSAMP_UNWIND=dwarf: generated code has no unwind tables";
-	return "unless they exceed 2,048 frames, build that code with -fasynchronous-unwind-tables";
-}
-
-static void explain_stacks(struct profile *profile, const struct findings *findings)
-{
-	if (used_unwinder(profile, LOG_UNWIND_NO_LIBUNWIND))
-		notices_warn(&profile->notices, "no-libunwind",
-			     error_with_remedy(
-				     "install libunwind8, or copy the whole folder that "
-				     "make dist builds",
-				     "libunwind could not be loaded, so some stacks lack callers"));
-	double broken = 100 * (1 - findings->quality.complete_stacks);
-	if (!findings->quality.sampled || broken < 2)
-		return;
-	const struct profile_function *last = NULL;
-	if (findings->last_reached != PROFILE_NONE)
-		last = &profile->functions.at[findings->last_reached];
-	AUTO_FREE char *name = shortened_name(last ? last->name : "", 60);
-	notices_warn(&profile->notices, "truncated",
-		     error_with_remedy(stack_remedy(profile, findings, last),
-				       "%.1f%% of stacks are incomplete%s%s", broken,
-				       last ? "; most stop at " : "", name));
-}
-
 static bool has_generated_names(const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->functions.count; i++)
@@ -155,6 +117,8 @@ static const char *runtime_remedy(const struct profile *profile)
 			       ? "to record it from outside, start node with --perf-basic-prof --interpreted-frames-native-stack"
 			       : "start it under psym record, or give node --perf-basic-prof";
 	}
+	if (has_module(profile, "beam.smp"))
+		return has_map ? NULL : "record with ERL_FLAGS='+JPperf true'";
 	return "have the runtime write /tmp/perf-PID.map or a jitdump file";
 }
 
@@ -191,7 +155,8 @@ void advise(struct profile *profile, const struct findings *findings)
 {
 	if (profile->unit == LOG_UNIT_NS)
 		explain_engine(profile);
-	explain_stacks(profile, findings);
+	explain_heap_scope(profile);
+	explain_truncation(profile, findings);
 	explain_names(profile, findings);
 	explain_runtimes(profile, findings->quality.sampled);
 	note_unread_interpreters(profile);

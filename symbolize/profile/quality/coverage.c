@@ -63,6 +63,29 @@ static void warn(struct profile *profile, uint64_t weight, const char *why, cons
 			     coverage_scope_text(profile), why));
 }
 
+/* The event with the most samples, unless it is one of time. */
+static const char *costlier_event(const struct profile *profile)
+{
+	const struct profile_event *most = NULL;
+	for (size_t i = 0; i < profile->events.count; i++)
+		if (!most || profile->events.at[i].sample_count > most->sample_count)
+			most = &profile->events.at[i];
+	return most && most->unit != LOG_UNIT_NS ? most->name : NULL;
+}
+
+static void explain_cause(struct profile *profile, enum cause cause)
+{
+	uint64_t weight = profile->coverage.by_cause[cause];
+	const char *event = cause == CAUSE_RECORDER ? costlier_event(profile) : NULL;
+	if (!event) {
+		warn(profile, weight, cause_texts[cause].explanation, cause_texts[cause].remedy);
+		return;
+	}
+	AUTO_FREE char *why = xformat("it is psamp's own work, mostly for %s", event);
+	AUTO_FREE char *remedy = xformat("record %s without %s", profile->event, event);
+	warn(profile, weight, why, remedy);
+}
+
 static void explain_missed_time(struct profile *profile)
 {
 	const struct coverage *coverage = &profile->coverage;
@@ -72,8 +95,7 @@ static void explain_missed_time(struct profile *profile)
 		uint64_t weight = coverage->by_cause[order[i]];
 		if (!i ||
 		    percent(weight, coverage->sampled + coverage->unattributed) >= NOTABLE_PERCENT)
-			warn(profile, weight, cause_texts[order[i]].explanation,
-			     cause_texts[order[i]].remedy);
+			explain_cause(profile, order[i]);
 	}
 }
 

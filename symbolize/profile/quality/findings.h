@@ -18,9 +18,9 @@ struct unnamed {
 
 struct findings {
 	struct quality quality;
-	uint32_t last_reached;	  /* the function in which most broken stacks stop, if any */
+	uint64_t truncated;	  /* the weight of incomplete stacks */
+	uint32_t last_frame;	  /* where most of them stop; PROFILE_NONE if most have no frame */
 	uint64_t stackless;	  /* system time that is in quality.sampled, but has no stack */
-	bool stops_at_no_frame;	  /* most broken stacks have no frame at all */
 	struct unnamed generated; /* outside any file */
 	struct unnamed stripped;  /* in the module that has most, though its file was found */
 	uint32_t stripped_module;

@@ -31,6 +31,19 @@ static uint64_t weight_with_gaps(const struct profile *profile, const uint64_t *
 	return weight;
 }
 
+/* The frame of root's heaviest child in that function. */
+static uint32_t last_frame(const struct profile *profile, const uint64_t *totals, uint32_t root,
+			   uint32_t function)
+{
+	uint32_t best = PROFILE_NONE;
+	for (uint32_t i = root; i < profile->nodes.count; i++)
+		if (profile->nodes.at[i].parent == root &&
+		    node_frame(profile, i)->function == function &&
+		    (best == PROFILE_NONE || totals[i] > totals[best]))
+			best = i;
+	return best == PROFILE_NONE ? best : profile->nodes.at[best].frame;
+}
+
 static void measure_stacks(const struct profile *profile, const uint64_t *totals,
 			   struct findings *findings)
 {
@@ -59,10 +72,12 @@ static void measure_stacks(const struct profile *profile, const uint64_t *totals
 		quality->complete_stacks = 1 - percent(truncated, with_stack) / 100;
 	quality->inferred_stacks = percent(profile->inferred_weight, with_stack) / 100;
 	quality->gap_stacks = percent(weight_with_gaps(profile, totals), with_stack) / 100;
-	findings->stops_at_no_frame = without_frames > truncated / 2;
-	findings->last_reached = findings->stops_at_no_frame
-					 ? PROFILE_NONE
-					 : heaviest(last_reached, profile->functions.count);
+	findings->truncated = truncated;
+	findings->last_frame =
+		without_frames > truncated / 2
+			? PROFILE_NONE
+			: last_frame(profile, totals, root,
+				     heaviest(last_reached, profile->functions.count));
 }
 
 static double larger_share(struct unnamed unnamed)

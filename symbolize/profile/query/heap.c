@@ -6,12 +6,12 @@ static int by_time(const void *left, const void *right)
 	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-struct heap_curve heap_curve(const struct profile *profile)
+static struct heap_curve curve_of(const struct heap_block *blocks, size_t count)
 {
 	/* First the changes, where a free wraps around; then their running sum, in place. */
 	struct heap_curve curve = {0};
-	for (size_t i = 0; i < profile->blocks.count; i++) {
-		const struct heap_block *block = &profile->blocks.at[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct heap_block *block = &blocks[i];
 		*vector_add(&curve) = (struct heap_level){block->time_ns, block->weight};
 		if (block->end_ns != UINT64_MAX)
 			*vector_add(&curve) = (struct heap_level){block->end_ns, -block->weight};
@@ -30,9 +30,15 @@ struct heap_curve heap_curve(const struct profile *profile)
 	return curve;
 }
 
-struct heap_level heap_peak(const struct profile *profile)
+struct heap_curve heap_curve(const struct profile *profile)
 {
-	struct heap_curve curve = heap_curve(profile);
+	return curve_of(profile->blocks.at, profile->blocks.count);
+}
+
+struct heap_level heap_peak(const struct profile *profile, const struct heap_block *blocks,
+			    size_t count)
+{
+	struct heap_curve curve = curve_of(blocks, count);
 	struct heap_level peak = {profile->from_ns, 0};
 	for (size_t i = 0; i < curve.count && curve.at[i].time_ns < profile->to_ns; i++) {
 		if (curve.at[i].time_ns <= profile->from_ns)

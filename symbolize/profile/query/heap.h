@@ -10,8 +10,9 @@ struct heap_curve {
 
 struct heap_curve heap_curve(const struct profile *profile);
 
-/* The earliest of the highest levels in the profile's window. */
-struct heap_level heap_peak(const struct profile *profile);
+/* The earliest of the highest levels that these blocks reach in the profile's window. */
+struct heap_level heap_peak(const struct profile *profile, const struct heap_block *blocks,
+			    size_t count);
 
 static inline bool block_is_live(const struct heap_block *block, uint64_t time_ns)
 {

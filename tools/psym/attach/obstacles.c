@@ -19,12 +19,18 @@ enum { SPARE_DESCRIPTORS = 32 };
 static const struct perf_event_attr task_clock = {.type = PERF_TYPE_SOFTWARE,
 						  .config = PERF_COUNT_SW_TASK_CLOCK};
 
+/* Root can lack capabilities too, as in a container. */
+#define GET_RIGHTS(capabilities, rest)                                                             \
+	(geteuid() ? "run psym as root or with " capabilities rest                                 \
+		   : "give psym " capabilities " (--cap-add in a container)" rest)
+
 static struct error *why_no_events(int cause)
 {
 	bool is_filtered = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0 && cause != EACCES;
 	return error_with_remedy(
 		is_filtered ? "run psym outside the container or sandbox, or allow perf_event_open"
-			    : "run psym as root, or ask for sysctl kernel.perf_event_paranoid=2",
+		: geteuid() ? "run psym as root, or ask for sysctl kernel.perf_event_paranoid=2"
+			    : "ask for sysctl kernel.perf_event_paranoid=2",
 		"cannot record from outside: %s", trial_refusal(cause));
 }
 
@@ -60,13 +66,12 @@ struct error *kernel_obstacle(void)
 {
 	if (!may_sample_kernel())
 		return error_with_remedy(
-			"run psym as root or with CAP_PERFMON and CAP_SYSLOG; until "
-			"then system time is a total for each thread",
+			GET_RIGHTS("CAP_PERFMON and CAP_SYSLOG",
+				   "; until then system time is a total for each thread"),
 			"this user may not sample the kernel");
 	if (!kernel_names_are_readable())
 		return error_with_remedy(
-			"run psym as root or with CAP_SYSLOG, and keep "
-			"kernel.kptr_restrict below 2",
+			GET_RIGHTS("CAP_SYSLOG", ", and keep kernel.kptr_restrict below 2"),
 			"the kernel's frames cannot be named: /proc/kallsyms hides "
 			"their addresses");
 	return NULL;
@@ -77,15 +82,13 @@ static struct error *why_forbidden(pid_t pid)
 	long owner = proc_status_number(pid, "Uid");
 	if (owner < 0 || (uid_t)owner == getuid())
 		return error_with_remedy(
-			"run psym as root or with CAP_PERFMON and CAP_SYS_PTRACE, or restart the "
-			"program under psym record",
+			GET_RIGHTS("CAP_PERFMON and CAP_SYS_PTRACE",
+				   ", or restart the program under psym record"),
 			"cannot record process %d: it has changed its user or group, has rights that "
 			"psym lacks, or has made itself undumpable",
 			pid);
-	return error_with_remedy(
-		"run psym as that user, or as root (in a container: with --cap-add "
-		"SYS_PTRACE)",
-		"cannot record process %d: it belongs to user %ld", pid, owner);
+	return error_with_remedy(GET_RIGHTS("CAP_SYS_PTRACE", ", or run it as that user"),
+				 "cannot record process %d: it belongs to user %ld", pid, owner);
 }
 
 static size_t count_threads(pid_t pid)

@@ -59,7 +59,8 @@ struct error *session_open(struct session *session, const struct outside_options
 	}
 	session->young.varied = varied_events_new(&session->set, session->attr);
 	session->young.seed = options->run;
-	session->images = images_new(&session->options, session->attr.sample_period);
+	session->images = images_new(&session->options, session->attr.sample_period,
+				     !session->attr.exclude_kernel);
 	return NULL;
 }
 

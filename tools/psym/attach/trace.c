@@ -58,6 +58,7 @@ static size_t decode_sample(const struct perf_record *record, struct trace *trac
 	if (!perf_decode_sample(record, TRACE_SAMPLE_FIELDS, &sample))
 		return 0;
 	trace->sample.has_registers = sample.has_registers;
+	trace->sample.is_32_bit = sample.is_32_bit;
 	if (sample.has_registers)
 		trace->sample.registers = sample.registers;
 	size_t count = trace->sample.chain_count = sample.callchain_count;

@@ -29,7 +29,7 @@ struct trace {
 	union {
 		/* data holds the call chain, and then the copy of the stack. */
 		struct {
-			bool is_in_kernel, has_registers;
+			bool is_in_kernel, has_registers, is_32_bit;
 			bool is_stack_cut; /* there was more to copy */
 			size_t chain_count, stack_size;
 			struct registers registers;

@@ -27,6 +27,18 @@ static long paranoia(void)
 	return level;
 }
 
+/* Each container engine leaves a file of its own. Podman's profile ignores PERFMON. */
+static const char *way_past_filter(int cause)
+{
+	if (cause == TRIAL_KILLED)
+		return "systemd: SystemCallFilter=perf_event_open";
+	if (!access("/run/.containerenv", F_OK))
+		return "podman: --security-opt seccomp=PROFILE, or --cap-add SYS_ADMIN";
+	if (!access("/.dockerenv", F_OK))
+		return "Docker 23 or later: --cap-add PERFMON";
+	return "in the seccomp profile of this container or service";
+}
+
 /* Above 2, Debian's and Ubuntu's kernels ask for CAP_SYS_ADMIN, even of those who have PERFMON. */
 static struct error *why_no_perf(int cause)
 {
@@ -36,9 +48,7 @@ static struct error *why_no_perf(int cause)
 	const char *also = level > 2 ? "; Debian and Ubuntu hosts also need " LOWER_PARANOIA : "";
 	AUTO_FREE char *remedy =
 		xformat("the timer takes over; for the full rate, allow perf_event_open (%s)%s",
-			cause == TRIAL_KILLED ? "systemd: SystemCallFilter=perf_event_open"
-					      : "Docker 23 or later: --cap-add PERFMON",
-			also);
+			way_past_filter(cause), also);
 	if (is_filtered)
 		return error_with_remedy(
 			remedy, cause == TRIAL_KILLED

@@ -248,6 +248,11 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 				  : cause_texts[cause_of_record(record->unplaced.cause)].key);
 		dump_number(line, "cpu_ns", record->unplaced.cpu_ns);
 		break;
+	case LOG_RESIDENT:
+		dump_number(line, "start_bytes", record->resident.start_bytes);
+		dump_number(line, "peak_bytes", record->resident.peak_bytes);
+		dump_number(line, "python_uses_malloc", record->resident.python_uses_malloc);
+		break;
 	case LOG_CLOCK:
 		dump_number(line, "time_us", record->clock.time_us);
 		dump_number(line, "cpu_ns", record->clock.cpu_ns);

@@ -22,7 +22,8 @@ struct images {
 	struct memory_cache memory;
 	struct walker walker;
 	uint64_t pid_namespace, image_count;
-	int failure; /* the first errno from making a log */
+	uint16_t log_flags; /* of every log */
+	int failure;	    /* the first errno from making a log */
 };
 
 struct image {
@@ -34,13 +35,15 @@ struct image {
 	char command[COMMAND_SIZE], *cwd;
 };
 
-struct images *images_new(const struct outside_options *options, uint64_t period_ns)
+struct images *images_new(const struct outside_options *options, uint64_t period_ns,
+			  bool samples_kernel)
 {
 	struct images *images = xcalloc(1, sizeof *images);
 	struct stat namespace = {0};
 	stat("/proc/self/ns/pid", &namespace);
 	images->options = options;
 	images->event = (struct event){.name = "cpu", .unit = LOG_UNIT_NS, .period = period_ns};
+	images->log_flags = LOG_FLAG_OUTSIDE | (samples_kernel ? 0 : LOG_FLAG_USER_TIME_ONLY);
 	images->pid_namespace = namespace.st_ino;
 	walker_start(&images->walker, options->wants_kernel);
 	return images;
@@ -95,7 +98,7 @@ static void start_log(struct image *image, const struct image_start *start)
 	struct log_writer *writer = &image->writer;
 	const struct settings *settings = image->images->options->settings;
 	writer_start(writer, &image->remote.target, settings, settings->dir,
-		     start->flags | LOG_FLAG_OUTSIDE |
+		     start->flags | image->images->log_flags |
 			     (settings->save_names ? 0 : LOG_FLAG_NAMES_UNSAVED));
 	/* Only its JIT map goes by the id that a process has in its container. */
 	writer->header.pid = (uint32_t)start->pid;

@@ -23,7 +23,8 @@ struct image_start {
 };
 
 /* options must stay in place. */
-struct images *images_new(const struct outside_options *options, uint64_t period_ns);
+struct images *images_new(const struct outside_options *options, uint64_t period_ns,
+			  bool samples_kernel);
 
 /* Returns why a log could not be written, or NULL. */
 struct error *images_free(struct images *images);

@@ -2,17 +2,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/elf_image.h"
 #include "capture/modules/view.h"
 #include "psym/attach/target/remote.h"
 
+/* Only a seccomp filter keeps a process from reading its own memory. */
+static bool is_reading_filtered(void)
+{
+	char byte = 0, copy;
+	return read_process_memory(getpid(), (uintptr_t)&byte, &copy, 1);
+}
+
 static bool read_memory(struct target *target, uint64_t runtime_addr, void *buffer, size_t size)
 {
 	struct remote *remote = (struct remote *)target;
 	int error = memory_cache_read(remote->memory, target->pid, runtime_addr, buffer, size);
-	if (error == EPERM || error == EACCES || error == ENOSYS)
-		remote->log_flags |= LOG_FLAG_MEMORY_REFUSED;
+	bool is_refused = error == EPERM || error == EACCES || error == ENOSYS;
+	if (is_refused && !(remote->log_flags & LOG_FLAG_MEMORY_REFUSED))
+		remote->log_flags |= LOG_FLAG_MEMORY_REFUSED |
+				     (is_reading_filtered() ? LOG_FLAG_MEMORY_FILTERED : 0);
 	return !error;
 }
 

@@ -88,6 +88,9 @@ const struct stack *walk_sample(struct walker *walker, struct remote *remote,
 		stack->depth = 0;
 		stack->complete = stack->has_generated_code = stack->is_inferred = false;
 		stack_push(stack, 0, 0);
+		/* Within an exec, the registers are still those of the previous program. */
+		if (trace->sample.is_32_bit && !trace->sample.is_in_kernel)
+			remote->log_flags |= LOG_FLAG_32_BIT;
 	}
 	if (trace->sample.is_in_kernel)
 		add_kernel_frames(&walker->kernel, &remote->target, trace, sample, stack);
