@@ -12,6 +12,9 @@
  * .eh_frame(_hdr), .dynamic, .rela.plt, .rela.dyn's GLOB_DAT entries, .plt*, .gnu_debuglink,
  * .gnu_debugdata and .gopclntab become SHT_NOBITS. The vDSO is saved whole. Files ending in ".tmp"
  * are unfinished. The copies of JIT maps grow while the process runs and may end in mid-line.
+ *
+ * In the copy of a file without .symtab, any number of struct saved_ifunc follow the section
+ * headers.
  */
 #pragma once
 #include <stddef.h>
@@ -24,6 +27,13 @@
 #define SAVED_DEBUG_SUFFIX ".debug.elf"
 #define SAVED_MAP_SUFFIX ".map"
 #define SAVED_JITDUMP_SUFFIX ".jitdump"
+
+/* What an IFUNC's resolver chose in the process that saved the file. Both are elf_addr. */
+struct saved_ifunc {
+	uint64_t resolver, target;
+};
+
+enum { SAVED_MOST_IFUNCS = 256 };
 
 enum { SAVED_KEY_SIZE = 2 * LOG_MAX_BUILD_ID + 1 + 16 + 1 };
 

@@ -44,6 +44,7 @@ void cut_elf_choose(struct cut_elf *cut)
 {
 	const Elf64_Ehdr *header = &cut->sections.header;
 	cut->has_symtab = false;
+	cut->ifunc_count = 0;
 	cut->size = end_of_headers(header) + header->e_shnum * sizeof(Elf64_Shdr) + ALIGNMENT;
 	for (Elf64_Shdr *section = cut->sections.at + 1;
 	     section < cut->sections.at + header->e_shnum; section++) {
@@ -77,7 +78,10 @@ bool cut_elf_write(struct cut_elf *cut, struct elf_source from, int to)
 	}
 	header->e_phoff = sizeof *header;
 	header->e_shoff = round_up(end, ALIGNMENT);
-	return write_exactly(to, cut->sections.at, header->e_shnum * sizeof(Elf64_Shdr),
-			     header->e_shoff) &&
+	size_t table_size = header->e_shnum * sizeof(Elf64_Shdr);
+	return write_exactly(to, cut->sections.at, table_size, header->e_shoff) &&
+	       (!cut->ifunc_count ||
+		write_exactly(to, cut->ifuncs, cut->ifunc_count * sizeof *cut->ifuncs,
+			      header->e_shoff + table_size)) &&
 	       write_exactly(to, header, sizeof *header, 0);
 }

@@ -9,6 +9,7 @@
 #include "capture/cap/cap.h"
 #include "capture/modules/deleted_file.h"
 #include "capture/names/draft.h"
+#include "capture/names/ifuncs.h"
 #include "capture/names/mapped_names.h"
 #include "capture/writer/folder.h"
 #include "capture/writer/header.h"
@@ -39,21 +40,24 @@ static void write_cut(const struct saver *saver, const char *name, struct elf_so
 }
 
 /* Returns whether that file has a full symbol table. */
-static bool save_cut_down(const struct saver *saver, const char *name, struct elf_source from)
+static bool save_cut_down(const struct saver *saver, const char *name, const struct module *module,
+			  struct elf_source from)
 {
 	if (!elf_sections_read(&saver->cut->sections, from))
 		return false;
 	cut_elf_choose(saver->cut);
+	find_ifunc_targets(saver->cut, from, saver->writer->target, module);
 	write_cut(saver, name, from);
 	return saver->cut->has_symtab;
 }
 
 /* Likewise, and closes fd. */
-static bool save_file(const struct saver *saver, const char *name, int fd)
+static bool save_file(const struct saver *saver, const char *name, const struct module *module,
+		      int fd)
 {
 	if (fd < 0)
 		return false;
-	bool has_symtab = save_cut_down(saver, name, (struct elf_source){.fd = fd});
+	bool has_symtab = save_cut_down(saver, name, module, (struct elf_source){.fd = fd});
 	sys(SYS_close, fd);
 	return has_symtab;
 }
@@ -74,7 +78,8 @@ static bool save_from_memory(const struct saver *saver, const char *name,
 		if (mapped_names_plan(saver->cut, module))
 			write_cut(saver, name, (struct elf_source){.fd = -1});
 	} else if (deleted_file_map(&file, module, target->page_size)) {
-		has_symtab = save_cut_down(saver, name, (struct elf_source){-1, file.start});
+		has_symtab =
+			save_cut_down(saver, name, module, (struct elf_source){-1, file.start});
 		deleted_file_unmap(&file);
 	}
 	target->ops->allow_unloads(target);
@@ -126,13 +131,14 @@ static void save_module(const struct saver *saver, const struct module *module)
 		return;
 	}
 	int fd = target->ops->open_module(target, module);
-	if ((fd < 0 ? save_from_memory(saver, name, module) : save_file(saver, name, fd)) ||
+	if ((fd < 0 ? save_from_memory(saver, name, module) : save_file(saver, name, module, fd)) ||
 	    !module->build_id_size)
 		return;
 	FORMAT(name, "%s" SAVED_DEBUG_SUFFIX, key);
 	FORMAT(path, "%s/usr/lib/debug/.build-id/%.*s/%.*s.debug", target->root, 2, key,
 	       2 * module->build_id_size - 2, key + 2);
-	save_file(saver, name, sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+	save_file(saver, name, module,
+		  sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 static long save_wanted(void *argument)

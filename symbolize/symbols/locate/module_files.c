@@ -108,7 +108,7 @@ static void try_own_vdso(struct module_files *files)
 }
 
 /* The name is the proof where there is no build-id: the recorder checked the file it copied. */
-static void try_saved(struct module_files *files, const char *suffix)
+static struct elf_file *try_saved(struct module_files *files, const char *suffix)
 {
 	const struct module_identity *module = files->module;
 	struct module_key key = module_key(module);
@@ -119,8 +119,9 @@ static void try_saved(struct module_files *files, const char *suffix)
 		if (add_if_verified(
 			    files, file,
 			    file && (!module->build_id_size || has_wanted_build_id(files, file))))
-			return;
+			return file;
 	}
+	return NULL;
 }
 
 static uint32_t file_crc(struct elf_file *file)
@@ -224,7 +225,7 @@ static void find_code(struct module_files *files)
 			try_path(files, xformat("%s/%s", roots->at[i], basename(module->path)));
 	}
 	if (!files->code || !files->has_symtab)
-		try_saved(files, SAVED_ELF_SUFFIX);
+		files->saved = try_saved(files, SAVED_ELF_SUFFIX);
 }
 
 void module_files_open(struct module_files *files, const struct module_identity *module,

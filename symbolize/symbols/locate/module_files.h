@@ -21,6 +21,7 @@ struct module_files {
 	VECTOR(struct elf_file *) all;
 	struct elf_file *code;	/* one with the instructions, or NULL */
 	struct elf_file *dwarf; /* one with .debug_info, or NULL */
+	struct elf_file *saved; /* the recording's copy, or NULL */
 	bool has_symtab, download_timed_out;
 	enum original_state original;
 	char *stale_debug_file; /* one that .gnu_debuglink names but that is of another build */
