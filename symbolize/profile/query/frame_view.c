@@ -36,6 +36,14 @@ static uint32_t child_in_view(struct folding *folding, uint32_t parent, uint32_t
 	return stack_tree_child(&folding->view.nodes, &folding->branches, parent, frame);
 }
 
+/* A stack that has only plumbing in the program's language counts as a native one. */
+static bool is_in_language(const struct folding *folding, uint32_t node)
+{
+	uint32_t function = node_frame(folding->profile, node)->function;
+	return is_language_function(node_function(folding->profile, node)) &&
+	       (!folding->plumbing[function] || (folding->kept && folding->kept[function]));
+}
+
 static bool is_hidden(const struct folding *folding, uint32_t node, const struct place *parent,
 		      enum route route)
 {
@@ -43,8 +51,10 @@ static bool is_hidden(const struct folding *folding, uint32_t node, const struct
 	const struct profile_function *function = node_function(folding->profile, node);
 	if (folding->frames == FRAMES_ALL || (folding->kept && folding->kept[frame->function]))
 		return false;
-	if (is_language_function(function) || folding->frames == FRAMES_NATIVE)
-		return is_language_function(function) && folding->frames == FRAMES_NATIVE;
+	if (folding->frames == FRAMES_NATIVE)
+		return is_language_function(function);
+	if (is_language_function(function))
+		return !is_in_language(folding, node);
 	if (function->kind == FUNCTION_PSEUDO && !is_pseudo(function, "[gap]"))
 		return false;
 	if (folding->frames == FRAMES_LANGUAGE &&
@@ -63,7 +73,7 @@ static void place_node(struct folding *folding, uint32_t index, struct place *pl
 	const struct profile_node *node = &profile->nodes.at[index];
 	const struct place *parent = node->parent == PROFILE_NONE ? &root : &places[node->parent];
 	struct place *place = &places[index];
-	bool is_language = is_language_function(node_function(profile, index));
+	bool is_language = is_in_language(folding, index);
 	place->is_below_language = is_language || parent->is_below_language;
 	for (enum route route = !place->leads_to_language; route < ROUTES; route++) {
 		uint32_t above = parent->node[is_language ? TO_LANGUAGE : route];
@@ -92,13 +102,13 @@ struct frame_view profile_frame_view(const struct profile *profile, enum profile
 {
 	AUTO_FREE uint8_t *plumbing = profile_plumbing(profile);
 	AUTO_FREE struct place *places = xcalloc(profile->nodes.count, sizeof *places);
+	struct folding folding = {profile, frames, kept, .plumbing = plumbing};
 	for (size_t i = profile->nodes.count; i--;) {
 		uint32_t parent = profile->nodes.at[i].parent;
-		places[i].leads_to_language |= is_language_function(node_function(profile, i));
+		places[i].leads_to_language |= is_in_language(&folding, i);
 		if (parent != PROFILE_NONE)
 			places[parent].leads_to_language |= places[i].leads_to_language;
 	}
-	struct folding folding = {profile, frames, kept, .plumbing = plumbing};
 	folding.view.node_of = xcalloc(profile->nodes.count, sizeof *folding.view.node_of);
 	for (uint32_t i = 0; i < profile->nodes.count; i++)
 		place_node(&folding, i, places);

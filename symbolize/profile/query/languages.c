@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/intmap.h"
+#include "profile/query/imports.h"
 
 /* Shell patterns, with bars between them. */
 static const struct runtime {
@@ -17,7 +18,8 @@ static const struct runtime {
 		"do_call_core*|function_code_fastcall*|cfunction_call*|slot_tp_*|type_call*|"
 		"gen_send_ex*|gen_iternext*|py_trampoline_evaluator*|Py_BytesMain|Py_RunMain|"
 		"pymain_run_*|pymain_main*|_PyRun_*|PyRun_*|pyrun_*|run_mod|run_mod.*|"
-		"run_eval_code_obj*|builtin_exec*|pythread_wrapper",
+		"run_eval_code_obj*|builtin_exec*|pythread_wrapper|PyImport_Import*|"
+		"_PyEval_ImportName|import_name*|import_find_and_load*|builtin___import__*",
 	[LOG_LANGUAGE_JAVA].modules = "libjvm.so|libjli.so",
 	[LOG_LANGUAGE_JAVA].plumbing =
 		"JavaCalls::*|jni_invoke_*|jni_Call*Method*|JavaMain|ThreadJavaMain|"
@@ -78,6 +80,9 @@ uint8_t *profile_plumbing(const struct profile *profile)
 	for (unsigned i = 0; i < LOG_LANGUAGES; i++)
 		if (languages >> i & 1)
 			mark_plumbing(profile, &runtimes[i], plumbing);
+	for (size_t i = 0; i < profile->functions.count; i++)
+		if (is_import_machinery(&profile->functions.at[i]))
+			plumbing[i] = PLUMBING;
 	return plumbing;
 }
 

@@ -150,6 +150,9 @@ void json_calls(struct json *json, const struct report *report, bool callers);
 void print_syscalls(const struct report *report, bool with_stacks);
 void json_syscalls(struct json *json, const struct report *report);
 
+/* imports.c */
+void print_imports(const struct report *report);
+
 /* live.c */
 void print_live_summary(const struct report *report);
 void print_live(const struct report *report);

@@ -185,6 +185,7 @@ void print_summary(const struct report *report)
 	print_command(report);
 	print_total(report);
 	print_live_summary(report);
+	print_imports(report);
 	print_window(report);
 	print_sampling(report);
 	print_quality(report);

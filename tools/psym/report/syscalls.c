@@ -66,7 +66,7 @@ void print_syscalls(const struct report *report, bool with_stacks)
 		print_causes(report, &time,
 			     with_last_row(side_limit(report, BRIEF_CAUSES), time.causes.count), 0);
 	if (with_stacks && profile_is_cpu_time(report->profile))
-		fputs("\nThis is time on a CPU. To see time spent blocked too, record with -e wall.\n",
+		fputs("\nThis is time on a CPU.\nTo see time spent blocked too, record with -e wall.\n",
 		      report->out);
 	kernel_time_free(&time);
 }
