@@ -143,7 +143,8 @@ static void write_function(struct writer *writer, uint32_t index, bool is_callee
 		path = writer->profile->modules.at[function->module].identity.path;
 	write_name(writer->out, is_callee ? "cob" : "ob", &writer->objects, path);
 	write_name(writer->out, is_callee ? "cfi" : "fl", &writer->files, function->file);
-	write_name(writer->out, is_callee ? "cfn" : "fn", &writer->functions, function->name);
+	write_name(writer->out, is_callee ? "cfn" : "fn", &writer->functions,
+		   function_label(function));
 }
 
 static void write_costs(struct writer *writer)

@@ -34,7 +34,7 @@ static void fold(struct folding *folding, const struct profile *profile)
 {
 	AUTO_FREE uint32_t *names = xcalloc(profile->functions.count, sizeof *names);
 	for (size_t i = 0; i < profile->functions.count; i++)
-		names[i] = folded_name(&folding->names, profile->functions.at[i].name);
+		names[i] = folded_name(&folding->names, function_label(&profile->functions.at[i]));
 	AUTO_FREE uint32_t *lines = xcalloc(profile->nodes.count, sizeof *lines);
 	struct intmap by_edge = {0};
 	for (size_t i = 0; i < profile->nodes.count; i++) {

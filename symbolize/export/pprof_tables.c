@@ -77,7 +77,7 @@ static uint32_t function_id(struct pprof_tables *tables, const struct profile_fr
 	*id = (uint32_t)tables->function_ids.count;
 	struct message item = {0};
 	message_uint(&item, FUNCTION_ID, *id);
-	message_uint(&item, FUNCTION_NAME, pprof_string(tables, function->name));
+	message_uint(&item, FUNCTION_NAME, pprof_string(tables, function_label(function)));
 	/* Never the name again: pprof would then strip it of everything in () and <>. */
 	message_uint(&item, FUNCTION_SYSTEM_NAME, pprof_string(tables, function->mangled));
 	message_uint(&item, FUNCTION_FILE, file);

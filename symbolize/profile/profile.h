@@ -96,7 +96,14 @@ struct profile_function {
 	enum log_language language;
 	uint32_t first_line;  /* of its definition, if the log gave it; else 0 */
 	bool is_unattributed; /* [unattributed], or a frame below it */
+	uint32_t first_column;
+	const char *label; /* NULL, or "run@app.js:4" if name and file name do not identify it */
 };
+
+static inline const char *function_label(const struct profile_function *function)
+{
+	return function->label ? function->label : function->name;
+}
 
 /* One function at one address. An address inside inlined code gives several frames. */
 struct profile_frame {

@@ -60,6 +60,8 @@ static bool name_outermost(struct name_context *context, const struct code_range
 					      code->kind == CODE_PLT_STUB ? "plt" : "ifunc");
 		frame->mangled = NULL;
 	}
+	if (code->is_folded)
+		frame->function = pool_format(context->pool, "%s" FOLDED_MARK, frame->function);
 	return true;
 }
 

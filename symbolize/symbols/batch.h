@@ -20,7 +20,10 @@ struct code_range {
 	enum code_kind kind;
 	const char *symbol; /* as it stands in the file */
 	uint64_t start, size;
+	const char *source; /* of a local symbol: the file that the table names, or NULL */
 	bool is_local;
+	bool is_weak;
+	bool is_folded; /* identical functions share this code */
 	bool is_old_version;
 	bool is_signal_return;
 };

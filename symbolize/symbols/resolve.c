@@ -2,6 +2,7 @@
 
 #include "symbols/answers.h"
 #include "symbols/dwarf/dwarf_names.h"
+#include "symbols/elf/ambiguous_names.h"
 #include "symbols/elf/assembly_ranges.h"
 #include "symbols/elf/cancellation.h"
 #include "symbols/elf/plt.h"
@@ -70,6 +71,10 @@ static void resolve_from_files(const struct search_paths *search_paths,
 		name_by_dwarf(&batch, &files, dwarf);
 	name_by_go_table(&batch, &files);
 	infer_from_code(&batch, &files);
+	if (!search_paths->keeps_dwarf_names) {
+		mark_folded_code(&batch, &files);
+		place_static_namesakes(&batch);
+	}
 	write_answers(&batch, &files, request);
 	dwarf_file_close(dwarf);
 	pool_free(&batch.scratch);

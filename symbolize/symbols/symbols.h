@@ -36,6 +36,9 @@ static inline struct module_key module_key(const struct module_identity *module)
 /* The name of __syscall_cancel and its two callees in a stripped glibc, or their like in musl. */
 #define CANCELLATION_HELPER "[syscall_cancel]"
 
+/* Ends the name of code that identical functions share: any of them may have been called. */
+#define FOLDED_MARK " [linker-folded]"
+
 struct pack;
 
 /* total is 0 if unknown. */
@@ -59,6 +62,7 @@ struct source_frame {
 	const char *file;     /* NULL if unknown */
 	uint32_t line;	      /* 0 if unknown; in outer frames, the line of the inlined call */
 	enum log_language language; /* as far as a label of generated code shows it */
+	uint32_t column;	    /* likewise */
 };
 
 struct resolved_address {

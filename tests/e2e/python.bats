@@ -23,7 +23,7 @@ mapfile -t PYTHONS < <(pythons 3.9 debian 3.14)
 @test "native frames stand in order between Python's, in a thread without the GIL too" {
 	for_each_python assert_python_threads
 	record_python "$(pythons 3.14 debian | head -n 1)" shares.py 0.3
-	assert_python_share '<lambda>;_PyEval_EvalFrameDefault;.*;py::größe_計;py::spin;_PyEval' 3 30 --frames all
+	assert_python_share '<lambda>[^;]*;_PyEval_EvalFrameDefault;.*;py::größe_計;py::spin;_PyEval' 3 30 --frames all
 }
 
 @test "a forked child has the functions that were entered before the fork" {

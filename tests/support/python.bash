@@ -41,9 +41,9 @@ assert_known_shares() {
 	local -A stacks=(
 		[init]='timed;.*py::Parser.__init__;.*py::spin'
 		[parse]='timed;.*py::Parser.parse;.*py::spin'
-		[numbers]='py::main.<locals>.<lambda>;.*py::numbers;.*py::spin'
+		[numbers]='py::main.<locals>.<lambda>[^;]*;.*py::numbers;.*py::spin'
 		[fetch]='py::BaseEventLoop.run_forever;.*py::Handle._run;.*py::handle;.*py::fetch;.*py::spin'
-		[key]='py::main.<locals>.<lambda>;.*;py::größe_計;.*py::spin'
+		[key]='py::main.<locals>.<lambda>[^;]*;.*;py::größe_計;.*py::spin'
 	)
 	all=$(record_python "${2:-env}" "$1" shares.py 1.2)
 	whole=$(stack_share 'py::main;.*py::main.<locals>.timed' --names-only)

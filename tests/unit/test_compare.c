@@ -85,7 +85,8 @@ static struct tally try_change(struct program program, double hot_factor, double
 	for (int trial = 0; trial < TRIALS; trial++) {
 		struct profile *before = simulate(&program), *after = simulate(&changed);
 		struct comparison *comparison;
-		assert_null(comparison_new(before, after, DRIFT_LIMIT_AUTO, &comparison));
+		assert_null(comparison_new(before, after, &(struct profile_options){0},
+					   DRIFT_LIMIT_AUTO, &comparison));
 		struct regressions regressions = find_regressions(comparison, 0.05);
 		bool marked = false;
 		for (unsigned f = HOT + 1; f <= program.functions; f++)
@@ -170,7 +171,8 @@ static void profiles_of_different_events_are_refused(void **state)
 	struct profile *before = simulate(&usual), *after = simulate(&usual);
 	after->event = "wall";
 	struct comparison *comparison;
-	struct error *error = comparison_new(before, after, DRIFT_LIMIT_AUTO, &comparison);
+	struct error *error = comparison_new(before, after, &(struct profile_options){0},
+					     DRIFT_LIMIT_AUTO, &comparison);
 	assert_string_equal(error->message, "cannot compare a recording of cpu with one of wall");
 	error_free(error);
 	profile_free(before);

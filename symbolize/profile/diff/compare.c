@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/diff/drift.h"
+#include "profile/query/idle.h"
 
 /* The chance that a diff of two like profiles marks any function at all. */
 static const double false_alarm_rate = 0.01;
@@ -29,6 +30,9 @@ static double deviations_for(const struct readings sides[SIDES])
 {
 	double tests = 1, deviations = 3;
 	for (size_t item = 0; item < sides->items; item++) {
+		/* The other measures mostly repeat these. */
+		if (item != WHOLE_ITEM && (item - 1) % MEASURES > TOTAL)
+			continue;
 		struct reading a = sides[BEFORE].mean[item], b = sides[AFTER].mean[item];
 		tests += a.weight + b.weight > deviations * sqrt(a.variance + b.variance);
 	}
@@ -151,13 +155,39 @@ static double choose_drift_limit(const struct judge *judge)
 	return fmax(measured, judge->trusts_spread ? least_drift_limit : assumed_drift_limit);
 }
 
-static void judge_functions(struct comparison *comparison, double drift_limit)
+static void read_sides(struct judge *judge, const struct profile_options *options)
+{
+	struct comparison *comparison = judge->comparison;
+	bool *is_idle[SIDES] = {0};
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (options->locks && profile_is_wall_time(comparison->profiles[side]))
+			is_idle[side] = profile_idle_samples(comparison->profiles[side]);
+	/* Waits that were left out on one side only would look like a change. */
+	comparison->lacks_idle = is_idle[BEFORE] && is_idle[AFTER];
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		judge->sides[side] = take_readings(comparison->profiles[side],
+						   &comparison->matching, side, options->frames,
+						   comparison->lacks_idle ? is_idle[side] : NULL);
+		free(is_idle[side]);
+	}
+}
+
+static struct change *changes_in(const struct judge *judge, enum measure which)
+{
+	size_t count = judge->comparison->matching.functions.count;
+	struct change *changes = xcalloc(count, sizeof *changes);
+	for (size_t i = 0; i < count; i++)
+		changes[i] = change_of(judge, item_of(i, which));
+	return changes;
+}
+
+static void judge_functions(struct comparison *comparison, const struct profile_options *options,
+			    double drift_limit)
 {
 	struct judge judge = {.comparison = comparison};
+	read_sides(&judge, options);
 	double per_run = 0, grain = 0;
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		judge.sides[side] =
-			take_readings(comparison->profiles[side], &comparison->matching, side);
 		double runs = (double)comparison->runs[side];
 		judge.freedom += runs - 1;
 		per_run += 1 / runs / SIDES;
@@ -174,20 +204,18 @@ static void judge_functions(struct comparison *comparison, double drift_limit)
 	comparison->drift_limit = drift_limit < 0 ? choose_drift_limit(&judge) : drift_limit;
 	comparison->drift = clamped(comparison->shift, comparison->drift_limit);
 
-	size_t count = comparison->matching.functions.count;
 	comparison->whole = change_of(&judge, WHOLE_ITEM);
-	comparison->self = xcalloc(count, sizeof *comparison->self);
-	comparison->total = xcalloc(count, sizeof *comparison->total);
-	for (size_t i = 0; i < count; i++) {
-		comparison->self[i] = change_of(&judge, self_item(i));
-		comparison->total[i] = change_of(&judge, total_item(i));
-	}
+	comparison->self = changes_in(&judge, SELF);
+	comparison->total = changes_in(&judge, TOTAL);
+	comparison->charged = changes_in(&judge, CHARGED);
+	comparison->blamed = changes_in(&judge, BLAMED);
 	readings_free(&judge.sides[BEFORE]);
 	readings_free(&judge.sides[AFTER]);
 }
 
 struct error *comparison_new(const struct profile *before, const struct profile *after,
-			     double drift_limit, struct comparison **result)
+			     const struct profile_options *options, double drift_limit,
+			     struct comparison **result)
 {
 	if (strcmp(before->event, after->event) != 0 || before->unit != after->unit)
 		return error_with_remedy(
@@ -203,7 +231,7 @@ struct error *comparison_new(const struct profile *before, const struct profile 
 		return error_with_remedy("give fewer recordings", "a side has more than %d runs",
 					 COMPARISON_MAX_RUNS);
 	comparison.matching = match_functions(comparison.profiles);
-	judge_functions(&comparison, drift_limit);
+	judge_functions(&comparison, options, drift_limit);
 	*result = memcpy(xmalloc(sizeof comparison), &comparison, sizeof comparison);
 	return NULL;
 }
@@ -213,6 +241,8 @@ void comparison_free(struct comparison *comparison)
 	matching_free(&comparison->matching);
 	free(comparison->self);
 	free(comparison->total);
+	free(comparison->charged);
+	free(comparison->blamed);
 	free(comparison);
 }
 

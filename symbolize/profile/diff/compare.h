@@ -19,7 +19,13 @@ struct comparison {
 	size_t runs[SIDES];
 	struct matching matching;
 	struct change whole;
-	struct change *self, *total; /* for each of matching.functions */
+
+	/* For each of matching.functions. The last two leave idle waits out, as a report does. */
+	struct change *self, *total;
+	struct change
+		*charged;      /* self with its system calls and waits, in the program's language */
+	struct change *blamed; /* for the program's own functions, with the libraries they call */
+	bool lacks_idle;       /* there were such waits */
 
 	double shift;	    /* by which most functions changed alike: 0.05 is 5% more */
 	double drift_limit; /* the largest shift that the machine's speed may explain */
@@ -30,9 +36,13 @@ struct comparison {
 /* Lets comparison_new choose drift_limit. */
 #define DRIFT_LIMIT_AUTO (-1.0)
 
-/* Each run in a profile is one repetition. Needs profile.samples; the profiles must outlive it. */
+/*
+ * Each run in a profile is one repetition. Needs profile.samples; the profiles must outlive it.
+ * options are those that they were loaded with: with locks, idle waits are set apart.
+ */
 struct error *comparison_new(const struct profile *before, const struct profile *after,
-			     double drift_limit, struct comparison **comparison);
+			     const struct profile_options *options, double drift_limit,
+			     struct comparison **comparison);
 void comparison_free(struct comparison *comparison);
 
 /* Judges a part of `whole`, such as a function's time below one of its callers. */

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "profile/diff/match_nameless.h"
-#include "profile/diff/pairing.h"
+#include "profile/diff/match_namesakes.h"
+#include "profile/query/own_code.h"
 
 struct matcher {
 	const struct profile *const *profiles;
@@ -15,8 +16,13 @@ struct matcher {
 struct matched_function describe_function(const struct profile *profile, uint32_t index)
 {
 	const struct profile_function *function = &profile->functions.at[index];
-	struct matched_function described = {function->name, NULL, function->file, function->kind,
-					     function->language};
+	struct matched_function described = {function->name,
+					     NULL,
+					     function->file,
+					     function->kind,
+					     function->language,
+					     .label = function_label(function),
+					     .first_line = function->first_line};
 	if (function->module != PROFILE_NONE)
 		described.module = profile->modules.at[function->module].name;
 	return described;
@@ -130,11 +136,14 @@ static void pair_functions(struct matcher *matcher)
 				&matcher->has_file,
 				file_key(matcher, side, profiles[side]->functions.at[i].file)) = i;
 	for (enum rule rule = 0; rule < RULES; rule++) {
-		for (enum side side = BEFORE; side < SIDES; side++)
+		char **keys[SIDES];
+		for (enum side side = BEFORE; side < SIDES; side++) {
+			keys[side] = xcalloc(profiles[side]->functions.count, sizeof(char *));
 			for (uint32_t i = 0; i < profiles[side]->functions.count; i++)
-				pairing_offer(pairing, side, i,
-					      function_key(matcher, side, i, rule));
-		pairing_settle(pairing);
+				if (pairing->partner[side][i] == PROFILE_NONE)
+					keys[side][i] = function_key(matcher, side, i, rule);
+		}
+		match_by_keys(profiles, keys, pairing);
 	}
 	for (uint32_t i = 0; i < profiles[BEFORE]->modules.count; i++) {
 		uint32_t modules[SIDES] = {i, matcher->modules.partner[BEFORE][i]};
@@ -150,11 +159,17 @@ static uint32_t add_function(struct matcher *matcher, struct matching *matching,
 	const struct profile_function *source = &matcher->profiles[side]->functions.at[index];
 	struct matched_function function = describe(matcher, side, index);
 	AUTO_FREE char *key = function_key(matcher, side, index, SAME_PATH);
-	if (is_nameless(source) && matcher->functions.partner[side][index] == PROFILE_NONE &&
-	    was_rebuilt(matcher, side, source->module)) {
+	bool is_paired = matcher->functions.partner[side][index] != PROFILE_NONE;
+	if (is_paired && source->first_line) {
+		AUTO_FREE char *start = key;
+		key = xformat("%s\n%u:%u", start, source->first_line, source->first_column);
+	} else if (source->first_line) {
+		function.label = function.name; /* it may be the sum of several */
+	} else if (is_nameless(source) && !is_paired &&
+		   was_rebuilt(matcher, side, source->module)) {
 		free(key);
 		key = xformat("[unmatched in %s]", function.module);
-		function.name = intern(&matching->strings, key);
+		function.name = function.label = intern(&matching->strings, key);
 		matching->has_leftovers = true;
 	}
 	uint32_t entry = intern_id(entries, key);
@@ -181,6 +196,11 @@ struct matching match_functions(const struct profile *const profiles[SIDES])
 			partner != PROFILE_NONE
 				? matching.index[AFTER][partner]
 				: add_function(&matcher, &matching, &entries, BEFORE, i);
+	}
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		AUTO_FREE bool *is_own = profile_own_functions(profiles[side]);
+		for (size_t i = 0; i < profiles[side]->functions.count; i++)
+			matching.functions.at[matching.index[side][i]].is_own |= is_own[i];
 	}
 	string_pool_free(&entries);
 	pairing_free(&matcher.modules);

@@ -11,6 +11,9 @@ struct matched_function {
 	const char *file;   /* NULL if unknown */
 	enum profile_function_kind kind;
 	enum log_language language;
+	const char *label; /* what to show: the name, and its place if that is needed */
+	uint32_t first_line;
+	bool is_own; /* of the program, as against its libraries; only in a matching */
 };
 
 struct matched_function describe_function(const struct profile *profile, uint32_t function);

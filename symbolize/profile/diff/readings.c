@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "log/file.h"
+#include "profile/diff/charges.h"
 #include "profile/query/sample_order.h"
 
 /* The slowest kernel tick: how well a long wait, or time that no sample covers, is known. */
@@ -15,6 +16,14 @@ struct trail {
 	size_t position;
 	bool is_closed;
 	double if_alone; /* variance to take back should the next sample have the item too */
+};
+
+/* Whom each sample counts for. */
+struct payers {
+	const struct profile *profile;
+	const uint32_t *matched; /* by the profile's function */
+	const struct answerable *charges;
+	const bool *is_idle;
 };
 
 struct walk {
@@ -111,22 +120,28 @@ static void close_item(struct walk *walk, size_t item)
 	walk->run[item].variance += walk->variance * at_each_end;
 }
 
-static void visit_stack(struct walk *walk, const struct profile *profile,
-			const uint32_t *function_of, uint32_t node,
+static void visit_stack(struct walk *walk, const struct payers *payers, size_t sample,
 			void (*visit)(struct walk *walk, size_t item))
 {
+	const struct profile *profile = payers->profile;
+	const uint32_t *matched = payers->matched;
+	uint32_t node = profile->samples.at[sample].node;
 	/* That time without a stack has another cause than before is no change in the program. */
 	while (node_is_unattributed(profile, node) &&
 	       profile->nodes.at[node].parent != PROFILE_NONE)
 		node = profile->nodes.at[node].parent;
-	visit(walk, self_item(function_of[node]));
+	visit(walk, self_item(matched[node_frame(profile, node)->function]));
+	if (!payers->is_idle || !payers->is_idle[sample]) {
+		visit(walk, item_of(matched[payers->charges[node].row], CHARGED));
+		visit(walk, item_of(matched[payers->charges[node].own], BLAMED));
+	}
 	for (; node != PROFILE_NONE; node = profile->nodes.at[node].parent)
-		visit(walk, total_item(function_of[node]));
+		visit(walk, item_of(matched[node_frame(profile, node)->function], TOTAL));
 }
 
 /* Returns the weight that no sample covers. */
 static double count_samples(struct readings *readings, const struct profile *profile,
-			    const uint32_t *run_of, const uint32_t *function_of)
+			    const uint32_t *run_of, const struct payers *payers)
 {
 	enum { FAR_APART = 3 };
 	AUTO_FREE uint32_t *order = samples_by_thread(profile);
@@ -154,10 +169,9 @@ static double count_samples(struct readings *readings, const struct profile *pro
 		/* System time comes in lumps, each charged to whatever ran at a tick. */
 		if (is_cpu_time && node_function(profile, sample->node)->kind == FUNCTION_PSEUDO)
 			walk.draw = LUMP;
-		visit_stack(&walk, profile, function_of, sample->node, count_item);
+		visit_stack(&walk, payers, order[i], count_item);
 		if (i && walk.draw != RANDOM)
-			visit_stack(&walk, profile, function_of,
-				    profile->samples.at[order[i - 1]].node, close_item);
+			visit_stack(&walk, payers, order[i - 1], close_item);
 	}
 	return missed;
 }
@@ -181,15 +195,14 @@ static void add_chance(struct readings *readings, const struct profile *profile,
 }
 
 struct readings take_readings(const struct profile *profile, const struct matching *matching,
-			      enum side side)
+			      enum side side, enum profile_frames frames, const bool *is_idle)
 {
 	struct readings readings = {.items = self_item(matching->functions.count)};
 	AUTO_FREE uint32_t *run_of = number_runs(profile, &readings.runs);
-	AUTO_FREE uint32_t *function_of = xcalloc(profile->nodes.count, sizeof *function_of);
-	for (size_t i = 0; i < profile->nodes.count; i++)
-		function_of[i] = matching->index[side][node_frame(profile, i)->function];
+	AUTO_FREE struct answerable *charges = profile_charges(profile, frames);
+	struct payers payers = {profile, matching->index[side], charges, is_idle};
 	readings.by_run = xcalloc(readings.runs * readings.items, sizeof *readings.by_run);
-	double missed = count_samples(&readings, profile, run_of, function_of);
+	double missed = count_samples(&readings, profile, run_of, &payers);
 	add_chance(&readings, profile, missed);
 
 	double runs = (double)readings.runs;

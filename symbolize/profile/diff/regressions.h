@@ -2,14 +2,24 @@
 #pragma once
 #include "profile/diff/compare.h"
 
+/* Where to look first. */
+enum suspicion {
+	GREW_IN_OWN_CODE, /* or in the libraries and system calls right below it */
+	GREW_ITSELF,
+	GREW_OVERALL,
+	GREW_IN_PASSING, /* a caller, or a frame such as [syscall read] */
+};
+
 struct regression {
-	uint32_t function; /* PROFILE_NONE for the whole profile */
-	bool is_self;	   /* else with its callees */
+	uint32_t function;   /* PROFILE_NONE for the whole profile */
+	const char *measure; /* "self", "total" or "blamed" */
 	const struct change *change;
+	enum suspicion suspicion;
+	double growth; /* of what makes it a suspect */
 };
 
 struct regressions {
-	VECTOR(struct regression) found; /* self weights first, each kind by falling growth */
+	VECTOR(struct regression) found; /* by suspicion, and then by falling growth */
 };
 
 /*
@@ -18,3 +28,6 @@ struct regressions {
  * whole profile, and only if that grew too.
  */
 struct regressions find_regressions(const struct comparison *comparison, double limit);
+
+/* Whether it is one of the program's own functions, and really grew in its blamed weight. */
+bool is_to_blame(const struct comparison *comparison, uint32_t function);

@@ -4,6 +4,7 @@
 
 #include "profile/load/name_cache.h"
 #include "profile/load/tree.h"
+#include "profile/query/function_labels.h"
 
 struct unnamed_site {
 	uint64_t address;
@@ -36,7 +37,11 @@ static const char *place_of(const struct source_frame *frame)
 {
 	bool is_unique = frame->mangled && strncmp(frame->mangled, "_ZL", strlen("_ZL")) != 0 &&
 			 !strstr(frame->mangled, "_GLOBAL__N");
-	return frame->file && !is_unique ? basename(frame->file) : NULL;
+	if (!frame->file || is_unique)
+		return NULL;
+	/* Each unit may reach a header by another path. */
+	const char *name = basename(frame->file), *suffix = strrchr(name, '.');
+	return suffix && suffix[1] == 'c' ? frame->file : name;
 }
 
 static uint32_t function_of(struct builder *builder, const struct source_frame *frame,
@@ -170,5 +175,6 @@ struct error *name_sites(struct builder *builder)
 	if (builder->options->progress)
 		builder->options->progress("naming functions", 0, 0);
 	resolve_sites(builder);
+	label_namesakes(builder->profile);
 	return expand_nodes(builder);
 }

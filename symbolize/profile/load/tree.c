@@ -60,7 +60,8 @@ uint32_t tree_function(struct builder *builder, const struct profile_function *f
 				function->module,
 				function->kind,
 				function->language,
-				function->first_line};
+				function->first_line,
+				function->first_column};
 	uint32_t index = intern_bytes(&builder->function_keys, key, sizeof key);
 	if (index == profile->functions.count)
 		*vector_add(&profile->functions) =
@@ -68,7 +69,8 @@ uint32_t tree_function(struct builder *builder, const struct profile_function *f
 						  .module = function->module,
 						  .kind = function->kind,
 						  .language = function->language,
-						  .first_line = function->first_line};
+						  .first_line = function->first_line,
+						  .first_column = function->first_column};
 	struct profile_function *known = &profile->functions.at[index];
 	if (!known->file)
 		known->file = intern(strings, function->file);
@@ -145,9 +147,14 @@ uint32_t tree_generated_site(struct builder *builder, const struct source_frame 
 		struct profile_function function = {
 			.name = "[unknown]", .module = PROFILE_NONE, .kind = FUNCTION_UNNAMED};
 		if (code)
-			function = (struct profile_function){
-				code->function, code->mangled,	      code->file,
-				PROFILE_NONE,	.kind = FUNCTION_JIT, .language = code->language};
+			function = (struct profile_function){code->function,
+							     code->mangled,
+							     code->file,
+							     PROFILE_NONE,
+							     .kind = FUNCTION_JIT,
+							     .language = code->language,
+							     .first_line = code->line,
+							     .first_column = code->column};
 		*index = tree_function(builder, &function, function.file);
 	}
 	return named_site(builder, *index, runtime_addr, code ? code->line : 0);

@@ -11,13 +11,14 @@ enum { LISTED_AMBIGUITIES = 8, LISTED_COLUMNS = 70 };
 
 static bool is_exact(const struct profile_function *function, const char *query)
 {
-	return !strcmp(function->name, query) ||
+	return !strcmp(function->name, query) || !strcmp(function_label(function), query) ||
 	       (function->mangled && !strcmp(function->mangled, query));
 }
 
 static bool ends_name(const struct profile_function *function, const char *rest)
 {
-	return !*rest || strchr(function->kind == FUNCTION_JIT ? "( :" : "(<[", *rest);
+	return !*rest || !strcmp(rest, FOLDED_MARK) ||
+	       strchr(function->kind == FUNCTION_JIT ? "( :" : "(<[", *rest);
 }
 
 /* The body of a Rust async function is parse::{{closure}}, or parse::{async_fn#0}. */
@@ -177,6 +178,8 @@ static const char *distinction(const struct profile *profile, const bool *matche
 {
 	const struct profile_function *function = &profile->functions.at[index];
 	const char *module = module_name(profile, function), *place = NULL;
+	if (function->label)
+		return function->label + strlen(function->name) + strlen("@");
 	for (size_t i = 0; i < profile->functions.count; i++) {
 		const struct profile_function *other = &profile->functions.at[i];
 		if (!matches[i] || i == index || strcmp(other->name, function->name) != 0)

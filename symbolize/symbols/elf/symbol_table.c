@@ -7,6 +7,7 @@ struct table {
 	Elf_Data *symbols;
 	struct byte_span names, versions;
 	bool gives_variables; /* instead of code */
+	const char *source;   /* the latest STT_FILE, which precedes its local symbols */
 };
 
 static bool is_in_code_section(struct elf_file *file, const GElf_Sym *symbol)
@@ -17,10 +18,15 @@ static bool is_in_code_section(struct elf_file *file, const GElf_Sym *symbol)
 	       header.sh_flags & SHF_EXECINSTR;
 }
 
-static bool read_symbol(const struct table *table, const GElf_Sym *symbol, size_t index,
+static bool read_symbol(struct table *table, const GElf_Sym *symbol, size_t index,
 			struct code_range *out)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
+	if (type == STT_FILE)
+		table->source = symbol->st_name && symbol->st_name < table->names.size
+					? (const char *)table->names.data + symbol->st_name
+					: NULL;
+	bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	bool is_wanted = table->gives_variables
 				 ? type == STT_OBJECT && !is_in_code_section(table->file, symbol)
 				 : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
@@ -36,7 +42,9 @@ static bool read_symbol(const struct table *table, const GElf_Sym *symbol, size_
 		.symbol = name,
 		.start = symbol->st_value,
 		.size = symbol->st_size,
-		.is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+		.source = is_local ? table->source : NULL,
+		.is_local = is_local,
+		.is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
 		.is_old_version = span_fixed(table->versions, 2 * index, 2) & VERSION_HIDDEN,
 	};
 	return true;

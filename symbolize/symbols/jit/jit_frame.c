@@ -60,10 +60,13 @@ static bool split_v8(struct pool *pool, char *label, struct source_frame *frame)
 	char *name = NULL;
 	for (size_t i = 0; i < COUNT_OF(tags) && !name; i++)
 		name = after_prefix(label, tags[i]);
-	uint32_t line;
-	if (!name || !cut_number(name, &line))
+	uint32_t line, column;
+	if (!name || !cut_number(name, &column))
 		return name && split_wasm(name, frame);
-	cut_number(name, &line);
+	if (!cut_number(name, &line)) {
+		line = column;
+		column = 0;
+	}
 	name += name[0] == 'o' && (name[1] == '+' || name[1] == '*');
 	name += strspn(name, "~^+*'");
 	char *space = space_before_script(name);
@@ -76,6 +79,7 @@ static bool split_v8(struct pool *pool, char *label, struct source_frame *frame)
 		*name ? name : pool_format(pool, "(anonymous %s:%u)", basename(path), line);
 	frame->file = *path ? path : NULL;
 	frame->line = line;
+	frame->column = column;
 	frame->language = LOG_LANGUAGE_JAVASCRIPT;
 	return true;
 }

@@ -12,7 +12,7 @@
 enum { EXIT_REGRESSION = 3 };
 
 static const char *graph_path;
-static bool as_json, takes_any_ending;
+static bool as_json, counts_idle, takes_any_ending;
 static double fail_above = -1, drift = -1;
 static uint64_t limit = 15;
 
@@ -111,12 +111,14 @@ static int run_diff(const struct arguments *arguments)
 	AUTO_FREE char **paths = split_sides(arguments, &diff);
 	graph_writer *write_graph = graph_path ? writer_for(graph_path) : NULL;
 	struct profile *sides[SIDES];
-	load_sides(&diff, arguments->options, sides);
+	struct profile_options options = arguments->options;
+	options.locks = counts_idle ? LOCKS_IGNORED : LOCKS_AWAITED;
+	load_sides(&diff, options, sides);
 	check_endings(sides);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		check_side(sides[side], *diff.paths[side], &arguments->options);
 	struct comparison *comparison;
-	check(comparison_new(sides[BEFORE], sides[AFTER],
+	check(comparison_new(sides[BEFORE], sides[AFTER], &options,
 			     drift < 0 ? DRIFT_LIMIT_AUTO : drift / 100, &comparison));
 	diff.comparison = comparison;
 	if (fail_above >= 0)
@@ -148,6 +150,8 @@ static const struct flag flags[] = {
 	 "how far the machine's speed may differ (default: measured, or 12)"},
 	{"any-ending", 0, FLAG_SWITCH, &takes_any_ending, NULL,
 	 "judge runs that failed or ended differently too"},
+	{"idle", 0, FLAG_SWITCH, &counts_idle, NULL,
+	 "count the waits of idle threads in the first table"},
 	{"output", 'o', FLAG_STRING, &graph_path, "FILE",
 	 "also draw a flame graph, *.html or *.svg"},
 	{"limit", 'n', FLAG_UINT, &limit, "N", "list N functions (default: 15; 0 for all)"},

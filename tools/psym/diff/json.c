@@ -34,6 +34,8 @@ static void write_names(struct json *json, const struct comparison *comparison, 
 	json_string(json, "name", function.name);
 	json_string(json, "module", function.module);
 	json_string(json, "file", function.file);
+	if (function.first_line)
+		json_uint(json, "first_line", function.first_line);
 }
 
 static void write_side(struct json *json, const char *key, const struct diff *diff, enum side side)
@@ -51,13 +53,15 @@ static void write_side(struct json *json, const char *key, const struct diff *di
 static void write_functions(struct json *json, const struct comparison *comparison)
 {
 	size_t count = comparison->matching.functions.count;
-	AUTO_FREE uint32_t *order = changes_order(comparison->self, count);
+	AUTO_FREE uint32_t *order = changes_order(comparison->charged, count);
 	json_begin_array(json, "functions");
 	for (size_t i = 0; i < count; i++) {
 		json_begin_object(json, NULL);
 		write_names(json, comparison, order[i]);
 		write_change_as(json, "self", comparison, &comparison->self[order[i]]);
 		write_change_as(json, "total", comparison, &comparison->total[order[i]]);
+		write_change_as(json, "charged", comparison, &comparison->charged[order[i]]);
+		write_change_as(json, "blamed", comparison, &comparison->blamed[order[i]]);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -71,7 +75,7 @@ static void write_gate(struct json *json, const struct diff *diff)
 		const struct regression *regression = &diff->regressions.found.at[i];
 		json_begin_object(json, NULL);
 		write_names(json, diff->comparison, regression->function);
-		json_string(json, "measure", regression->is_self ? "self" : "total");
+		json_string(json, "measure", regression->measure);
 		write_change(json, diff->comparison, regression->change);
 		json_end_object(json);
 	}

@@ -27,7 +27,7 @@ static double doubt(const struct report *report, const char *code)
 static double importance(const struct report *report, const struct notice *notice)
 {
 	if (notice->is_warning)
-		return 2 + doubt(report, notice->code) + !strcmp(notice->code, "run-failed");
+		return 2 + doubt(report, notice->code);
 	return strcmp(notice->code, "timer-engine") != 0;
 }
 
