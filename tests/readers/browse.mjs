@@ -33,6 +33,12 @@ const actions = {
 		await page.focus(`#${id}`);
 		await page.selectOption(`#${id}`, await option.getAttribute("value"));
 	},
+	// As a mouse does it.
+	async pick(choice) {
+		await page.dispatchEvent(`#${choice.split(",")[0]}`, "pointerdown");
+		await actions.choose(choice);
+	},
+	rightclick: (selector) => page.locator(selector).click({ button: "right" }),
 	scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
 	size(size) {
 		const [width, height] = size.split("x").map(Number);
@@ -66,7 +72,7 @@ async function look() {
 	const titles = all("th").map((header) => header.textContent);
 	return {
 		...Object.fromEntries(
-			"title summary sides filters matched range focus zoom misfit"
+			"title summary sides filters matched range focus zoom misfit peak-text idle"
 				.split(" ")
 				.map((id) => [id, text(`#${id}`)]),
 		),
@@ -77,6 +83,11 @@ async function look() {
 				?.innerText.replaceAll("\n", " ") ?? null,
 		tooltipY: box("#tooltip").top,
 		search: document.getElementById("search").value,
+		address: location.hash,
+		scrolled: document.getElementById("graph").scrollTop,
+		// The id of what has the keyboard's focus, or the function of its row.
+		focused: document.activeElement.id || (document.activeElement.querySelector(":scope > .name")?.title ?? null),
+		events: all("#event:not([hidden]) option").map((option) => option.value),
 		inverted: document.getElementById("inverted").ariaPressed === "true",
 		focusMark: getComputedStyle(document.activeElement).outlineStyle !== "none",
 		belowHeading: box(":focus")?.top >= box("th").bottom,

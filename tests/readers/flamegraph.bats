@@ -29,9 +29,9 @@ example() {
 @test "the page's totals equal the report's, for every function" {
 	synth_logs psamp.data samples=5000 processes=2 threads=3 functions=80
 	psym export --format flamegraph >flame.html
-	browse flame.html
+	browse flame.html search=/./
 	assert_seen 0 '.summary | startswith("cpu: 5.000 s · 5,000 samples")'
-	assert_equal "$(seen 0 '[.rows[] | [.Function, (.Self, .Total | rtrimstr(" s") | tonumber)]] | sort')" \
+	assert_equal "$(seen 1 '[.rows[] | [.Function, (.Self, .Total | rtrimstr(" s") | tonumber)]] | sort')" \
 		"$(report_field '[.functions[] | [.name, (.self_seconds, .total_seconds | . * 1000 | round / 1000)]] | sort')"
 }
 

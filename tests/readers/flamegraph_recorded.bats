@@ -62,7 +62,7 @@ def encode(): return json.dumps(list(range(3000))).encode()
 for _ in range(600): zlib.compress(encode())'
 	ROUNDS=4 node "$BATS_TEST_DIRNAME/page_agrees.mjs" chromium psamp.data cpu
 	ROUNDS=4 node "$BATS_TEST_DIRNAME/page_agrees.mjs" firefox psamp.data alloc
-	psym export --frames language -o flame.html
+	psym export -o flame.html
 	browse flame.html 'choose=frames,Native only' key=Escape size=800x600
 	assert_seen 0 'any(.rows[].Function; . == "py::encode") and all(.rows[].Module; test("^libz") | not)'
 	assert_seen 1 'all(.rows[].Function; . != "py::encode") and any(.rows[].Module; test("^libz"))'

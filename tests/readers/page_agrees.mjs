@@ -1,6 +1,6 @@
 // usage: node page_agrees.mjs chromium|firefox RECORDING EVENT...
 //
-// Drags seeded random ranges and chooses random processes, threads and frames on each event's page.
+// Drags seeded random ranges and chooses random processes, threads and frames for each event of one page.
 // Fails unless the total, every function and both lists then show what `psym report` gives.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -21,6 +21,7 @@ function look() {
 	for (let height = 0; height < pane.scrollHeight; pane.dispatchEvent(new Event("scroll")))
 		pane.scrollTop = height = pane.scrollHeight;
 	const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+	const titles = texts("th");
 	return {
 		total: /: (.*?)( of | ·)/.exec(texts("#summary")[0])[1],
 		peak: /at most (.*) at/.exec(texts("#peak")[0])?.[1],
@@ -31,14 +32,17 @@ function look() {
 		processes: texts("#process option").slice(1),
 		threads: texts("#thread option").slice(1),
 		rows: [...document.querySelectorAll("tbody tr")].map(({ cells }) => ({
-			name: cells[4].title,
-			self: cells[0].textContent,
-			total: cells[2].textContent,
+			name: cells[titles.indexOf("Function")].title,
+			charged: cells[0].textContent,
+			total: cells[titles.indexOf("Total")].textContent,
 		})),
 	};
 }
 
-function flagsFor({ range, process, thread, frames }) {
+// A thread that has one name on the page may have had another before an exec.
+const hasOneName = (threads, tid) => threads.filter((entry) => entry.includes(` ${tid} · `)).length === 1;
+
+function flagsFor({ range, process, thread, threads, frames }) {
 	const [from, to] = range.split(" to ");
 	const [, pid] = / (\d+) · /.exec(process) ?? [];
 	const [, name, tid] = /^(.*) (\d+) · /.exec(thread) ?? [];
@@ -46,7 +50,8 @@ function flagsFor({ range, process, thread, frames }) {
 		...(range ? ["--from", from, "--to", to] : []),
 		...(frames === "default" ? [] : ["--frames", frames]),
 		...(pid ? ["--pid", pid] : []),
-		...(tid ? ["--tid", tid, "--thread", name] : []),
+		...(tid ? ["--tid", tid] : []),
+		...(tid && !hasOneName(threads, tid) ? ["--thread", name] : []),
 	];
 }
 
@@ -71,14 +76,17 @@ function compare(event, seen) {
 	const names = (list) => list.map(({ name }) => name);
 	assert.deepEqual(names(seen.rows.sort(byName)), names(expected), what);
 	seen.rows.forEach((row, i) => {
-		for (const measure of ["self", "total"])
-			assertShows(row[measure], expected[i][`${measure}_${unit}`], `${what}: ${row.name}`);
+		const figure = (measure) => expected[i][`${measure}_${unit}`] ?? 0;
+		const charged = figure("self") + figure("system") + figure("waiting");
+		// The JSON does not add the causes below [unattributed] to it.
+		if (!row.name.startsWith("[")) assertShows(row.charged, charged, `${what}: ${row.name}`);
+		assertShows(row.total, figure("total"), `${what}: ${row.name}`);
 	});
 	const sum = (list, test) => list.filter(test).reduce((all, each) => all + each[unit], 0);
 	if (flags.includes("--tid")) return report[unit];
 	for (const entry of seen.threads) {
 		const [, name, tid, shown] = /^(.*) (\d+) · (.*)/.exec(entry);
-		const weight = sum(report.threads, (each) => each.tid === Number(tid) && each.name === name);
+		const weight = sum(report.threads, (each) => each.tid === Number(tid) && (each.name === name || hasOneName(seen.threads, tid)));
 		assertShows(shown, weight, `${what}: thread ${tid}`);
 	}
 	if (flags.includes("--pid")) return report[unit];
@@ -99,9 +107,12 @@ async function chooseAtRandom(page, id, chance) {
 const browser = await launch(browserName);
 try {
 	const page = await newPage(browser);
+	psym("export", "-o", "agrees.html");
 	for (const event of events) {
-		psym("export", "-e", event, "-o", `${event}.html`);
-		await page.goto(pathToFileURL(`${event}.html`).href);
+		await page.goto(`${pathToFileURL("agrees.html").href}#idle=true`);
+		await page.selectOption("#event", event);
+		// A search for everything lists the kernel's frames too, as the report's JSON does.
+		await page.fill("#search", "/./");
 		// First the whole run and each of its ends, which have rules of their own.
 		const ranges = [[0.001, 1.005], [0.001, 0.5], [0.5, 1.005]];
 		let withWeight = 0;

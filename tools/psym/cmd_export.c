@@ -30,10 +30,42 @@ struct format {
 };
 
 static struct flame_origin origin;
+static char *const *recordings;
+static struct profile_options options; /* as the format needs them */
 
-static void write_page(FILE *out, const struct profile *profile)
+/* NULL if it cannot be shown, as when --focus names a function that it lacks. */
+static struct profile *load_further_event(const char *event)
 {
-	flamegraph_write_html(out, profile, &origin);
+	struct profile_options for_event = options;
+	for_event.event = event;
+	struct profile *profile;
+	struct error *error = profile_load(recording_paths(recordings), &for_event, &profile);
+	progress_end();
+	if (!error) {
+		profile_assess(profile);
+		return profile;
+	}
+	note("the page lacks %s: %s", event, error->message);
+	error_free(error);
+	return NULL;
+}
+
+static void write_page(FILE *out, const struct profile *first)
+{
+	AUTO_FREE const struct profile **profiles =
+		xcalloc(first->events.count + 1, sizeof *profiles);
+	size_t count = 0;
+	profiles[count++] = first;
+	for (size_t i = 0; i < first->events.count; i++) {
+		const struct profile_event *event = &first->events.at[i];
+		if (event->status != LOG_EVENT_UNAVAILABLE &&
+		    strcmp(event->name, first->event) != 0 &&
+		    (profiles[count] = load_further_event(event->name)))
+			count++;
+	}
+	flamegraph_write_html(out, profiles, count, &origin);
+	while (--count)
+		profile_free((struct profile *)profiles[count]);
 }
 
 static void write_picture(FILE *out, const struct profile *profile)
@@ -130,7 +162,8 @@ static int run_export(const struct arguments *arguments)
 	if (format->compressed && !to_file && isatty(STDOUT_FILENO))
 		usage_error("%s is binary: name a file with -o, or use a pipe", format->name);
 
-	struct profile_options options = arguments->options;
+	recordings = arguments->operands;
+	options = arguments->options;
 	origin.options = &arguments->options;
 	options.totals_only = format->totals_only;
 	if (format->write == write_page)
@@ -144,9 +177,12 @@ static int run_export(const struct arguments *arguments)
 	else
 		format->write(out, profile);
 	output_close(out);
-	if (to_file && isatty(STDERR_FILENO))
+	bool is_as_asked = options.event == arguments->options.event;
+	if (to_file && isatty(STDERR_FILENO) && is_as_asked)
 		note("wrote %s (%s: %s); open it with %s", output_path, profile->event,
 		     amount(profile->unit, profile->total_weight).text, format->viewer);
+	else if (to_file && isatty(STDERR_FILENO))
+		note("wrote %s; open it with %s", output_path, format->viewer);
 	profile_free(profile);
 	return EXIT_SUCCESS;
 }

@@ -8,8 +8,11 @@
 /* Changes the options that the user gave into those with which to load a profile for the page. */
 void flamegraph_html_options(struct profile_options *options);
 
-/* One interactive page that loads nothing else. origin has the options as they were given. */
-void flamegraph_write_html(FILE *out, const struct profile *profile,
+/*
+ * One interactive page that loads nothing else, with a profile for each event. It opens on the
+ * first. origin has the options as they were given.
+ */
+void flamegraph_write_html(FILE *out, const struct profile *const *profiles, size_t count,
 			   const struct flame_origin *origin);
 
 /* A static picture without scripts. Needs no profile.samples. */

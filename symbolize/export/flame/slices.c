@@ -59,22 +59,27 @@ static void add_sample(struct timeline *timeline, struct extent extent, uint32_t
 }
 
 static void fill_cells(struct timeline *timeline, const struct flame_tree *tree,
-		       const uint32_t *order)
+		       const uint32_t *order, const bool *idle)
 {
 	const struct profile *profile = tree->profile;
 	bool is_wall = profile_is_wall_time(profile);
 	timeline->latest_cell = xcalloc(tree->nodes.count, sizeof *timeline->latest_cell);
 	timeline->cells.count = timeline->spans.count = 0;
-	for (size_t thread = 0, i = 0; thread < profile->threads.count; thread++) {
+	for (size_t series = 0, first = 0; series < SERIES_PER_THREAD * profile->threads.count;
+	     series++) {
+		bool takes_idle = series % SERIES_PER_THREAD;
+		size_t i = first;
 		timeline->first_cell = timeline->cells.count;
 		for (; i < profile->samples.count; i++) {
 			const struct profile_sample *sample = &profile->samples.at[order[i]];
-			if (sample->thread != thread)
+			if (sample->thread != series / SERIES_PER_THREAD)
 				break;
-			add_sample(timeline, extent_of(sample, is_wall),
-				   tree->node_of[sample->node], sample->weight);
+			if ((idle && idle[order[i]]) == takes_idle)
+				add_sample(timeline, extent_of(sample, is_wall),
+					   tree->node_of[sample->node], sample->weight);
 		}
-		timeline->series[thread + 1] =
+		first = takes_idle ? i : first;
+		timeline->series[series + 1] =
 			(struct series){timeline->cells.count, timeline->spans.count};
 	}
 	free(timeline->latest_cell);
@@ -98,21 +103,22 @@ static struct extent extent_of_all(const struct profile *profile)
 	return all;
 }
 
-struct timeline slice_samples(const struct flame_tree *tree)
+struct timeline slice_samples(const struct flame_tree *tree, const bool *idle)
 {
 	const struct profile *profile = tree->profile;
 	struct extent all = extent_of_all(profile);
 	AUTO_FREE uint32_t *order = samples_by_thread(profile);
 	struct timeline timeline = {
 		.slice_ns = SHORTEST_SLICE_NS,
-		.series = xcalloc(profile->threads.count + 1, sizeof *timeline.series),
+		.series = xcalloc(SERIES_PER_THREAD * profile->threads.count + 1,
+				  sizeof *timeline.series),
 	};
 	for (;; timeline.slice_ns = next_round_number(timeline.slice_ns)) {
 		timeline.start_ns = all.first_ns - all.first_ns % timeline.slice_ns;
 		timeline.slices = (all.last_ns - timeline.start_ns) / timeline.slice_ns + 1;
 		if (timeline.slices > MOST_SLICES)
 			continue;
-		fill_cells(&timeline, tree, order);
+		fill_cells(&timeline, tree, order, idle);
 		if (timeline.cells.count + timeline.spans.count <= MOST_CELLS ||
 		    timeline.slices <= FEWEST_SLICES * 5 / 2)
 			return timeline;

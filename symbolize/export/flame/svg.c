@@ -145,6 +145,9 @@ static void draw_box(const struct picture *picture, const struct box *box, const
 	if (whole) {
 		struct change change = change_of_part(picture->tree.comparison, whole,
 						      box->weight[BEFORE], box->weight[AFTER]);
+		/* No box shows a change that psym diff calls noise. */
+		if (whole->verdict == WITHIN_NOISE)
+			change.verdict = WITHIN_NOISE;
 		colour = flame_change_colour(&change);
 		fputs(change.verdict == WITHIN_NOISE ? ", within noise" : "", out);
 	}

@@ -1,8 +1,11 @@
 #include "export/flame/timeline.h"
 
-#include <string.h>
+#include <sys/param.h>
 
+#include "export/flame/images.h"
 #include "export/flame/slices.h"
+#include "profile/query/heap.h"
+#include "profile/query/idle.h"
 
 enum { MOST_BLOCKS = 200000 };
 
@@ -22,11 +25,12 @@ static uint32_t weight_index(struct weights *weights, uint64_t weight)
 	return *index;
 }
 
-static void write_cells(struct json *json, const struct timeline *timeline, size_t thread,
-			struct weights *weights)
+static void write_series(struct json *json, const char *key, const struct timeline *timeline,
+			 size_t index, struct weights *weights)
 {
-	const struct series *series = &timeline->series[thread];
+	const struct series *series = &timeline->series[index];
 	int64_t slice = 0;
+	json_begin_object(json, key);
 	json_begin_array(json, "cells");
 	for (size_t i = series->cells_end; i < series[1].cells_end; i++) {
 		const struct cell *cell = &timeline->cells.at[i];
@@ -43,38 +47,36 @@ static void write_cells(struct json *json, const struct timeline *timeline, size
 		json_uint(json, NULL, timeline->spans.at[i].node);
 	}
 	json_end_array(json);
+	json_end_object(json);
 }
 
 /* Writes one entry for all that a process executed. Returns the entry of each image. */
-static uint32_t *write_processes(struct json *json, const struct profile *profile)
+static uint32_t *write_processes(struct json *json, const struct profile *profile,
+				 const uint32_t *last_image)
 {
-	size_t count = profile->processes.count;
-	uint32_t *entry_of = xcalloc(count, sizeof *entry_of);
-	AUTO_FREE const struct profile_process **busiest = xcalloc(count, sizeof *busiest);
-	struct string_pool keys = {0};
-	for (size_t i = 0; i < count; i++) {
-		const struct profile_process *image = &profile->processes.at[i];
-		const uint64_t key[] = {image->run, image->header.pid_namespace, image->pid};
-		entry_of[i] = intern_bytes(&keys, key, sizeof key);
-		if (!busiest[entry_of[i]] || image->weight >= busiest[entry_of[i]]->weight)
-			busiest[entry_of[i]] = image;
-	}
+	uint32_t *entry_of = xcalloc(profile->processes.count, sizeof *entry_of);
 	json_begin_array(json, "processes");
-	for (size_t i = 0; i < keys.strings.count; i++) {
+	for (uint32_t i = 0, entries = 0; i < profile->processes.count; i++) {
+		if (last_image[i] != i)
+			continue;
+		entry_of[i] = entries++;
 		json_begin_object(json, NULL);
-		json_uint(json, "pid", busiest[i]->pid);
-		json_string(json, "name", busiest[i]->comm);
+		json_uint(json, "pid", profile->processes.at[i].pid);
+		json_string(json, "name", profile->processes.at[i].comm);
 		json_end_object(json);
 	}
 	json_end_array(json);
-	string_pool_free(&keys);
+	for (size_t i = 0; i < profile->processes.count; i++)
+		entry_of[i] = entry_of[last_image[i]];
 	return entry_of;
 }
 
 static void write_threads(struct json *json, const struct profile *profile,
 			  const struct timeline *timeline, struct weights *weights)
 {
-	AUTO_FREE uint32_t *process_of = write_processes(json, profile);
+	AUTO_FREE uint32_t *last_image = last_images(profile);
+	AUTO_FREE uint32_t *process_of = write_processes(json, profile, last_image);
+	AUTO_FREE const char **names = thread_names_after_exec(profile, last_image);
 	AUTO_FREE bool *has_blocks = xcalloc(profile->threads.count, sizeof *has_blocks);
 	for (size_t i = 0; i < profile->blocks.count; i++)
 		has_blocks[profile->blocks.at[i].thread] = true;
@@ -87,36 +89,55 @@ static void write_threads(struct json *json, const struct profile *profile,
 		json_uint(json, "id", i);
 		json_uint(json, "process", process_of[thread->process]);
 		json_uint(json, "tid", thread->tid);
-		json_string(json, "name", thread->name);
+		json_string(json, "name", names[i]);
 		json_string(json, "label", thread->label);
 		json_bool(json, "isUndated", thread->is_undated);
-		write_cells(json, timeline, i, weights);
+		write_series(json, "busy", timeline, SERIES_PER_THREAD * i, weights);
+		write_series(json, "idle", timeline, SERIES_PER_THREAD * i + 1, weights);
 		json_end_object(json);
 	}
 	json_end_array(json);
 }
 
-/* A block that is freed within the slice where it began can matter only to a peak. */
+/* For each slice, the earliest of the highest levels that begin in it. */
+static struct heap_level *peaks_of_slices(const struct profile *profile,
+					  const struct timeline *timeline)
+{
+	struct heap_level *peaks = xcalloc(timeline->slices, sizeof *peaks);
+	struct heap_curve curve = heap_curve(profile);
+	for (size_t i = 0; i < curve.count && curve.at[i].time_ns < profile->to_ns; i++) {
+		struct heap_level level = {MAX(curve.at[i].time_ns, profile->from_ns),
+					   curve.at[i].bytes};
+		struct heap_level *peak = &peaks[slice_at(timeline, level.time_ns)];
+		if (level.time_ns == profile->from_ns || level.bytes > peak->bytes)
+			*peak = level;
+	}
+	vector_free(&curve);
+	return peaks;
+}
+
+/* A block that is freed within the slice where it began can matter only to that slice's peak. */
+static bool is_dispensable(const struct profile *profile, const struct timeline *timeline,
+			   const struct heap_level *peaks, const struct heap_block *block)
+{
+	bool is_cut = profile->to_ns < profile->duration_ns && block->end_ns >= profile->to_ns;
+	uint32_t slice = slice_at(timeline, block->time_ns);
+	return block->was_freed && !is_cut && slice == slice_at(timeline, block->end_ns) &&
+	       slice < timeline->slices && !block_is_live(block, peaks[slice].time_ns);
+}
+
 static void write_heap(struct json *json, const struct flame_tree *tree,
-		       const struct timeline *timeline, struct weights *weights)
+		       const struct timeline *timeline, bool thins, struct weights *weights)
 {
 	const struct profile *profile = tree->profile;
-	bool thins =
-		profile->blocks.count > MOST_BLOCKS && strcmp(profile->event, EVENT_ALLOC_PEAK);
+	AUTO_FREE struct heap_level *peaks = thins ? peaks_of_slices(profile, timeline) : NULL;
 	json_begin_object(json, "heap");
-	json_begin_object(json, "peak");
-	json_uint(json, "time", profile->peak.time_ns);
-	json_uint(json, "bytes", profile->peak.bytes);
-	json_end_object(json);
 	json_bool(json, "isThinned", thins);
 	json_begin_array(json, "blocks");
 	uint64_t time_ns = 0;
 	for (size_t i = 0; i < profile->blocks.count; i++) {
 		const struct heap_block *block = &profile->blocks.at[i];
-		bool is_cut =
-			profile->to_ns < profile->duration_ns && block->end_ns >= profile->to_ns;
-		if (thins && block->was_freed && !is_cut &&
-		    slice_at(timeline, block->time_ns) == slice_at(timeline, block->end_ns))
+		if (thins && is_dispensable(profile, timeline, peaks, block))
 			continue;
 		json_int(json, NULL, (int64_t)(block->time_ns - time_ns));
 		json_uint(json, NULL,
@@ -131,9 +152,11 @@ static void write_heap(struct json *json, const struct flame_tree *tree,
 	json_end_object(json);
 }
 
-void flame_write_timeline(struct json *json, const struct flame_tree *tree)
+void flame_write_timeline(struct json *json, const struct flame_tree *tree, bool keeps_all_blocks)
 {
-	struct timeline timeline = slice_samples(tree);
+	AUTO_FREE bool *idle =
+		profile_is_wall_time(tree->profile) ? profile_idle_samples(tree->profile) : NULL;
+	struct timeline timeline = slice_samples(tree, idle);
 	json_begin_object(json, "timeline");
 	json_uint(json, "startNs", timeline.start_ns);
 	json_uint(json, "sliceNs", timeline.slice_ns);
@@ -145,7 +168,9 @@ void flame_write_timeline(struct json *json, const struct flame_tree *tree)
 	struct weights weights = {0};
 	write_threads(json, tree->profile, &timeline, &weights);
 	if (tree->profile->is_heap)
-		write_heap(json, tree, &timeline, &weights);
+		write_heap(json, tree, &timeline,
+			   !keeps_all_blocks && tree->profile->blocks.count > MOST_BLOCKS,
+			   &weights);
 	json_begin_array(json, "weights");
 	for (size_t i = 0; i < weights.distinct.count; i++)
 		json_uint(json, NULL, weights.distinct.at[i]);

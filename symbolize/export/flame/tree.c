@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "export/flame/images.h"
 #include "profile/query/frame_view.h"
 
 static const char kernel[] = "kernel", other[] = "other";
@@ -221,5 +222,7 @@ const char *flame_title(const struct flame_tree *tree)
 	}
 	if (!first)
 		return "no samples";
+	AUTO_FREE uint32_t *last_image = last_images(tree->profile);
+	first = &tree->profile->processes.at[last_image[first - tree->profile->processes.at]];
 	return first->command && *first->command ? first->command : first->comm;
 }

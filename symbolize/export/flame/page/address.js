@@ -11,36 +11,39 @@ function digest(text) {
 	return (a * 60466111 + b).toString(36);
 }
 
-// Converts between an index into `items` and a text. Namesakes are told apart by `detailOf`.
-function keyed(items, keyOf, detailOf) {
-	let keys;
-	const makeKeys = () => {
+// Converts between an index into `itemsOf()` and a text. Namesakes are told apart by `detailOf`.
+function keyed(itemsOf, keyOf, detailOf) {
+	const keysByItems = new WeakMap();
+	const makeKeys = (items) => {
 		const plain = items.map(keyOf);
 		const counts = new Map();
 		for (const key of plain) counts.set(key, (counts.get(key) ?? 0) + 1);
 		return plain.map((key, i) => (counts.get(key) > 1 ? `${key}_${detailOf(items[i], i)}` : key));
 	};
+	const keys = (items = itemsOf()) =>
+		keysByItems.get(items) ?? keysByItems.set(items, makeKeys(items)).get(items);
 	return {
-		write: (index) => (keys ??= makeKeys())[index],
+		write: (index) => keys()[index],
 		read(text) {
-			const index = (keys ??= makeKeys()).indexOf(text);
+			const index = keys().indexOf(text);
 			return index < 0 ? undefined : index;
 		},
 	};
 }
 
 const functionKey = keyed(
-	functions,
+	() => functions,
 	({ name, group }) => digest(`${name} ${group.name}`),
 	({ file }, fn) => (file ? digest(baseName(file)) : fn),
 );
 
 // For each choice: what to call it, and its text. `read` gives undefined for what is not here.
 const ADDRESS = {
-	process: { what: "process", ...keyed(processes, ({ pid }) => `${pid}`, (_, i) => i) },
+	event: { what: "kind of event", write: String, read: (text) => (EVENTS.has(text) ? text : undefined) },
+	process: { what: "process", ...keyed(() => processes, ({ pid }) => `${pid}`, (_, i) => i) },
 	thread: {
 		what: "thread",
-		...keyed(threads, ({ tid, name, label }) => `${tid}-${name}${label && `-${label}`}`, (_, i) => i),
+		...keyed(() => threads, ({ tid, name, label }) => `${tid}-${name}${label && `-${label}`}`, (_, i) => i),
 	},
 	range: {
 		what: "range of time",
@@ -53,8 +56,9 @@ const ADDRESS = {
 	frames: {
 		what: "choice of frames",
 		write: String,
-		read: (text) => (data.views && (text === "all" || Object.hasOwn(data.views, text)) ? text : undefined),
+		read: (text) => (isFrameChoice(text) ? text : undefined),
 	},
+	idle: { what: "view", write: String, read: (text) => text === "true" },
 	inverted: { what: "view", write: String, read: (text) => text === "true" || undefined },
 	focus: { what: "function", ...functionKey },
 	widths: {
@@ -70,6 +74,14 @@ const ADDRESS = {
 			return path.includes(undefined) ? undefined : path;
 		},
 	},
+	sort: {
+		what: "column",
+		write: ({ column, ascending }) => `${ascending ? "" : "-"}${table.columns[column].id}`,
+		read(text) {
+			const column = table.columns.findIndex(({ id }) => id === text.replace(/^-/, ""));
+			return column < 0 ? undefined : { column, ascending: !text.startsWith("-") };
+		},
+	},
 	search: { what: "search", write: String, read: String },
 };
 
@@ -78,10 +90,12 @@ function addressOf(choices) {
 	return `#${new URLSearchParams(made.map((key) => [key, ADDRESS[key].write(choices[key])]))}`;
 }
 
-// Returns the choices, and what the address names that this page does not have.
-function readAddress() {
+// Loads the address's event. Returns the choices, and what it names that this page does not have.
+function readAddress(address) {
+	const entries = new URLSearchParams(address.slice(1));
+	loadProfile(EVENTS.get(entries.get("event")) ?? EVENTS.get(page.firstEvent));
 	const [choices, missing] = [{ ...START }, new Set()];
-	for (const [key, text] of new URLSearchParams(location.hash.slice(1))) {
+	for (const [key, text] of entries) {
 		if (!Object.hasOwn(ADDRESS, key)) continue;
 		const value = ADDRESS[key].read(text);
 		if (value === undefined) missing.add(ADDRESS[key].what);

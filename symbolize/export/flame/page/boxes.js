@@ -114,9 +114,9 @@ class Box {
 	}
 
 	get change() {
-		const { sums, inverted, measure } = this.tree;
-		const fn = inverted && this.fn !== NONE ? nodes.fn[this.origins[0]] : this.fn;
-		return changeOfPart(functionChange(sums, fn, measure), this.before, this.after);
+		const { inverted, measure } = this.tree;
+		const fn = inverted && this.parent ? nodes.fn[this.origins[0]] : this.fn;
+		return changeOfPart(functionChange(fn, measure), this.before, this.after);
 	}
 }
 

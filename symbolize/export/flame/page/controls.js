@@ -5,48 +5,9 @@ function showChip(id, text) {
 	$(id).textContent = text || "";
 }
 
-function summaryText() {
-	const { before, after } = view.sums;
-	if (data.diff) {
-		const change = functionChange(view.sums, NONE, "total");
-		const {
-			drift,
-			before: { runs: runsBefore },
-			after: { runs: runsAfter },
-		} = data.diff;
-		return [
-			`${data.event}: ${amount(before.whole)} → ${amount(after.whole)}`,
-			relativeDifference(change) +
-				(change.verdict === "noise" ? " (within noise)" : ""),
-			drift && `${signOf(drift)}${percent(Math.abs(drift), 1)} taken as drift`,
-			runsBefore + runsAfter > 2 &&
-				`means of ${runsBefore} and ${runsAfter} runs`,
-		];
-	}
-	const isPart = state.range || state.thread !== NONE || state.process !== NONE;
-	return [
-		`${data.event}: ${amount(after.whole)}${isPart && !heap.showsMoment ? ` of ${amount(data.total)}` : ""}`,
-		!isPart && counted(data.samples, "sample"),
-		new Date(data.recordedMs).toLocaleString([], {
-			dateStyle: "medium",
-			timeStyle: "short",
-		}),
-	];
-}
-
-function matchedText() {
-	const { found, sums } = view;
-	if (!found) return "";
-	if (found.invalid) return "Not a valid regular expression";
-	const after = matchedWeight(found, sums.after);
-	if (data.diff)
-		return `${amount(matchedWeight(found, sums.before))} → ${amount(after)} matched`;
-	return `${percent(after, sums.after.whole)} matched · ${amount(after)}`;
-}
-
-// `entries` have an index, a text and a weight. They are listed heaviest first.
+// `entries` have an index, a text and a weight, with and without idle waits. The busiest lead.
 function fillChoice(id, everything, entries) {
-	entries.sort((a, b) => b.weight - a.weight);
+	entries.sort((a, b) => b.busy - a.busy || b.weight - a.weight);
 	$(id).replaceChildren(new Option(everything, NONE));
 	for (const { index, text, weight } of entries)
 		$(id).append(new Option(`${visible(text)} · ${amount(weight)}`, index));
@@ -55,83 +16,38 @@ function fillChoice(id, everything, entries) {
 
 // Lists what has samples at any time, with its weight in the range.
 function showChoices() {
-	const weights = weighThreads(threads, state.range);
+	const weights = weighThreads(threads, state.range, true);
+	const busy = hasIdleWaits() ? weighThreads(threads, state.range, false) : weights;
 	const listed = threads.filter(({ process }) => process === state.process);
-	const listedWeights = listed.length ? weighThreads(listed, state.range) : weights;
+	const listedWeights = listed.length ? weighThreads(listed, state.range, true) : weights;
 	const [byProcess, threadEntries, tids] = [new Map(), [], new Set()];
 	threads.forEach(({ process, tid, name, label }, index) => {
-		byProcess.set(process, (byProcess.get(process) ?? 0) + weights[index]);
+		if (!byProcess.has(process)) {
+			const text = `${processes[process].name} ${processes[process].pid}`;
+			byProcess.set(process, { index: process, text, weight: 0, busy: 0 });
+		}
+		byProcess.get(process).weight += weights[index];
+		byProcess.get(process).busy += busy[index];
 		// Thread 0 holds the time that belongs to no known thread.
 		if (!tid || ![NONE, process].includes(state.process)) return;
 		const text = `${name} ${tid}${label && ` [${label}]`}`;
-		threadEntries.push({ index, weight: listedWeights[index], text });
+		threadEntries.push({ index, text, weight: listedWeights[index], busy: busy[index] });
 		tids.add(`${process} ${tid}`);
 	});
-	const processEntries = [...byProcess].map(([index, weight]) => ({
-		index,
-		weight,
-		text: `${processes[index].name} ${processes[index].pid}`,
-	}));
-	fillChoice("process", `All processes (${byProcess.size})`, processEntries);
+	fillChoice("process", `All processes (${byProcess.size})`, [...byProcess.values()]);
 	fillChoice("thread", `All threads (${tids.size})`, threadEntries);
 }
 
-function showPeak() {
-	const isPart = state.range || view.threads.length < threads.length;
-	// Without the shortest-lived blocks, only the export itself knows a peak.
-	const peak = !isPart ? data.heap.peak : data.heap.isThinned ? null : heap.peak(view.threads, state.range);
-	const time = peak && `${(peak.time / 1e9).toFixed(3)}s`;
-	$("peak").hidden = false;
-	$("peak").replaceChildren(
-		swatch(heap.showsMoment ? barColour() : styleValue("--less")),
-		`live bytes${peak ? `, at most ${amount(peak.bytes)} at ${time}` : ""}`,
-		...(heap.showsMoment ? [] : [swatch(barColour()), "bytes allocated"]),
-	);
+function fillEvents() {
+	for (const [event, { heap }] of EVENTS)
+		$("event").append(new Option(heap ? `${event}: ${HEAP_EVENTS[event]}` : visible(event), event));
+	$("event").hidden = EVENTS.size < 2;
 }
 
-function showOrigin() {
-	for (const id of ["sides", "filters"]) {
-		$(id).hidden = !data[id];
-		$(id).querySelector("code").textContent = visible(data[id]);
-	}
-}
-
-function legendEntries() {
-	if (data.diff) {
-		return [
-			[changeColour({ before: 1, after: 2, verdict: "more" }), "more"],
-			[changeColour({ before: 2, after: 1, verdict: "less" }), "less"],
-			[mutedColour(), "~ within noise"],
-		];
-	}
-	const { byFunction, whole } = view.sums.after;
-	const weights = new Map();
-	functions.forEach(({ group }, fn) =>
-		weights.set(group, (weights.get(group) ?? 0) + byFunction.self[fn]),
-	);
-	return [...weights]
-		.filter(([, weight]) => weight)
-		.sort((a, b) => b[1] - a[1])
-		.slice(0, 12)
-		.map(([group, weight]) => [
-			groupColour(group),
-			`${group.name} ${percent(weight, whole)}`,
-		]);
-}
-
-function showWarnings() {
-	const remedies = new Map(data.warnings.map(({ message, remedy }) => [message, remedy]));
-	$("show-warnings").hidden = !remedies.size;
-	$("show-warnings").textContent = counted(remedies.size, "warning");
-	for (const [message, remedy] of remedies) {
-		const item = element(
-			"li",
-			"",
-			visible(message),
-			element("div", "noise", visible(remedy ?? "")),
-		);
-		$("warnings").querySelector("ul").append(item);
-	}
+function showIdleSwitch() {
+	$("idle").hidden = !hasIdleWaits() || state.thread !== NONE;
+	$("idle").ariaPressed = state.idle;
+	$("idle").textContent = state.idle ? "Idle waits counted" : `Idle waits left out: ${amount(view.idleLeftOut)}`;
 }
 
 function showControls() {
@@ -140,7 +56,10 @@ function showControls() {
 	$("inverted").ariaPressed = state.inverted;
 	$("widths").value = state.widths;
 	$("frames").hidden = !data.views;
+	for (const option of $("frames").options) option.hidden = option.disabled = !isFrameChoice(option.value);
 	$("frames").value = state.frames;
+	$("event").value = state.event;
+	showIdleSwitch();
 	if ($("search").value !== state.search) $("search").value = state.search;
 	$("matched").textContent = matchedText();
 	showChip("range", state.range && rangeText(state.range));
@@ -157,11 +76,20 @@ function showControls() {
 	);
 }
 
-const invert = (inverted) => go({ inverted, zoom: [] });
+const invert = (inverted) => inverted === state.inverted || go({ inverted, zoom: [] });
 const toggleFocus = (fn) => go({ focus: fn === state.focus ? NONE : fn, zoom: [] });
 
+// The graph takes the keyboard's focus from a control that `action` hides or removes.
+function keepingFocus(action) {
+	const hadFocus = document.activeElement !== document.body;
+	action();
+	const { activeElement } = document;
+	if (hadFocus && (activeElement === document.body || activeElement.closest("[hidden]")))
+		$("graph").focus();
+}
+
 function showTable(shown) {
-	$("functions").hidden = !shown;
+	keepingFocus(() => ($("functions").hidden = !shown));
 	$("show-table").ariaExpanded = shown;
 }
 
@@ -179,6 +107,38 @@ function listenToDivider() {
 	});
 }
 
+// A step of the history holds what was typed in one go. Deleting or typing over starts another.
+function listenToSearch() {
+	let lastEdit = null;
+	$("search").addEventListener("input", ({ target: { value } }) => {
+		const edit = value.startsWith(state.search) ? "grew" : state.search.startsWith(value) ? "shrank" : "replaced";
+		const goesOn = lastEdit?.state === state && (edit === "grew" || (edit === "shrank" && lastEdit.edit === edit));
+		go({ search: value }, goesOn);
+		lastEdit = { edit, state };
+	});
+	$("search").addEventListener("blur", () => (lastEdit = null));
+}
+
+function listenToLists() {
+	const actions = {
+		event: chooseEvent,
+		process: (value) => go({ process: Number(value), thread: NONE }),
+		thread: (value) => go({ thread: Number(value) }),
+		widths: (widths) => go({ widths }),
+		frames: (frames) => go({ frames, zoom: [] }),
+	};
+	for (const [id, action] of Object.entries(actions)) {
+		// Whoever chose with the pointer does not expect the arrow keys to choose again.
+		let byPointer = false;
+		$(id).addEventListener("pointerdown", () => (byPointer = true));
+		$(id).addEventListener("blur", () => (byPointer = false));
+		$(id).addEventListener("change", ({ target }) => {
+			action(target.value);
+			if (byPointer) $("graph").focus();
+		});
+	}
+}
+
 function listenToControls() {
 	const clicks = {
 		"top-down": () => invert(false),
@@ -186,7 +146,9 @@ function listenToControls() {
 		range: () => go({ range: null }),
 		focus: () => toggleFocus(NONE),
 		zoom: KEYS["0"],
-		misfit: () => showChip("misfit", ""),
+		misfit: () => keepingFocus(() => showChip("misfit", "")),
+		idle: () => go({ idle: !state.idle }),
+		"show-peak": () => chooseEvent("alloc-peak"),
 		theme: KEYS.d,
 		"show-help": KEYS["?"],
 		"show-table": KEYS.t,
@@ -197,17 +159,8 @@ function listenToControls() {
 			// The first click of a double click may have put a new chip under the pointer.
 			if (detail < 2 || !target.matches(".chip")) action();
 		});
-	$("process").addEventListener("change", ({ target }) =>
-		go({ process: Number(target.value), thread: NONE }),
-	);
-	$("thread").addEventListener("change", ({ target }) =>
-		go({ thread: Number(target.value) }),
-	);
-	$("widths").addEventListener("change", ({ target }) => go({ widths: target.value }));
-	$("frames").addEventListener("change", ({ target }) =>
-		go({ frames: target.value, zoom: [] }),
-	);
-	$("search").addEventListener("input", ({ target }) => go({ search: target.value }, true));
+	listenToLists();
+	listenToSearch();
 	document.addEventListener("keydown", onKey);
 	listenToDivider();
 }

@@ -22,6 +22,11 @@ const graph = {
 	byKeyboard: false, // which of the two
 	highlighted: NONE, // the function whose boxes are outlined
 
+	forget() {
+		Object.assign(this, { rows: [], cursor: null, highlighted: NONE });
+		tooltip.hide();
+	},
+
 	layOut(scrollsToZoom = false) {
 		const width = $("extent").clientWidth;
 		const { zoomed } = view;
@@ -38,8 +43,11 @@ const graph = {
 			`${Math.max((this.rows.length + 1) * ROW, $("graph").clientHeight)}px`;
 		$("boxes").style.height = `${$("graph").clientHeight}px`;
 		if (scrollsToZoom) $("graph").scrollTop = (zoomed.depth - 3) * ROW;
-		if (!this.placeOf(this.cursor) || (scrollsToZoom && !this.byKeyboard)) this.point(null);
-		else if (this.byKeyboard) this.moveTo(this.cursor);
+		// The keyboard's cursor goes to the same box of a new tree, or the nearest one above.
+		let cursor = this.byKeyboard && this.cursor ? view.root.follow(this.cursor.path) : this.cursor;
+		while (this.byKeyboard && cursor && !this.placeOf(cursor)) cursor = cursor.parent;
+		if (!this.placeOf(cursor) || (scrollsToZoom && !this.byKeyboard)) this.point(null);
+		else if (this.byKeyboard) this.moveTo(cursor);
 		this.draw();
 	},
 
@@ -168,6 +176,13 @@ const graph = {
 		const y = (this.cursor.depth + 0.5) * ROW - $("graph").scrollTop;
 		if (y < 0 || y > height) tooltip.hide();
 		else tooltip.show(this.cursor, left + this.placeOf(this.cursor).x, top + y);
+	},
+
+	// Scrolls to the widest box of a function, if it is out of sight.
+	reveal(fn) {
+		const places = this.rows.flat().filter(({ box }) => box.fn === fn);
+		const [widest] = places.sort((a, b) => b.width - a.width);
+		if (widest) $("graph").scrollTop = (widest.box.depth + 3) * ROW - $("graph").clientHeight;
 	},
 
 	step(direction) {

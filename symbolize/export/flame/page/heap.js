@@ -1,8 +1,10 @@
 // Live bytes, by the rules of profile/load/blocks.c. A block is live from `time` until `end`.
 
 const heap = {
-	// For these two events the graph shows blocks that were live at one moment.
-	showsMoment: ["alloc-live", "alloc-peak"].includes(data.event),
+	// For two events the graph shows blocks that were live at one moment.
+	get showsMoment() {
+		return !!data.heap && state.event !== "alloc";
+	},
 	blocks: [],
 	changes: [], // {time, bytes, block}, in order of time
 
@@ -17,6 +19,7 @@ const heap = {
 			node: node + 1,
 			thread: threadOf.get(id),
 		}));
+		this.changes = [];
 		for (const block of this.blocks) {
 			this.changes.push({ time: block.time, bytes: block.weight, block });
 			if (block.end < Infinity)
@@ -41,10 +44,10 @@ const heap = {
 			: [fromNs, toNs];
 	},
 
-	// The earliest of the highest levels in the range.
+	// The earliest of the highest levels in the range. Thinned blocks give only that of all threads.
 	peak(chosen, range) {
 		const [from, to] = this.timesOf(range);
-		const counted = new Set(chosen);
+		const counted = new Set(data.heap.isThinned ? threads : chosen);
 		const peak = { time: from, bytes: 0 };
 		this.forEachLevel(
 			({ thread }) => counted.has(thread),
@@ -59,7 +62,7 @@ const heap = {
 	// As forEachWeight, for showsMoment.
 	forEachWeight(chosen, range, visit) {
 		const [from, to] = this.timesOf(range);
-		const isPeak = data.event === "alloc-peak";
+		const isPeak = state.event === "alloc-peak";
 		const moment = isPeak ? this.peak(chosen, range).time : to - 1;
 		const counted = new Set(chosen);
 		for (const { time, end, wasFreed, weight, node, thread } of this.blocks) {

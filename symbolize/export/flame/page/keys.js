@@ -1,7 +1,7 @@
 // The keyboard. The help in page.html lists the same keys.
 
 // The order in which Esc undoes choices.
-const UNDONE = ["search", "zoom", "focus", "range", "inverted", "thread", "process", "widths", "frames"];
+const UNDONE = ["search", "zoom", "focus", "range", "inverted", "thread", "process", "widths", "frames", "idle"];
 
 function undoOne() {
 	const key = UNDONE.find((each) => !same(state[each], START[each]));
@@ -13,6 +13,11 @@ function undoOne() {
 function currentFunction() {
 	const fn = table.focusedFunction();
 	return fn === NONE ? graph.highlighted : fn;
+}
+
+function focusCurrent() {
+	const fn = currentFunction();
+	if (fn !== NONE) toggleFocus(fn);
 }
 
 function copyName() {
@@ -35,12 +40,19 @@ const KEYS = {
 	"/": () => $("search").select(),
 	"?": () => $("help").showModal(),
 	c: copyName,
-	d: () => setTheme(!isDark()),
-	f: () => toggleFocus(currentFunction()),
+	d: () => theme.toggle(),
+	f: focusCurrent,
 	i: () => invert(!state.inverted),
 	n: () => graph.nextMatch(),
 	t: () => showTable($("functions").hidden),
 };
+
+// Whether the focused control needs the key for itself.
+function belongsToControl(target, key) {
+	if (target.matches("input")) return true;
+	if (target.matches("select")) return key === "Enter" || key.startsWith("Arrow");
+	return key === "Enter" && target.matches("button");
+}
 
 function onKey(event) {
 	const { key, target } = event;
@@ -49,11 +61,7 @@ function onKey(event) {
 	if (target === $("search") && (key === "Enter" || key === "Escape")) {
 		$("graph").focus();
 		KEYS[key === "Enter" ? "n" : key]();
-	} else if (
-		(key !== "Escape" &&
-			target.matches(key === "Enter" ? "input, select, button" : "input, select")) ||
-		!KEYS[key]
-	) {
+	} else if (belongsToControl(target, key) || !KEYS[key]) {
 		return;
 	} else {
 		if (key.startsWith("Arrow") || key === "n") $("graph").focus();

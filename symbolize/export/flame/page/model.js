@@ -1,8 +1,27 @@
-// The data that html.c wrote, and sums over it. A node is one line of one function below
+// The data that page_data.c wrote, and sums over it. A node is one line of one function below
 // one stack; a parent comes before its children. Node 0 is the root, which has no function.
 
-const data = JSON.parse($("data").textContent);
+const page = JSON.parse($("data").textContent);
 const NONE = -1;
+
+const HEAP_EVENTS = {
+	alloc: "all allocated",
+	"alloc-live": "still live",
+	"alloc-peak": "live at the peak",
+};
+
+// The profile of each event. One profile of allocations serves three.
+const EVENTS = new Map(
+	page.profiles.flatMap((profile) =>
+		(profile.heap ? Object.keys(HEAP_EVENTS) : [profile.event]).map((event) => [event, profile]),
+	),
+);
+
+// The profile that is shown: one of page.profiles, and what loadStacks made of it.
+let data, functions, frames, nodes, isOutermost;
+
+// By enum charge: the sum of its caller's to which a function's total is added.
+const CHARGES = [null, "system", "waiting", "self"];
 
 function records(flat, width, make) {
 	return Array.from({ length: flat.length / width }, (_, i) =>
@@ -10,23 +29,33 @@ function records(flat, width, make) {
 	);
 }
 
-const files = data.files.map(visible);
-const groups = data.groups.map(({ name, hue }) => ({ name: visible(name), hue }));
-const functions = records(data.functions, 3, (name, brief, group) => ({
-	name: visible(name),
-	brief: visible(brief || name),
-	group: groups[group],
-	file: "",
-}));
-const frames = records(data.frames, 4, (fn, file, line, inlined) => {
-	functions[fn].file ||= files[file];
-	return { fn, file: files[file], line, inlined };
-});
+function loadStacks() {
+	const files = data.files.map(visible);
+	const groups = data.groups.map(({ name, hue }) => ({ name: visible(name), hue }));
+	functions = records(data.functions, 3, (name, brief, group) => ({
+		name: visible(name),
+		brief: visible(brief || name),
+		group: groups[group],
+		file: "",
+		isRanked: true,
+		charge: null,
+	}));
+	records(data.ranking ?? [], 2, (isRanked, charge) => ({
+		isRanked,
+		charge: CHARGES[charge],
+	})).forEach((ranking, fn) => Object.assign(functions[fn], ranking));
+	frames = records(data.frames, 4, (fn, file, line, inlined) => {
+		functions[fn].file ||= files[file];
+		return { fn, file: files[file], line, inlined };
+	});
+	nodes = linkNodes();
+	isOutermost = findOutermost();
+}
 
 // Template arguments can push the part of a name that matters out of sight.
 const readableName = ({ name, brief }) => (name.length > 70 ? brief : name);
 
-const nodes = (() => {
+function linkNodes() {
 	const count = data.nodes.length / 2 + 1;
 	const [parent, frame, fn, firstChild, nextSibling] = Array.from({ length: 5 }, () =>
 		new Int32Array(count).fill(NONE),
@@ -39,10 +68,10 @@ const nodes = (() => {
 		firstChild[parent[node]] = node;
 	}
 	return { count, parent, frame, fn, firstChild, nextSibling };
-})();
+}
 
 // For each node, whether no frame above it is of the same function: recursion counts once.
-const isOutermost = (() => {
+function findOutermost() {
 	const outermost = new Uint8Array(nodes.count);
 	const open = new Int32Array(functions.length);
 	for (let node = nodes.firstChild[0]; node > 0;) {
@@ -55,7 +84,9 @@ const isOutermost = (() => {
 		node = next;
 	}
 	return outermost;
-})();
+}
+
+const isFrameChoice = (text) => Object.hasOwn(data.views ?? {}, text);
 
 // The node that stands for a sampled one under a choice of frames. All views share the one tree.
 function shownAs(node, frameChoice) {
@@ -63,23 +94,28 @@ function shownAs(node, frameChoice) {
 	return shown ? shown[node - 1] + 1 : node;
 }
 
-// Self and total weights, by node and by function.
+// Self and total weights by node, and the columns of psym report by function.
 function sumsFrom(self) {
 	const total = self.slice();
-	const byFunction = {
-		self: new Float64Array(functions.length),
-		total: new Float64Array(functions.length),
-	};
+	const byFunction = {};
+	for (const measure of ["self", "system", "waiting", "total"])
+		byFunction[measure] = new Float64Array(functions.length);
 	for (let node = nodes.count - 1; node > 0; node--) {
-		total[nodes.parent[node]] += total[node];
-		byFunction.self[nodes.fn[node]] += self[node];
-		if (isOutermost[node]) byFunction.total[nodes.fn[node]] += total[node];
+		const [fn, parent] = [nodes.fn[node], nodes.parent[node]];
+		const { charge } = functions[fn];
+		total[parent] += total[node];
+		byFunction.self[fn] += self[node];
+		if (charge && parent) byFunction[charge][nodes.fn[parent]] += total[node];
+		if (isOutermost[node]) byFunction.total[fn] += total[node];
 	}
+	byFunction.charged = byFunction.self.map(
+		(weight, fn) => weight + byFunction.system[fn] + byFunction.waiting[fn],
+	);
 	return { self, total, byFunction, whole: total[0] };
 }
 
 // The sums of each side. A single profile is `after`, with nothing before it.
-function weigh(chosen, range, frameChoice) {
+function weigh(chosen, range, frameChoice, withIdle) {
 	const [before, after] = [new Float64Array(nodes.count), new Float64Array(nodes.count)];
 	if (data.diff) {
 		for (const [self, side] of [
@@ -88,32 +124,9 @@ function weigh(chosen, range, frameChoice) {
 		])
 			side.self.forEach((weight, i) => (self[i + 1] = weight / side.runs));
 	} else {
-		forEachWeight(chosen, range, (_, node, weight) => {
+		forEachWeight(chosen, range, withIdle, (_, node, weight) => {
 			after[shownAs(node, frameChoice)] += weight;
 		});
 	}
 	return { before: sumsFrom(before), after: sumsFrom(after) };
-}
-
-// Adds the verdict, as in profile/diff/compare.c.
-function judged(before, after, drift, noise) {
-	const drifted = before * (1 + drift);
-	let verdict = "noise";
-	if (after > Math.max(before, drifted) + noise) verdict = "more";
-	if (after < Math.min(before, drifted) - noise) verdict = "less";
-	return { before, after, drift, noise, verdict };
-}
-
-// `measure` is "self" or "total".
-function functionChange({ before, after }, fn, measure) {
-	if (fn === NONE) return judged(before.whole, after.whole, ...data.diff.whole);
-	const margins = data.diff[measure].slice(2 * fn, 2 * fn + 2);
-	return judged(before.byFunction[measure][fn], after.byFunction[measure][fn], ...margins);
-}
-
-function changeOfPart(whole, before, after) {
-	const share = Math.min(1, (before + after) / (whole.before + whole.after));
-	const variance =
-		share * whole.noise ** 2 + (1 - share) * data.diff.grain * (before + after);
-	return judged(before, after, whole.drift, Math.sqrt(variance));
 }

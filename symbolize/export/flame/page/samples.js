@@ -1,10 +1,10 @@
 // Which weight each thread has in a range of time, by the rules of --from and --to. A range is a
 // pair of slices: the first one in it and the first one after it. null is the whole recording.
 
-const processes = data.processes ?? [];
+// A thread is under one name and label. It has one series of samples for each program it executed.
+let processes, threads;
 
-// A thread under one name and label. It has one series of samples for each program it executed.
-const threads = (() => {
+function loadThreads() {
 	const byKey = new Map();
 	for (const series of data.threads ?? []) {
 		const { process, tid, name, label } = series;
@@ -12,8 +12,11 @@ const threads = (() => {
 		if (!byKey.has(key)) byKey.set(key, { process, tid, name, label, series: [] });
 		byKey.get(key).series.push(series);
 	}
-	return [...byKey.values()];
-})();
+	processes = data.processes ?? [];
+	threads = [...byKey.values()];
+}
+
+const hasIdleWaits = () => !!data.threads?.some(({ idle }) => idle.cells.length);
 
 // The first and the last slice may reach beyond the --from and --to of the export.
 function sliceTime(slice) {
@@ -32,21 +35,23 @@ function rangeAround(fromNs, toNs) {
 }
 
 // Calls visit(first slice, the one after the last, node, weight in each of them).
-function forEachCell({ cells, spans }, visit) {
-	for (let i = 0, slice = 0; i < cells.length; i += 3)
-		visit((slice += cells[i]), slice + 1, cells[i + 1] + 1, data.weights[cells[i + 2]]);
-	for (let i = 0; i < spans.length; i += 3)
-		visit(spans[i], spans[i + 1], spans[i + 2] + 1, data.timeline.sliceNs);
+function forEachCell({ busy, idle }, withIdle, visit) {
+	for (const { cells, spans } of withIdle ? [busy, idle] : [busy]) {
+		for (let i = 0, slice = 0; i < cells.length; i += 3)
+			visit((slice += cells[i]), slice + 1, cells[i + 1] + 1, data.weights[cells[i + 2]]);
+		for (let i = 0; i < spans.length; i += 3)
+			visit(spans[i], spans[i + 1], spans[i + 2] + 1, data.timeline.sliceNs);
+	}
 }
 
 // Calls visit(thread, node, weight).
-function forEachWeight(chosen, range, visit) {
+function forEachWeight(chosen, range, withIdle, visit) {
 	if (heap.showsMoment) return heap.forEachWeight(chosen, range, visit);
 	const [from, to] = range ?? [0, Infinity];
 	for (const thread of chosen)
 		for (const series of thread.series) {
 			if (range && series.isUndated) continue;
-			forEachCell(series, (first, end, node, weight) => {
+			forEachCell(series, withIdle, (first, end, node, weight) => {
 				const slices = Math.min(end, to) - Math.max(first, from);
 				if (slices > 0) visit(thread, node, slices * weight);
 			});
@@ -54,9 +59,9 @@ function forEachWeight(chosen, range, visit) {
 }
 
 // For each of `threads`, its weight in the range. A peak is that of the chosen ones together.
-function weighThreads(chosen, range) {
+function weighThreads(chosen, range, withIdle) {
 	const weights = new Map();
-	forEachWeight(chosen, range, (thread, _, weight) =>
+	forEachWeight(chosen, range, withIdle, (thread, _, weight) =>
 		weights.set(thread, (weights.get(thread) ?? 0) + weight),
 	);
 	return threads.map((thread) => weights.get(thread) ?? 0);

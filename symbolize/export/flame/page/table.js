@@ -2,128 +2,74 @@
 
 const ROWS_AT_ONCE = 100;
 
-// A column has a title, a class, a key to sort by and a cell, the last two for a function.
-function textColumn(title, className, text, fullText = text) {
-	const cell = (fn) =>
-		Object.assign(element("td", className, text(fn)), { title: fullText(fn) });
-	return { title, className, key: text, cell, ascending: true };
-}
-
-function weightColumn(title, side, measure) {
-	const key = (fn) => view.sums[side].byFunction[measure][fn];
-	return {
-		title,
-		className: "number",
-		key,
-		cell: (fn) => element("td", "number", amount(key(fn))),
-	};
-}
-
-function shareColumn(title, measure) {
-	const { key } = weightColumn(title, "after", measure);
-	const cell = (fn) => {
-		const share = percent(key(fn), view.sums.after.whole);
-		const made = element("td", "share", share);
-		made.style.setProperty("--share", share);
-		return made;
-	};
-	return { title, className: "share", key, cell };
-}
-
-// Sorts real changes before those within noise, and each kind by size.
-function changeColumn(title, measure) {
-	const key = (fn) => {
-		const { before, after, verdict } = functionChange(view.sums, fn, measure);
-		const size = Math.abs(after - before);
-		return verdict === "noise" ? -1 / (1 + size) : size;
-	};
-	const cell = (fn) => {
-		const change = functionChange(view.sums, fn, measure);
-		const text = `${change.verdict === "noise" ? "~ " : ""}${difference(change)}`;
-		const title = `${relativeDifference(change)}; noise ±${amount(change.noise)}`;
-		return Object.assign(element("td", `number ${change.verdict}`, text), { title });
-	};
-	return { title, className: "number wide", key, cell };
-}
-
-function tableColumns() {
-	const numbers = data.diff
-		? [
-				changeColumn("Self change", "self"),
-				weightColumn("Before", "before", "self"),
-				weightColumn("After", "after", "self"),
-				changeColumn("Total change", "total"),
-			]
-		: [
-				weightColumn("Self", "after", "self"),
-				shareColumn("Self %", "self"),
-				weightColumn("Total", "after", "total"),
-				shareColumn("Total %", "total"),
-			];
-	return [
-		...numbers,
-		textColumn(
-			"Function",
-			"name",
-			(fn) => readableName(functions[fn]),
-			(fn) => functions[fn].name,
-		),
-		textColumn("Module", "place", (fn) =>
-			functions[fn].group.hue === GREY ? "" : functions[fn].group.name,
-		),
-		textColumn(
-			"File",
-			"place",
-			(fn) => baseName(functions[fn].file),
-			(fn) => functions[fn].file,
-		),
-	];
-}
-
 const table = {
-	columns: tableColumns(),
-	sortedBy: 0,
-	ascending: false,
+	columns: [],
 	listed: [],
 	clickedRow: null, // one that has the keyboard's focus only because it was clicked
 
-	fill() {
+	load() {
+		this.columns = tableColumns();
+		this.listed = [];
+		$("rows").replaceChildren();
+		$("columns").replaceChildren(
+			...this.columns.map(({ title, className }, i) => {
+				const button = element("button", "", title);
+				button.addEventListener("click", () => this.sortBy(i));
+				return element("th", className, button);
+			}),
+		);
+	},
+
+	list() {
 		const { before, after } = view.sums;
-		const keys = functions.map((_, fn) => this.columns[this.sortedBy].key(fn));
-		const sign = this.ascending ? 1 : -1;
-		this.listed = [...functions.keys()]
+		const keys = functions.map((_, fn) => this.columns[state.sort.column].key(fn));
+		const sign = state.sort.ascending ? 1 : -1;
+		return [...functions.keys()]
 			.filter((fn) => before.byFunction.total[fn] || after.byFunction.total[fn])
-			.filter((fn) => !view.found || view.found.functions[fn])
+			.filter((fn) => (view.found ? view.found.functions[fn] : functions[fn].isRanked))
 			.sort(
 				(a, b) =>
 					sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])) ||
 					after.byFunction.total[b] - after.byFunction.total[a],
 			);
-		[...$("columns").children].forEach((header, i) => {
-			header.ariaSort =
-				i !== this.sortedBy
-					? null
-					: this.ascending
-						? "ascending"
-						: "descending";
-		});
-		$("rows").replaceChildren();
-		$("functions").scrollTop = 0;
-		this.extend();
 	},
 
-	extend() {
+	// The keyboard's focus stays with its function.
+	fill() {
+		const focused = this.focusedFunction();
+		const wasClicked = this.clickedRow === document.activeElement;
+		this.listed = this.list();
+		const order = state.sort.ascending ? "ascending" : "descending";
+		[...$("columns").children].forEach(
+			(header, i) => (header.ariaSort = i === state.sort.column ? order : null),
+		);
+		$("rows").replaceChildren();
+		$("functions").scrollTop = 0;
+		const index = this.listed.indexOf(focused);
+		this.extend(Math.max(0, index) + ROWS_AT_ONCE);
+		if (focused === NONE) return;
+		const row = $("rows").children[Math.max(0, index)];
+		this.clickedRow = wasClicked ? row : null;
+		row?.focus();
+	},
+
+	recolour() {
+		$("rows")
+			.querySelectorAll(".swatch")
+			.forEach((old, i) => old.replaceWith(this.swatchOf(this.listed[i])));
+	},
+
+	swatchOf: (fn) => swatch(groupColour(functions[fn].group)),
+
+	extend(count = ROWS_AT_ONCE) {
 		const shown = $("rows").childElementCount;
-		for (const fn of this.listed.slice(shown, shown + ROWS_AT_ONCE)) {
+		for (const fn of this.listed.slice(shown, shown + count)) {
 			const row = element(
 				"tr",
 				"",
 				...this.columns.map((column) => column.cell(fn)),
 			);
-			if (!data.diff)
-				row.querySelector(".name").prepend(
-					swatch(groupColour(functions[fn].group)),
-				);
+			if (!data.diff) row.querySelector(".name").prepend(this.swatchOf(fn));
 			row.tabIndex = $("rows").firstChild ? -1 : 0;
 			$("rows").append(row);
 		}
@@ -136,11 +82,10 @@ const table = {
 		);
 	},
 
-	sortBy(index) {
-		this.ascending =
-			index === this.sortedBy ? !this.ascending : !!this.columns[index].ascending;
-		this.sortedBy = index;
-		this.fill();
+	sortBy(column) {
+		const { sort } = state;
+		const ascending = column === sort.column ? !sort.ascending : !!this.columns[column].ascending;
+		go({ sort: { column, ascending } });
 	},
 
 	functionAt({ target }) {
@@ -160,11 +105,6 @@ const table = {
 	},
 
 	listen() {
-		this.columns.forEach(({ title, className }, i) => {
-			const button = element("button", "", title);
-			button.addEventListener("click", () => this.sortBy(i));
-			$("columns").append(element("th", className, button));
-		});
 		const rows = $("rows");
 		rows.addEventListener("click", (event) => {
 			this.clickedRow = event.detail ? event.target.closest("tr") : null;

@@ -18,6 +18,7 @@ const timeline = {
 		const chosen = new Set(view.threads);
 		if (data.heap) this.live = heap.levels(({ thread }) => chosen.has(thread));
 		if (!heap.showsMoment) return this.measureSamples();
+		this.slicesPerBar = 1;
 		const matched = heap.levels(({ thread, node }) => chosen.has(thread) && isMatched(node));
 		this.bars = Array.from(this.live, (all, i) => ({ all, matched: matched[i] }));
 	},
@@ -39,7 +40,7 @@ const timeline = {
 			}
 		};
 		for (const series of view.threads.flatMap((thread) => thread.series))
-			if (!series.isUndated) forEachCell(series, add);
+			if (!series.isUndated) forEachCell(series, view.withIdle, add);
 	},
 
 	draw() {
@@ -138,6 +139,7 @@ const timeline = {
 		const canvas = $("timeline");
 		let anchor = 0;
 		canvas.addEventListener("pointerdown", (event) => {
+			if (event.button) return;
 			canvas.setPointerCapture(event.pointerId);
 			anchor = this.sliceAt(event);
 			this.dragged = [anchor, anchor];
@@ -150,6 +152,7 @@ const timeline = {
 		});
 		canvas.addEventListener("lostpointercapture", () => {
 			const range = this.dragged;
+			if (!range) return;
 			this.dragged = null;
 			go({ range: range[0] < range[1] ? rangeOrWhole(...range) : null });
 		});

@@ -15,14 +15,21 @@ function weightFacts(box) {
 	return facts;
 }
 
-function changeFacts({ change }) {
+function changeText(change, verdict) {
 	const text = `${difference(change)} · ${relativeDifference(change)}`;
-	const remark = change.verdict === "noise" ? " · within noise" : "";
+	return element("span", verdict ?? "", text + (verdict === "noise" ? " · within noise" : ""));
+}
+
+// Only a whole function has a verdict, so a part of one is shown beside it.
+function changeFacts({ change }) {
+	const { whole } = change;
+	const isPart = difference(change) !== difference(whole) || amount(change.after) !== amount(whole.after);
 	return [
 		["Before", amount(change.before)],
 		["After", amount(change.after)],
-		["Change", element("span", change.verdict, text + remark)],
-		["Noise", `±${amount(change.noise)}`],
+		...(isPart ? [["Change", changeText(change)]] : []),
+		[isPart ? "On all stacks" : "Change", changeText(whole, whole.verdict)],
+		["Noise", `±${amount(whole.noise)}`],
 	];
 }
 
