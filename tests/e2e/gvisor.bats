@@ -118,3 +118,8 @@ on_both() {
 	comes_through trixie /usr/bin/python3 naps.py
 	assert_share ';py::compute' 45 100
 }
+
+@test "doctor does not take the resolution of gVisor's clock for a rate of samples" {
+	run -0 in_gvisor bookworm psym doctor --json
+	assert_equal "$(jq -r '.checks[] | select(.name == "CPU timers").message' <<<"$output")" allowed
+}

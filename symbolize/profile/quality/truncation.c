@@ -48,14 +48,6 @@ static bool used_unwinder(const struct profile *profile, enum log_unwinder unwin
 	return false;
 }
 
-static bool has_unknown_jvm(const struct profile *profile)
-{
-	for (size_t i = 0; i < profile->processes.count; i++)
-		if (profile->processes.at[i].runtimes[LOG_LANGUAGE_JAVA].status != LOG_RUNTIME_OK)
-			return true;
-	return false;
-}
-
 struct diagnosis {
 	const char *cause, *remedy; /* either may be NULL */
 };
@@ -91,9 +83,6 @@ static struct diagnosis diagnose_at(const struct profile *profile, const struct 
 	if (is_generated && used_unwinder(profile, LOG_UNWIND_DWARF))
 		return (struct diagnosis){"generated code has no unwind tables",
 					  "record without PSAMP_UNWIND=dwarf"};
-	if (is_generated && has_unknown_jvm(profile))
-		return (struct diagnosis){"the recorder does not know this JVM's frames",
-					  "run java with -XX:+PreserveFramePointer"};
 	if (is_generated)
 		return (struct diagnosis){
 			function->language ? NULL : "generated code hides its callers", NULL};
