@@ -23,6 +23,7 @@ ended() {
 @test "psym record records the signal, also after an exec" {
 	run -139 as_user deny_perf psym record -- "$WORKLOADS/ends" 0 signal 11
 	assert_equal "$(ending)" "null 11"
+	assert_contains "$(first_screen psym report)" "killed by SIGSEGV"
 	run -134 as_user psym record -- env "$WORKLOADS/ends" 0 signal 6
 	assert_report '[.processes[].signal] == [null, 6]'
 }
@@ -32,6 +33,7 @@ ended() {
 	run -139 psym record -o seen -- "$WORKLOADS/ends" 0 signal 11
 	run -139 preloaded PSAMP_DIR=unseen "$WORKLOADS/ends" 30 signal 11
 	run -1 preloaded PSAMP_DIR=failed "$WORKLOADS/ends" 30 exit 1
+	assert_contains "$(psym report unseen)" killed
 	run -1 psym diff --fail-above 5 good seen
 	assert_contains "$output" "cannot judge: ends failed in a run after the change (killed by SIGSEGV)"
 	run -1 psym diff --fail-above 5 good unseen
@@ -45,12 +47,20 @@ ended() {
 
 @test "a script cannot hide the failure of the program that does the work" {
 	# shellcheck disable=SC2016 # the words are the inner shell's
-	local script=(sh -c '"$@"; grep -q absent /dev/null; exit 0' - "$WORKLOADS/ends")
+	local script=(sh -c '"$@"; exit 0' - "$WORKLOADS/ends")
 	psym record -o good -- "${script[@]}" 200 exit 0
 	psym record -o bad -- "${script[@]}" 0 exit 3
+	assert_contains "$(psym report bad)" "exit status 0, 1 other failed"
 	psym diff --fail-above 5 good good
 	run -1 psym diff --fail-above 5 good bad
 	assert_contains "$output" "ends failed in a run after the change (exit status 3)"
+}
+
+@test "children that fail in every run do not stop the gate" {
+	# shellcheck disable=SC2016 # the words are the inner shell's
+	psym record -- sh -c '"$0" 100 exit 1; exit 0' "$WORKLOADS/ends"
+	assert_report 'any(.processes[]; .exit_status == 1)'
+	psym diff --fail-above 5 psamp.data psamp.data
 }
 
 @test "servers that were stopped alike are judged, and so are recordings that do not say" {

@@ -21,7 +21,8 @@ static void add_call(struct table *table, const struct report *report, const str
 {
 	const struct profile *profile = report->profile;
 	weight_cell(table, profile, call->weight);
-	table_cell(table, "%*s%s", 2 * (int)level, "", profile->functions.at[call->function].name);
+	table_cell(table, "%*s%s", 2 * (int)level, "",
+		   function_label(&profile->functions.at[call->function]));
 	if (report->is_own[call->function])
 		table_favour_name(table);
 	place_cell(table, profile, call->function, line);
@@ -149,7 +150,7 @@ void print_calls(const struct report *report, bool callers)
 		struct view view = view_of(report, *root, callers, depth);
 		view.lines = callers ? &lines : NULL;
 		print_heading(report, "%s of %s", callers ? "Callers" : "Callees",
-			      report->profile->functions.at[*root].name);
+			      function_label(&report->profile->functions.at[*root]));
 		struct table table = report_table(report);
 		start_table(&table);
 		add_rows(&table, &view, 0, 0);

@@ -78,7 +78,7 @@ void print_live(const struct report *report)
 		if (!holders.totals[function].self || rows++ >= limit)
 			continue;
 		weight_cell(&table, live, holders.totals[function].self);
-		table_cell(&table, "%s", live->functions.at[function].name);
+		table_cell(&table, "%s", function_label(&live->functions.at[function]));
 		table_favour_name(&table);
 		place_cell(&table, live, function, hot_line(&holders.lines, function));
 	}

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "profile/quality/coverage.h"
 #include "profile/quality/losses.h"
+#include "profile/query/endings.h"
 #include "psym/report/report.h"
 #include "psym/ui/paragraph.h"
 
@@ -38,12 +39,10 @@ static const struct profile_process *main_process(const struct profile *profile)
 static void print_command(const struct report *report)
 {
 	const struct profile *profile = report->profile;
-	struct intmap processes = {0}, threads = {0}, running = {0};
+	struct intmap processes = {0}, threads = {0};
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		const struct profile_process *process = &profile->processes.at[i];
 		*intmap_slot(&processes, process_key(process)) = 0;
-		if (process->header.state == LOG_RUNNING && !(process->header.flags & LOG_FLAG_GO))
-			*intmap_slot(&running, process_key(process)) = 0;
 	}
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct profile_thread *thread = &profile->threads.at[i];
@@ -60,13 +59,13 @@ static void print_command(const struct report *report)
 		paragraph_add(&line, "%u runs merged, ", profile->run_count);
 	paragraph_add(&line, "%s elapsed, %s", amount(LOG_UNIT_NS, profile->duration_ns).text,
 		      counted(processes.count, "process", "processes").text);
-	if (running.count)
-		paragraph_add(&line, " (%zu still running or killed)", running.count);
 	paragraph_add(&line, ", %s sampled", counted(threads.count, "thread", "threads").text);
+	AUTO_FREE char *endings = endings_summary(profile);
+	if (endings)
+		paragraph_add(&line, ", %s", endings);
 	paragraph_end(&line);
 	intmap_free(&processes);
 	intmap_free(&threads);
-	intmap_free(&running);
 }
 
 static void add_part(struct paragraph *line, const char **separator, enum log_unit unit,

@@ -124,7 +124,7 @@ static void print_row(FILE *out, const struct profile *profile, const struct top
 		const char *place = function->kind == FUNCTION_JIT ? "[jit]" : "";
 		if (function->module != PROFILE_NONE)
 			place = modules[function->module].name;
-		print_names(out, view, place, function->name);
+		print_names(out, view, place, function_label(function));
 	} else if (row < profile->modules.count) {
 		print_names(out, view, modules[row].name, modules[row].identity.path);
 	} else {
