@@ -159,12 +159,11 @@ side() {
 	END
 }
 
-# assert_verdicts BEFORE AFTER: each row of ./views.json has the verdicts of --json, in its order.
+# assert_verdicts BEFORE AFTER: the page had the verdicts of --json, in its order.
 assert_verdicts() {
-	local of_page='def verdict: {"~": "noise", "+": "more", "−": "less"}[.[:1]];'
-	assert_equal \
-		"$(seen 0 "[.rows[] | $of_page [.Function, (.[\"Self change\", \"Total change\"] | verdict)]] | sort")" \
-		"$(psym diff --json "$@" | jq '[.functions[] | [.name, .self.verdict, .total.verdict]] | sort')"
+	assert_equal "$(seen 0 '[.rows[] | [.Function, (.["Change", "Self change", "Total change"] |
+			{"~": "noise", "+": "more", "−": "less"}[.[:1]])]] | tojson')" \
+		"$(psym diff --json "$@" | jq -c '[.functions[] | [.name, (.charged, .self, .total).verdict]]')"
 }
 
 @test "a diff shows no change that psym diff calls noise" {
@@ -177,6 +176,34 @@ assert_verdicts() {
 	assert_seen 1 '.warm == 0 and .cold == 0'
 	psym diff a b -o diff.svg
 	assert_equal "$(svg_titles diff.svg | grep -vc 'within noise')" 0
+}
+
+@test "a diff's page leads with the function that psym diff leads with" {
+	for run in 1 2; do
+		write_logs "run$run" <<-END
+			log run=$run
+			function name=store file=app.py
+			sample stack=main;compute count=2000
+			sample stack=main;store@3;write count=$((run * 500)) activity=1 syscall=1
+		END
+	done
+	psym diff run1 run2 -o diff.html
+	browse diff.html
+	assert_verdicts run1 run2
+	assert_seen 0 '.rows[0] | .Function == "store" and .Change == "+0.500 s"'
+}
+
+@test "namesakes in one file are told apart" {
+	write_logs psamp.data <<-'END'
+		log
+		function name=run file=app.py first_line=4
+		sample stack=run@5 count=200
+		function name=run file=app.py first_line=9
+		sample stack=run@10 count=100
+	END
+	psym export -o flame.html
+	browse flame.html
+	assert_seen 0 '[.rows[].Function] == ["run@app.py:4", "run@app.py:9"]'
 }
 
 @test "a diff opens on the real changes, however small or deep" {

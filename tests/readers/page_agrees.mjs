@@ -55,13 +55,38 @@ function flagsFor({ range, process, thread, threads, frames }) {
 	];
 }
 
-// The figure on the page must be the report's, rounded to the digits that it shows.
-function assertShows(text, expected, what) {
+function parse(text) {
 	const [, whole, decimals = "", prefix] = /^([\d,]+)(?:\.(\d+))? ?([kMG]?)/.exec(text);
 	const unit = 1000 ** (prefix ? "kMG".indexOf(prefix) + 1 : 0);
 	const shown = Number(`${whole.replaceAll(",", "")}.${decimals}`) * unit;
-	const margin = 0.501 * unit * 10 ** -decimals.length;
+	return { shown, margin: 0.501 * unit * 10 ** -decimals.length };
+}
+
+// The figure on the page must be the report's, rounded to the digits that it shows.
+function assertShows(text, expected, what) {
+	const { shown, margin } = parse(text);
 	assert(Math.abs(shown - expected) <= margin, `${what}: the page has ${text}, not ${expected}`);
+}
+
+// The page tells some namesakes apart by their place. They are paired by the order of their figures.
+function compareRows(rows, functions, unit, what) {
+	const plain = ({ name }) => name.replace(/@.*/, "");
+	assert.deepEqual(rows.map(plain).sort(), functions.map(plain).sort(), what);
+	const columns = { total: ["total"], charged: ["self", "system", "waiting"] };
+	for (const name of new Set(rows.map(plain))) {
+		const named = (list) => list.filter((each) => plain(each) === name);
+		for (const [column, parts] of Object.entries(columns)) {
+			// The JSON does not add the causes below [unattributed] to it.
+			if (column === "charged" && name.startsWith("[")) continue;
+			const figures = named(functions)
+				.map((fn) => parts.reduce((all, part) => all + (fn[`${part}_${unit}`] ?? 0), 0))
+				.sort((a, b) => a - b);
+			named(rows)
+				.map((row) => row[column])
+				.sort((a, b) => parse(a).shown - parse(b).shown)
+				.forEach((text, i) => assertShows(text, figures[i], `${what}: ${name}`));
+		}
+	}
 }
 
 function compare(event, seen) {
@@ -71,17 +96,8 @@ function compare(event, seen) {
 	const what = flags.join(" ");
 	assertShows(seen.total, report[unit], what);
 	if (event.startsWith("alloc")) assertShows(seen.peak, report.peak_bytes, `${what}: peak`);
-	const byName = (a, b) => (a.name > b.name) - (a.name < b.name);
-	const expected = report.functions.filter((fn) => fn[`total_${unit}`]).sort(byName);
-	const names = (list) => list.map(({ name }) => name);
-	assert.deepEqual(names(seen.rows.sort(byName)), names(expected), what);
-	seen.rows.forEach((row, i) => {
-		const figure = (measure) => expected[i][`${measure}_${unit}`] ?? 0;
-		const charged = figure("self") + figure("system") + figure("waiting");
-		// The JSON does not add the causes below [unattributed] to it.
-		if (!row.name.startsWith("[")) assertShows(row.charged, charged, `${what}: ${row.name}`);
-		assertShows(row.total, figure("total"), `${what}: ${row.name}`);
-	});
+	const expected = report.functions.filter((fn) => fn[`total_${unit}`]);
+	compareRows(seen.rows, expected, unit, what);
 	const sum = (list, test) => list.filter(test).reduce((all, each) => all + each[unit], 0);
 	if (flags.includes("--tid")) return report[unit];
 	for (const entry of seen.threads) {

@@ -122,6 +122,7 @@ static void write_comparison(struct json *json, const struct flame_tree *tree)
 	json_double(json, "drift", comparison->drift);
 	json_begin_object(json, "changes");
 	write_changes(json, "whole", &comparison->whole, 1);
+	write_changes(json, "charged", comparison->charged, tree->functions.count);
 	write_changes(json, "self", comparison->self, tree->functions.count);
 	write_changes(json, "total", comparison->total, tree->functions.count);
 	json_end_object(json);

@@ -44,7 +44,7 @@ static void add_function(struct builder *builder, struct matched_function functi
 	if (group == builder->tree.groups.count)
 		*vector_add(&builder->tree.groups) = (struct flame_group){
 			.name = group_name, .hue = function.kind == FUNCTION_JIT ? GREEN : 0};
-	*vector_add(&builder->tree.functions) = (struct flame_function){function.name, group};
+	*vector_add(&builder->tree.functions) = (struct flame_function){function.label, group};
 }
 
 static uint32_t add_frame(struct builder *builder, const struct profile_frame *source,

@@ -25,7 +25,8 @@ const realChanges = (measure) =>
 	changes[measure].filter(({ verdict }) => verdict !== "noise").sort((a, b) => a.rank - b.rank);
 
 // The measure that the page opens on: a change that is spread over callees shows only in totals.
-const leadingMeasure = () => ["self", "total"].find((measure) => realChanges(measure).length) ?? "self";
+const leadingMeasure = () =>
+	["charged", "total", "self"].find((measure) => realChanges(measure).length) ?? "charged";
 
 // A box has the verdict of its function, if it moved the same way.
 function changeOfPart(whole, before, after) {

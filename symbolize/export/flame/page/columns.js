@@ -39,9 +39,10 @@ function changeColumn(title, measure) {
 
 function changeColumns() {
 	return [
+		changeColumn("Change", "charged"),
+		numberColumn("before", "Before", (fn) => functionChange(fn, "charged").before),
+		numberColumn("after", "After", (fn) => functionChange(fn, "charged").after),
 		changeColumn("Self change", "self"),
-		numberColumn("before", "Before", (fn) => functionChange(fn, "self").before),
-		numberColumn("after", "After", (fn) => functionChange(fn, "self").after),
 		changeColumn("Total change", "total"),
 	];
 }
