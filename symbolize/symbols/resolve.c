@@ -5,6 +5,7 @@
 #include "symbols/elf/ambiguous_names.h"
 #include "symbols/elf/assembly_ranges.h"
 #include "symbols/elf/cancellation.h"
+#include "symbols/elf/ifuncs.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbol_table.h"
 #include "symbols/elf/unwind_ranges.h"
@@ -48,6 +49,7 @@ static void infer_from_code(struct batch *batch, const struct module_files *file
 		if (files->code || files->has_symtab)
 			name_by_labels(batch, files);
 	}
+	name_ifunc_targets(batch, files);
 	name_cancellation_helpers(batch, files);
 }
 

@@ -4,6 +4,7 @@
 
 #include "profile/load/name_cache.h"
 #include "profile/load/tree.h"
+#include "profile/query/imports.h"
 #include "profile/query/function_labels.h"
 
 struct unnamed_site {
@@ -176,5 +177,8 @@ struct error *name_sites(struct builder *builder)
 		builder->options->progress("naming functions", 0, 0);
 	resolve_sites(builder);
 	label_namesakes(builder->profile);
-	return expand_nodes(builder);
+	struct error *error = expand_nodes(builder);
+	if (!error)
+		name_imports(builder->profile);
+	return error;
 }
