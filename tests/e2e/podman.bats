@@ -151,6 +151,21 @@ assert_bursts() {
 	assert_contains "$output" "timer engine"
 }
 
+@test "each way that doctor names past podman's profile gives perf events, and PERFMON is none" {
+	perf_allowed || does_not_apply "perf events are refused on this machine"
+	add_c_server
+	import_server /app/server
+	local doctor=(--rm -v "$BUILD/dist:/psamp:ro" --entrypoint /psamp/psym app doctor)
+	run -0 podman run "${doctor[@]}"
+	assert_contains "$output" "podman: --security-opt seccomp=PROFILE, or --cap-add SYS_ADMIN"
+	assert_lacks "$output" PERFMON
+	bash -e -c "$(block_with 'perf.json')"
+	for way in --cap-add=SYS_ADMIN --security-opt=seccomp=perf.json; do
+		run -0 podman run "$way" "${doctor[@]}" --json
+		assert_equal "$(jq -r '.checks[] | select(.name == "perf events").status' <<<"$output")" ok
+	done
+}
+
 @test "the exported image gives the lines that the recording lacks" {
 	add_c_server
 	SERVER_SECONDS=0.5 import_server /app/server
