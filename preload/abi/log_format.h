@@ -275,6 +275,11 @@ enum log_kind {
 	 * chooses malloc.
 	 */
 	LOG_RESIDENT,
+	/*
+	 * u thread, u nanoseconds: the thread's label has been set for this much longer, in any
+	 * threads of the process. A reader gives a label no more CPU or wall time than that.
+	 */
+	LOG_LABEL_TIME,
 };
 
 /* In a frame, these stand in place of a module. */

@@ -1,6 +1,9 @@
 #include "engine/control.h"
 
+#include <string.h>
+
 #include "engine/engine.h"
+#include "engine/label_time.h"
 #include "engine/recorder.h"
 #include "engine/remote_switch.h"
 #include "engine/window.h"
@@ -39,8 +42,9 @@ void control_before_renaming(void)
 void control_set_label(const char *label)
 {
 	struct thread *thread = current_thread;
-	if (!thread || label_is(&thread->log.given_label, label))
+	if (!thread || !strcmp(label_text(&thread->log.given_label), label))
 		return;
 	control_before_renaming();
+	label_time_change(thread);
 	label_set(&thread->log.given_label, label);
 }

@@ -5,8 +5,9 @@
 /* Opens or closes the window for all threads. Returns false if the recorder is out of reach. */
 bool control_set_wanted(bool wanted);
 
-/* Labels the calling thread. It makes no system call unless the thread's samples come in batches,
- * or a wait of its own has yet to be written.
+/*
+ * Labels the calling thread. It makes no system call unless the thread's samples come in batches,
+ * or it may have waited since the previous change.
  */
 void control_set_label(const char *label);
 

@@ -23,6 +23,8 @@ struct thread {
 	uint64_t named_ns;  /* when log.name was read */
 	unsigned renamings; /* how many there had been in the process by then */
 	struct writer_thread log;
+	_Atomic uint64_t label_set_ns;	   /* 0 if it has never had one */
+	_Atomic uint64_t label_counted_ns; /* see label_time.c */
 	struct stack_bounds bounds;
 	stack_t host_altstack; /* as the host set it; the kernel has ours */
 	_Alignas(8) char engine_states[ENGINES_WITH_STATE * MOST_STATE_BYTES];

@@ -7,10 +7,10 @@
 
 const char *log_kind_name(unsigned kind)
 {
-	static const char *const names[] = {"pending",	"process", "event",    "module",  "unload",
-					    "thread",	"stack",   "sample",   "free",	  "total",
-					    "unplaced", "clock",   "function", "runtime", "hold",
-					    "title",	"resident"};
+	static const char *const names[] = {
+		"pending",  "process", "event", "module", "unload",   "thread",
+		"stack",    "sample",  "free",	"total",  "unplaced", "clock",
+		"function", "runtime", "hold",	"title",  "resident", "label_time"};
 	return kind == LOG_SEGMENT_START ? "segment" : NAME_IN(names, kind);
 }
 

@@ -204,6 +204,14 @@ static const char *link_unplaced(const struct log_reader *reader,
 	return check_cpu_time(unplaced->time_us, unplaced->cpu_ns);
 }
 
+static const char *link_label_time(const struct log_reader *reader, struct log_label_time *time)
+{
+	time->thread_slot = id_table_get(&reader->thread_slots, time->thread);
+	if (time->thread_slot == ID_NONE)
+		return undefined;
+	return time->set_ns < MAX_WEIGHT ? NULL : "a label's time is impossible";
+}
+
 static const char *link_record(struct log_reader *reader, struct log_record *record)
 {
 	switch (record->kind) {
@@ -233,6 +241,8 @@ static const char *link_record(struct log_reader *reader, struct log_record *rec
 		return link_sample(reader, &record->sample, record->kind == LOG_SAMPLE);
 	case LOG_UNPLACED:
 		return link_unplaced(reader, &record->unplaced);
+	case LOG_LABEL_TIME:
+		return link_label_time(reader, &record->label_time);
 	case LOG_CLOCK:
 		return check_cpu_time(record->clock.time_us, record->clock.cpu_ns);
 	case LOG_FREE:

@@ -280,6 +280,10 @@ const char *log_decode(struct log_decoder *decoder, const struct raw_record *raw
 		record->resident.peak_bytes = number(&cursor);
 		record->resident.python_uses_malloc = number(&cursor);
 		break;
+	case LOG_LABEL_TIME:
+		record->label_time.thread = thread_id(&cursor);
+		record->label_time.set_ns = number(&cursor);
+		break;
 	case LOG_CLOCK:
 		record->clock.time_us = number(&cursor);
 		record->clock.cpu_ns = number(&cursor);

@@ -103,6 +103,11 @@ struct log_unplaced_time {
 	uint64_t time_us, cause, cpu_ns;
 };
 
+struct log_label_time {
+	uint32_t thread, thread_slot;
+	uint64_t set_ns;
+};
+
 struct log_clock {
 	uint64_t time_us, cpu_ns;
 };
@@ -140,6 +145,7 @@ struct log_record {
 		struct log_resident resident;
 		struct log_unplaced_time unplaced;
 		struct log_clock clock;
+		struct log_label_time label_time;
 	};
 };
 

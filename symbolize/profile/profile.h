@@ -66,7 +66,7 @@ struct profile_thread {
 	uint64_t weight;   /* of its samples in this profile */
 
 	uint64_t by_activity[LOG_BLOCKED + 1]; /* that weight, without [unattributed] */
-	bool holds_awaited_mutex;	       /* at some time */
+	uint64_t mutex_held_ns;		       /* while others waited for it */
 	bool is_undated; /* it holds [unattributed] time of which the log does not say when */
 };
 

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-bool label_is(const struct label *label, const char *text)
-{
-	return !strcmp(label->texts[label->changes % 2], text);
-}
-
 void label_set(struct label *label, const char *text)
 {
 	unsigned changes = label->changes + 1;

@@ -12,7 +12,10 @@ struct label {
 };
 
 /* Only for the label's own thread, as is label_set. */
-bool label_is(const struct label *label, const char *text);
+static inline const char *label_text(const struct label *label)
+{
+	return label->texts[label->changes % 2];
+}
 
 /* Cuts a long text at the start of a UTF-8 character. */
 void label_set(struct label *label, const char *text);

@@ -139,6 +139,15 @@ void writer_unplaced(struct log_writer *writer, struct writer_thread *thread, ui
 	submit(writer, &(struct entry){LOG_UNPLACED, thread, .sample = body});
 }
 
+void writer_label_time(struct log_writer *writer, struct writer_thread *thread, uint64_t time_ns,
+		       uint64_t set_ns)
+{
+	uint64_t numbers[] = {thread->id, set_ns};
+	struct sample body = {
+		.time_ns = time_ns, .values = numbers, .value_count = COUNT_OF(numbers)};
+	submit(writer, &(struct entry){LOG_LABEL_TIME, thread, .sample = body});
+}
+
 void writer_unload(struct log_writer *writer, const struct module *module)
 {
 	if (module->log_epoch == writer->epoch)

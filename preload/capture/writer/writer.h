@@ -39,6 +39,10 @@ static inline bool writer_pair(struct log_writer *writer, enum log_kind kind, ui
 void writer_unplaced(struct log_writer *writer, struct writer_thread *thread, uint64_t time_ns,
 		     enum log_unplaced cause, uint64_t cpu_ns);
 
+/* The thread's label has been set for this much longer. */
+void writer_label_time(struct log_writer *writer, struct writer_thread *thread, uint64_t time_ns,
+		       uint64_t set_ns);
+
 void writer_unload(struct log_writer *writer, const struct module *module);
 
 void writer_lost(struct log_writer *writer, enum log_loss cause, uint64_t count);

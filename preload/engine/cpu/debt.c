@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "engine/host/timer_safety.h"
+#include "engine/label_time.h"
 #include "engine/window.h"
 #include "self/process.h"
 #include "self/record.h"
@@ -24,7 +25,7 @@ void debt_start(const struct event *event)
 static void write_sample(struct thread *thread, struct sample sample, uint64_t ran_ns)
 {
 	if ((sample.event = cpu_event))
-		record_sample(&thread->log, &sample, &thread->stack);
+		record_time_sample(thread, &sample, &thread->stack);
 	engines_on_cpu_sample(thread, &sample, ran_ns);
 }
 

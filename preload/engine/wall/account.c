@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sys.h"
+#include "engine/label_time.h"
 #include "engine/window.h"
 #include "self/record.h"
 
@@ -104,7 +105,7 @@ static void write_time(struct account *account, const struct stack *stack, struc
 	sample.time_ns = sample.time_ns ?: window_latest_ns(account->seen_ns);
 	sample.weight = (sample.weight + UNIT_NS / 2) / UNIT_NS;
 	if (sample.weight || sample.tick.tick_us)
-		record_sample(&account->thread->log, &sample, stack);
+		record_time_sample(account->thread, &sample, stack);
 }
 
 static void write_delay(struct account *account, const struct stack *stack, uint64_t time_ns,
@@ -120,6 +121,7 @@ static void write_delay(struct account *account, const struct stack *stack, uint
 void account_write_running(struct account *account, const struct sample *sample, uint64_t ran_ns)
 {
 	account->unsampled_ns -= ran_ns;
+	account->has_run = true;
 	write_delay(account, &account->thread->stack, sample->time_ns - ran_ns,
 		    &account->queued_ns);
 	write_time(account, &account->thread->stack,
@@ -128,6 +130,12 @@ void account_write_running(struct account *account, const struct sample *sample,
 				   .activity = sample->activity,
 				   .cause = sample->cause,
 				   .tick = sample->tick});
+}
+
+void account_write_queued(struct account *account)
+{
+	write_delay(account, account->has_run ? &account->thread->stack : unknown_stack, 0,
+		    &account->queued_ns);
 }
 
 void account_write_wait(struct account *account)

@@ -17,6 +17,7 @@ struct observation {
 	uint64_t cause;		   /* enum log_cause */
 	uint64_t futex;		   /* as in struct sample */
 	bool is_unwatched;	   /* anything may have happened since the previous one */
+	bool is_interim; /* made between two of the watcher's, which know the scheduler's total */
 };
 
 struct switches {
@@ -34,6 +35,7 @@ struct account {
 	/* The thread itself changes these without the lock. */
 	struct switches switches;
 	uint64_t signalled_cpu_ns; /* at its latest signal; 0 unless a mutex was contended */
+	bool has_run;		   /* so thread.stack is that of a sample */
 	atomic_int woken_percent;  /* of its recent waits for a CPU; the rest followed preemption */
 	_Atomic int64_t preempted_ns; /* in all */
 	_Atomic int64_t unsampled_ns; /* CPU time that no sample has */
@@ -75,6 +77,9 @@ void account_write_running(struct account *account, const struct sample *sample,
 
 /* The rest need the lock. This one accounts for the time since the previous observation. */
 void account_observe(struct account *account, const struct observation *observation);
+
+/* As a label ends, writes its wait for a CPU with the latest stack instead of the next. */
+void account_write_queued(struct account *account);
 
 /* Writes the wait in progress, as far as it has come. */
 void account_write_wait(struct account *account);

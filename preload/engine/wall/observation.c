@@ -118,6 +118,6 @@ void account_observe(struct account *account, const struct observation *observat
 		place(account, claim_ns);
 	}
 	/* The scheduler does not count a wait for a CPU until it is over. */
-	if (gained.ran_ns && account->unplaced_ns > MOST_UNPLACED_NS)
+	if (gained.ran_ns && !observation->is_interim && account->unplaced_ns > MOST_UNPLACED_NS)
 		account_write_unplaced(account, observation->delay_ns ? off_cpu_ns : 0);
 }

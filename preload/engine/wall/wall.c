@@ -14,6 +14,9 @@
 #include "self/process.h"
 #include "self/record.h"
 
+/* A label that was set for less cannot have waited long for a CPU. */
+enum { BRIEF_LABEL_NS = NS_PER_MS };
+
 static enum cpu_need needs_cpu(struct event *cpu_event)
 {
 	(void)cpu_event;
@@ -30,7 +33,9 @@ static void on_cpu_sample(struct thread *thread, const struct sample *sample, ui
 static bool label_changes(struct thread *thread)
 {
 	const struct account *account = account_of(thread);
-	return account && account->is_waiting;
+	uint64_t set_ns = thread->label_set_ns;
+	return account && (account->is_waiting ||
+			   (set_ns && clock_ns(CLOCK_MONOTONIC) - set_ns >= BRIEF_LABEL_NS));
 }
 
 /* Runs job on the account once that is up to date, as far as clocks alone can tell. */
@@ -38,6 +43,7 @@ static void update(struct account *account, void (*job)(struct account *))
 {
 	struct observation observation = account_read_clocks(account);
 	observation.is_unwatched = !watcher_is_running();
+	observation.is_interim = !observation.is_unwatched;
 	if (!lock_wait(&account->lock)) {
 		record_lost(LOG_LOST_BUSY, 1);
 		return;
@@ -59,8 +65,10 @@ static void thread_start(struct thread *thread)
  * Time off the CPU in which the thread never blocked was spent waiting for one. Unlike the
  * scheduler's figure this includes what a hypervisor takes, and needs no /proc.
  */
-static void count_switches(struct account *account, uint64_t now_ns)
+static void count_switches(struct account *account)
 {
+	int64_t known_ns = account->delay_ns;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct rusage usage;
 	if (sys(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
 		return;
@@ -69,6 +77,9 @@ static void count_switches(struct account *account, uint64_t now_ns)
 			       now_ns - clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 	if (now.voluntary == last->voluntary)
 		account->preempted_ns += now.off_cpu_ns - last->off_cpu_ns;
+	/* Where it has blocked, only the scheduler knows. Later preemptions add to that. */
+	if (account->thread->label_set_ns)
+		account->preempted_ns = MAX(account->preempted_ns, known_ns);
 	/* One wake-up is the watcher's to see; more are too quick for it. */
 	long wakes = last->voluntary < 0 ? 0 : MAX(now.voluntary - last->voluntary - 1, 0);
 	account->woken_percent = wakes ? 100 * wakes / (wakes + now.forced - last->forced) : 0;
@@ -84,7 +95,7 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 	mutexes_sample_running(account, context, now_ns);
 	if (info->si_code != SI_TIMER)
 		return;
-	count_switches(account, clock_ns(CLOCK_MONOTONIC));
+	count_switches(account);
 	if (!watcher_is_running())
 		update(account, account_write_wait);
 	if (watcher_start() && polling_is_slow(thread->log.id, now_ns))
@@ -94,8 +105,18 @@ static void on_signal(struct thread *thread, const siginfo_t *info, const uconte
 static void thread_flush(struct thread *thread)
 {
 	struct account *account = account_of(thread);
-	if (account)
-		update(account, account_write_wait);
+	if (!account)
+		return;
+	if (thread == current_thread && thread->label_set_ns)
+		count_switches(account);
+	update(account, account_write_wait);
+}
+
+static void before_label(struct thread *thread)
+{
+	struct account *account = account_of(thread);
+	if (account && thread->label_set_ns)
+		update(account, account_write_queued);
 }
 
 static void thread_stop(struct thread *thread)
@@ -105,7 +126,7 @@ static void thread_stop(struct thread *thread)
 		return;
 	if (thread == current_thread) {
 		refresh_thread_name(thread, clock_ns(CLOCK_MONOTONIC));
-		count_switches(account, clock_ns(CLOCK_MONOTONIC));
+		count_switches(account);
 	}
 	update(account, account_write_all);
 	account_close(account);
@@ -145,6 +166,7 @@ const struct engine wall_engine = {
 	.on_signal = on_signal,
 	.on_cpu_sample = on_cpu_sample,
 	.label_changes = label_changes,
+	.before_label = before_label,
 	.thread_flush = thread_flush,
 	.thread_stop = thread_stop,
 	.after_fork = after_fork,

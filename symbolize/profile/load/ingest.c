@@ -105,11 +105,9 @@ static uint64_t note_time(struct ingest *ingest, uint64_t time_us)
 }
 
 /* Counts it as covered, and returns whether it passes the filters. */
-static bool select_sample(struct ingest *ingest, uint32_t thread_slot,
-			  struct profile_sample *sample)
+static bool select_sample(struct ingest *ingest, struct profile_sample *sample)
 {
 	ingest->image->covered += sample->weight;
-	sample->thread = thread_slots_find(&ingest->threads, thread_slot);
 	sample->time_ns = builder_order_time(ingest->builder, sample->thread, sample->time_ns);
 	coverage_add_sample(ingest->builder, sample->thread, sample->time_ns, sample->weight);
 	if (sample->thread == PROFILE_NONE)
@@ -117,6 +115,32 @@ static bool select_sample(struct ingest *ingest, uint32_t thread_slot,
 	if (ingest->profile->is_heap) /* what came before the window may be live in it */
 		return sample->time_ns < ingest->profile->to_ns;
 	return clip_to_window(ingest->profile, sample, ingest->is_wall);
+}
+
+/* Returns how many parts of the sample pass the filters: one without its label, and one with it. */
+static size_t select_parts(struct ingest *ingest, uint32_t thread_slot,
+			   struct profile_sample sample, struct profile_sample parts[2])
+{
+	struct thread_share rest = {0},
+			    own = {thread_slots_find(&ingest->threads, thread_slot), sample.weight};
+	if (ingest->is_wall || ingest->has_cpu_time)
+		own = thread_slots_charge(&ingest->threads, thread_slot, sample.weight, &rest);
+	uint64_t earlier_ns =
+		sample.time_ns - (ingest->is_wall ? MIN(own.weight, sample.time_ns) : 0);
+	parts[0] = (struct profile_sample){earlier_ns, rest.weight, .thread = rest.thread};
+	size_t count = rest.weight && select_sample(ingest, &parts[0]);
+	parts[count] = (struct profile_sample){sample.time_ns, own.weight, .thread = own.thread};
+	return count + ((own.weight || !rest.weight) && select_sample(ingest, &parts[count]));
+}
+
+static void add_unattributed_of_slot(struct ingest *ingest, uint32_t thread_slot,
+				     struct unattributed part)
+{
+	struct thread_share shares[2];
+	shares[0] = thread_slots_charge(&ingest->threads, thread_slot, part.weight, &shares[1]);
+	for (size_t i = 0; i < COUNT_OF(shares); i++)
+		if ((part.weight = shares[i].weight))
+			add_unattributed_of_thread(ingest->builder, shares[i].thread, part);
 }
 
 static void read_sample(struct ingest *ingest, const struct log_sample *record)
@@ -139,20 +163,23 @@ static void read_sample(struct ingest *ingest, const struct log_sample *record)
 		ingest->image->system += record->weight;
 	if (ingest->profile->is_heap && record->value_count) /* its token is used again */
 		blocks_end(&ingest->blocks, record->values[0], &sample.time_ns);
-	if (!select_sample(ingest, record->thread_slot, &sample))
-		return;
-	sample.node = stacks_node(&ingest->stacks, record);
-	keep_sample(ingest, sample, record);
+	struct profile_sample parts[2];
+	size_t count = select_parts(ingest, record->thread_slot, sample, parts);
+	struct log_sample shown = *record;
+	thread_slots_check_stack(&ingest->threads, &shown);
+	for (size_t i = 0; i < count; i++) {
+		parts[i].node = stacks_node(&ingest->stacks, &shown);
+		keep_sample(ingest, parts[i], record);
+	}
 }
 
-static void add_rest_of_tick(struct ingest *ingest, uint32_t thread, uint64_t time_ns,
+static void add_rest_of_tick(struct ingest *ingest, uint32_t thread_slot, uint64_t time_ns,
 			     enum cause cause, uint64_t ns)
 {
 	ingest->image->covered += ns;
 	ingest->image->unplaced_ns += ns;
-	if (ns)
-		add_unattributed_of_thread(ingest->builder, thread,
-					   (struct unattributed){cause, ns, time_ns, time_ns});
+	add_unattributed_of_slot(ingest, thread_slot,
+				 (struct unattributed){cause, ns, time_ns, time_ns});
 }
 
 static void read_tick(struct ingest *ingest, struct log_sample record, const struct tick *tick)
@@ -170,9 +197,9 @@ static void read_tick(struct ingest *ingest, struct log_sample record, const str
 	if (!is_hidden && record.weight)
 		read_sample(ingest, &record);
 	enum cause cause = record.tick.is_system_only ? CAUSE_LOCKSTEP_SYSTEM : CAUSE_LOCKSTEP;
-	add_rest_of_tick(ingest, thread, time_ns, cause,
+	add_rest_of_tick(ingest, record.thread_slot, time_ns, cause,
 			 tick->unplaced_ns + (is_hidden ? tick->weight_ns : 0));
-	add_rest_of_tick(ingest, thread, time_ns, CAUSE_SWITCHES, tick->switch_ns);
+	add_rest_of_tick(ingest, record.thread_slot, time_ns, CAUSE_SWITCHES, tick->switch_ns);
 }
 
 static void read_hold(struct ingest *ingest, const struct log_sample *record)
@@ -181,7 +208,7 @@ static void read_hold(struct ingest *ingest, const struct log_sample *record)
 	if (ingest->builder->options->locks == LOCKS_HELD)
 		read_sample(ingest, record);
 	else if (thread != PROFILE_NONE)
-		ingest->profile->threads.at[thread].holds_awaited_mutex = true;
+		ingest->profile->threads.at[thread].mutex_held_ns += record->weight;
 }
 
 static void read_free(struct ingest *ingest, const struct log_tally *record)
@@ -198,10 +225,12 @@ static void read_system_time(struct ingest *ingest, const struct log_unplaced_ti
 	struct profile_sample sample = {.time_ns = note_time(ingest, record->time_us),
 					.weight = record->cpu_ns};
 	ingest->image->system += sample.weight;
-	if (!select_sample(ingest, record->thread_slot, &sample))
-		return;
-	sample.node = stacks_stackless_node(&ingest->stacks);
-	keep_sample(ingest, sample, &(struct log_sample){.activity = LOG_IN_SYSTEM});
+	struct profile_sample parts[2];
+	size_t count = select_parts(ingest, record->thread_slot, sample, parts);
+	for (size_t i = 0; i < count; i++) {
+		parts[i].node = stacks_stackless_node(&ingest->stacks);
+		keep_sample(ingest, parts[i], &(struct log_sample){.activity = LOG_IN_SYSTEM});
+	}
 }
 
 static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time *record)
@@ -220,9 +249,7 @@ static void read_unplaced(struct ingest *ingest, const struct log_unplaced_time 
 	if (record->thread_slot == LOG_NO_THREAD)
 		add_unattributed_of_process(ingest->builder, ingest->image, part);
 	else
-		add_unattributed_of_thread(ingest->builder,
-					   thread_slots_find(&ingest->threads, record->thread_slot),
-					   part);
+		add_unattributed_of_slot(ingest, record->thread_slot, part);
 }
 
 static void read_clock(struct ingest *ingest, const struct log_clock *record)
@@ -301,6 +328,9 @@ static void read_record(struct ingest *ingest, const struct log_record *record, 
 		break;
 	case LOG_THREAD:
 		thread_slots_define(&ingest->threads, &record->thread);
+		break;
+	case LOG_LABEL_TIME:
+		thread_slots_add_label_time(&ingest->threads, &record->label_time);
 		break;
 	case LOG_SAMPLE:
 		if (ingest->builder->options->locks == LOCKS_HELD)

@@ -10,6 +10,9 @@
 /* Such a function is built on one of the others, and may lie further from the wait. */
 enum { NEAR = 6, WRAPS = 16 };
 
+/* A depth that ends with the innermost Python function. */
+enum { TO_PYTHON = WRAPS + 1 };
+
 /* The first that fits a stack holds, and for a lock the first that fits any of its stacks. */
 static const struct known_kind {
 	struct lock_kind kind;
@@ -32,6 +35,24 @@ static const struct known_kind {
 	 NEAR,
 	 {"*lll_lock_wait", "*pthread_mutex_*lock*", "*Mutex*::lock_contended*"}},
 	{{"rwlock", true, true}, false, NEAR, {"*pthread_rwlock_*lock*", "*RwLock*::*_contended*"}},
+	/* Python builds all of these on its lock, and makes a new one for each wait. */
+	{{"Python queues", false, false},
+	 true,
+	 WRAPS,
+	 {"py::*Queue.get", "_queue_SimpleQueue_get*", "_queue.cpython*"}},
+	{{"Python conditions", false, false}, true, TO_PYTHON, {"py::Condition.wait"}},
+	{{"Python joins", false, false},
+	 true,
+	 TO_PYTHON,
+	 {"py::Thread.join", "py::Thread._wait_for_tstate_lock", "py::_shutdown"}},
+	{{"Python lock", true, false},
+	 false,
+	 TO_PYTHON,
+	 {"PyThread_acquire_lock*", "py::SemLock.__enter__"}},
+	{{"Python locks", true, false},
+	 true,
+	 TO_PYTHON,
+	 {"_PyMutex_Lock*", "_PyParkingLot_Park", "_PySemaphore_Wait"}},
 	{{"condition", false, true}, false, NEAR, {"*pthread_cond_*wait*", "*Condvar*::wait*"}},
 	{{"semaphore", false, false}, false, NEAR, {"sem_*wait*", "__new_sem_wait*"}},
 	{{"barrier", false, true}, false, NEAR, {"*pthread_barrier_wait"}},
@@ -77,6 +98,8 @@ static bool stack_fits(const struct profile *profile, uint32_t node, const struc
 		for (const char *const *pattern = kind->functions; *pattern; pattern++)
 			if (!fnmatch(*pattern, function->name, 0))
 				return true;
+		if (kind->depth == TO_PYTHON && function->language == LOG_LANGUAGE_PYTHON)
+			break;
 	}
 	return false;
 }

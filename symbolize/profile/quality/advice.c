@@ -5,6 +5,7 @@
 
 #include "profile/quality/coverage.h"
 #include "profile/quality/heap_scope.h"
+#include "profile/quality/hidden_waits.h"
 #include "profile/quality/interpreters.h"
 #include "profile/quality/losses.h"
 #include "profile/quality/runtime_advice.h"
@@ -160,5 +161,6 @@ void advise(struct profile *profile, const struct findings *findings)
 	explain_names(profile, findings);
 	explain_runtimes(profile, findings->quality.sampled);
 	note_unread_interpreters(profile);
+	note_hidden_waits(profile);
 	explain_coverage(profile);
 }

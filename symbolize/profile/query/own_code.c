@@ -94,7 +94,8 @@ uint32_t *profile_nearest_own(const struct profile *profile, const bool *is_own)
 	return nearest;
 }
 
-struct own_caller *profile_own_callers(const struct profile *profile, const bool *is_own)
+struct own_caller *profile_next_own_callers(const struct profile *profile, const bool *is_own,
+					    const struct own_caller *firsts)
 {
 	struct own_caller *callers = xcalloc(profile->functions.count, sizeof *callers);
 	for (size_t i = 0; i < profile->functions.count; i++)
@@ -111,6 +112,8 @@ struct own_caller *profile_own_callers(const struct profile *profile, const bool
 		if (is_own[callee] || node_function(profile, nearest[i])->kind == FUNCTION_UNNAMED)
 			continue;
 		const struct profile_frame *caller = node_frame(profile, nearest[i]);
+		if (firsts && firsts[callee].function == caller->function)
+			continue;
 		uint64_t key = pair_key(callee, caller->function);
 		hot_lines_add(&lines, key, caller, node_self(profile, i).weight);
 		uint32_t *pair = intmap_slot(&pairs, key);
@@ -127,6 +130,11 @@ struct own_caller *profile_own_callers(const struct profile *profile, const bool
 	intmap_free(&pairs);
 	vector_free(&weights);
 	return callers;
+}
+
+struct own_caller *profile_own_callers(const struct profile *profile, const bool *is_own)
+{
+	return profile_next_own_callers(profile, is_own, NULL);
 }
 
 void stack_functions(const struct profile *profile, uint32_t node, const bool *is_own, size_t depth,

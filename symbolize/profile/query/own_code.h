@@ -22,6 +22,10 @@ struct own_caller {
 /* For each function. To be freed. */
 struct own_caller *profile_own_callers(const struct profile *profile, const bool *is_own);
 
+/* The same among the callers other than those. */
+struct own_caller *profile_next_own_callers(const struct profile *profile, const bool *is_own,
+					    const struct own_caller *firsts);
+
 struct function_list {
 	uint32_t *at;
 	size_t count, capacity;

@@ -2,6 +2,17 @@
 
 #include "profile/query/own_code.h"
 
+static const struct profile_frame *own_frame(const struct stack_sums *sums, uint32_t node)
+{
+	static const struct profile_frame none;
+	const struct profile *profile = sums->profile;
+	for (; sums->by_line && node != PROFILE_NONE; node = profile->nodes.at[node].parent)
+		if (sums->by_line[node_frame(profile, node)->function])
+			return node_frame(profile, node);
+	return &none;
+}
+
+/* The functions, and then the line. */
 static uint32_t key_of(struct stack_sums *sums, uint32_t leaf)
 {
 	const struct profile *profile = sums->profile;
@@ -13,6 +24,7 @@ static uint32_t key_of(struct stack_sums *sums, uint32_t leaf)
 		node = profile->nodes.at[node].parent;
 	struct function_list functions = {0};
 	stack_functions(profile, node, sums->is_own, sums->depth, &functions);
+	*vector_add(&functions) = own_frame(sums, node)->line;
 	*key = intern_bytes(&sums->keys, functions.at, functions.count * sizeof *functions.at);
 	vector_free(&functions);
 	return *key;
@@ -40,8 +52,10 @@ void stack_sums_add(struct stack_sums *sums, uint32_t index, const struct profil
 	if (*slot == INTMAP_NONE) {
 		struct interned functions = sums->keys.strings.at[key];
 		*slot = (uint32_t)group->stacks.count;
+		const struct profile_frame *own = own_frame(sums, sample->node);
 		*vector_add(&group->stacks) = (struct summed_stack){
-			(const void *)functions.text, functions.size / sizeof(uint32_t), 0, 0};
+			(const void *)functions.text, functions.size / sizeof(uint32_t) - 1,
+			.line = own->file ? own->line : 0, .file = own->line ? own->file : NULL};
 	}
 	struct summed_stack *stack = &group->stacks.at[*slot];
 	stack->weight += sample->weight;
@@ -64,9 +78,10 @@ void stack_sums_sort(struct stack_sums *sums)
 			      sizeof(struct summed_stack), heaviest_first);
 }
 
-struct stack_sums profile_lock_sums(const struct profile *profile, const bool *is_own, size_t depth)
+struct stack_sums profile_lock_sums(const struct profile *profile, const bool *is_own,
+				    bool all_frames, size_t depth)
 {
-	struct stack_sums sums = {profile, is_own, .depth = depth};
+	struct stack_sums sums = {profile, all_frames ? NULL : is_own, depth, .by_line = is_own};
 	while (sums.groups.count < profile->locks.count)
 		*vector_add(&sums.groups) = (struct stack_group){0};
 	for (size_t i = 0; i < profile->lock_uses.count; i++) {

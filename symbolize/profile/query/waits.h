@@ -7,6 +7,8 @@ struct summed_stack {
 	size_t depth;
 	uint64_t weight;
 	uint32_t thread_count;
+	uint32_t line; /* with by_line, that of the program's innermost function; 0 if unknown */
+	const char *file;
 };
 
 struct stack_group {
@@ -20,6 +22,7 @@ struct stack_sums {
 	const struct profile *profile;
 	const bool *is_own;
 	size_t depth;
+	const bool *by_line; /* optional: the program's own functions, to keep their lines apart */
 	VECTOR(struct stack_group) groups;
 	struct string_pool keys;
 	struct intmap key_by_node, stack_by_key, counted_threads;
@@ -30,8 +33,8 @@ void stack_sums_add(struct stack_sums *sums, uint32_t group, const struct profil
 /* Nothing can be added afterwards. */
 void stack_sums_sort(struct stack_sums *sums);
 
-/* Sorted, with a group for each of profile.locks. */
+/* Sorted, with a group for each of profile.locks, and by line. */
 struct stack_sums profile_lock_sums(const struct profile *profile, const bool *is_own,
-				    size_t depth);
+				    bool all_frames, size_t depth);
 
 void stack_sums_free(struct stack_sums *sums);

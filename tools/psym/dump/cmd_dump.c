@@ -238,6 +238,10 @@ static void dump_record(struct dump_line *line, const struct log_record *record,
 	case LOG_HOLD:
 		dump_sample(line, &record->sample, machine);
 		break;
+	case LOG_LABEL_TIME:
+		dump_number(line, "thread", record->label_time.thread);
+		dump_number(line, "set_ns", record->label_time.set_ns);
+		break;
 	case LOG_UNPLACED:
 		dump_number(line, "thread", record->unplaced.thread);
 		dump_number(line, "time_us", record->unplaced.time_us);

@@ -128,8 +128,10 @@ static enum sieve_verdict judge(struct sieve *sieve, const struct log_record *re
 		return begin_segment(loading, record);
 	uint64_t position = loading->segment_position + record->offset - loading->segment_offset;
 	if (position < loading->from)
-		return record->kind == LOG_SAMPLE || record->kind == LOG_UNPLACED ? SIEVE_SKIP
-										  : SIEVE_READ;
+		return record->kind == LOG_SAMPLE || record->kind == LOG_UNPLACED ||
+				       record->kind == LOG_LABEL_TIME
+			       ? SIEVE_SKIP
+			       : SIEVE_READ;
 	if (sample_count >= MOST_SAMPLES) {
 		loading->was_stopped = loading->unsent->is_partial = true;
 		return SIEVE_STOP;

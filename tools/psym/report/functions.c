@@ -101,11 +101,16 @@ static void add_native_part(struct table *table, const struct report *report, ui
 static void print_function_table(const struct report *report, size_t limit, bool only_native,
 				 const struct native_part *parts)
 {
-	enum { ROWS_WITH_CALLER = 5 };
+	enum { ROWS_WITH_CALLER = 5, LEAST_SECOND_CALLER_PERCENT = 25 };
 	const struct profile *profile = report->profile;
 	size_t rows = 0;
 	AUTO_FREE bool *shares_name = find_shared_names(profile);
 	AUTO_FREE struct own_caller *callers = profile_own_callers(profile, report->is_own);
+	/* A deadlock has two sides, which wait in the same function. */
+	AUTO_FREE struct own_caller *seconds =
+		profile_is_wall_time(profile)
+			? profile_next_own_callers(profile, report->is_own, callers)
+			: NULL;
 	struct hot_lines lines = profile_hot_lines(profile);
 	struct table table = report_table(report);
 	add_weight_columns(&table, report);
@@ -124,9 +129,13 @@ static void print_function_table(const struct report *report, size_t limit, bool
 			   telling_line(report, &lines, index, PROFILE_NONE));
 		if (parts)
 			add_native_part(&table, report, index, parts[index]);
-		if (callers[index].function != PROFILE_NONE &&
-		    rows <= side_limit(report, ROWS_WITH_CALLER))
-			add_caller_row(&table, report, index, &callers[index]);
+		if (callers[index].function == PROFILE_NONE ||
+		    rows > side_limit(report, ROWS_WITH_CALLER))
+			continue;
+		add_caller_row(&table, report, index, &callers[index]);
+		if (seconds && percent(seconds[index].weight, own_weight(&report->totals[index])) >=
+				       LEAST_SECOND_CALLER_PERCENT)
+			add_caller_row(&table, report, index, &seconds[index]);
 	}
 	hot_lines_free(&lines);
 	table_print(&table);

@@ -15,14 +15,6 @@ struct busy_report {
 	struct stack_sums idle;
 };
 
-/* Whoever names a thread or a function wants to see it. */
-static bool wants_idle(const struct report *report)
-{
-	const struct profile_options *options = &report->arguments->options;
-	return report->settings->idle || is_listed(options->tids) || is_listed(options->threads) ||
-	       is_listed(options->focus);
-}
-
 static void take_out(struct busy_report *busy, const struct profile_sample *sample)
 {
 	struct profile *profile = &busy->profile;
@@ -41,7 +33,8 @@ static void take_out(struct busy_report *busy, const struct profile_sample *samp
 struct report *busy_report_new(const struct report *whole)
 {
 	const struct profile *profile = whole->profile;
-	AUTO_FREE bool *idle = profile_is_wall_time(profile) && !wants_idle(whole)
+	AUTO_FREE bool *idle = profile_is_wall_time(profile) && !whole->settings->idle &&
+					       !asks_for_idle(&whole->arguments->options)
 				       ? profile_idle_samples(profile)
 				       : NULL;
 	if (!idle)

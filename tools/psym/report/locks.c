@@ -26,8 +26,8 @@ static struct locks gather(const struct report *report, bool all_frames, size_t 
 	const struct profile *profile = report->profile, *holders = report->holders;
 	struct locks locks = {report, profile, holders,
 			      .holders_own = profile_own_functions(holders)};
-	locks.waits = profile_lock_sums(profile, all_frames ? NULL : report->is_own, depth);
-	locks.holds = profile_lock_sums(holders, all_frames ? NULL : locks.holders_own, depth);
+	locks.waits = profile_lock_sums(profile, report->is_own, all_frames, depth);
+	locks.holds = profile_lock_sums(holders, locks.holders_own, all_frames, depth);
 	for (uint32_t i = 0; i < holders->locks.count; i++)
 		*intmap_slot(&locks.hold_by_key, holders->locks.at[i].key) = i;
 	AUTO_FREE struct totals *keys = xcalloc(profile->locks.count, sizeof *keys);
@@ -106,6 +106,11 @@ static void add_stacks(struct table *table, const struct locks *locks,
 		add_stack_cells(table, are_holds ? locks->holders : locks->profile,
 				are_holds ? "  holder:" : " ", stack->functions, stack->depth,
 				FIGURE_COLUMNS);
+		if (!stack->line)
+			continue;
+		for (size_t k = 1; k < table->columns.count; k++)
+			table_cell(table, "%s", "");
+		table_cell(table, "    at %s:%u", basename(stack->file), stack->line);
 	}
 }
 
@@ -148,7 +153,7 @@ void print_locks(const struct report *report)
 	uint64_t depth = report->settings->depth;
 	struct locks locks = gather(report, !depth, bound(depth, STANDARD_DEPTH));
 	if (!print_table(&locks, true))
-		fputs("\nNo thread was seen blocked on a mutex or an rwlock.\n", report->out);
+		fputs("\nNo thread was seen blocked on a lock.\n", report->out);
 	print_table(&locks, false);
 	release(&locks);
 }
@@ -162,6 +167,11 @@ static void json_stacks(struct json *json, const char *key, const struct profile
 		json_begin_object(json, NULL);
 		json_seconds(json, "seconds", stack->weight);
 		json_uint(json, "threads", stack->thread_count);
+		json_string(json, "file", stack->file);
+		if (stack->line)
+			json_uint(json, "line", stack->line);
+		else
+			json_null(json, "line");
 		json_frames(json, profile, stack->functions, stack->depth);
 		json_end_object(json);
 	}
