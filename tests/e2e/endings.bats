@@ -3,9 +3,9 @@
 # Core test
 load ../support/common
 
-# ending [ARG]...: prints the exit status and the signal of the first process.
+# Prints the exit status and the signal of the first process.
 ending() {
-	psym report --json "$@" | jq -r '.processes[0] | "\(.exit_status) \(.signal)"'
+	psym report --json | jq -r '.processes[0] | "\(.exit_status) \(.signal)"'
 }
 
 # ended DIR FIELDS: a run whose header has those fields.

@@ -9,6 +9,7 @@
 struct matcher {
 	const struct profile *const *profiles;
 	struct pairing modules, functions;
+	bool *is_own[SIDES];
 	struct string_pool file_names;
 	struct intmap has_file; /* by side and file name */
 };
@@ -172,6 +173,7 @@ static uint32_t add_function(struct matcher *matcher, struct matching *matching,
 		function.name = function.label = intern(&matching->strings, key);
 		matching->has_leftovers = true;
 	}
+	function.is_own = matcher->is_own[side][index];
 	uint32_t entry = intern_id(entries, key);
 	if (entry == matching->functions.count)
 		*vector_add(&matching->functions) = function;
@@ -186,8 +188,10 @@ struct matching match_functions(const struct profile *const profiles[SIDES])
 
 	struct matching matching = {0};
 	struct string_pool entries = {0};
-	for (enum side side = BEFORE; side < SIDES; side++)
+	for (enum side side = BEFORE; side < SIDES; side++) {
 		matching.index[side] = xcalloc(profiles[side]->functions.count, sizeof(uint32_t));
+		matcher.is_own[side] = profile_own_functions(profiles[side]);
+	}
 	for (uint32_t i = 0; i < profiles[AFTER]->functions.count; i++)
 		matching.index[AFTER][i] = add_function(&matcher, &matching, &entries, AFTER, i);
 	for (uint32_t i = 0; i < profiles[BEFORE]->functions.count; i++) {
@@ -197,12 +201,9 @@ struct matching match_functions(const struct profile *const profiles[SIDES])
 				? matching.index[AFTER][partner]
 				: add_function(&matcher, &matching, &entries, BEFORE, i);
 	}
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		AUTO_FREE bool *is_own = profile_own_functions(profiles[side]);
-		for (size_t i = 0; i < profiles[side]->functions.count; i++)
-			matching.functions.at[matching.index[side][i]].is_own |= is_own[i];
-	}
 	string_pool_free(&entries);
+	free(matcher.is_own[BEFORE]);
+	free(matcher.is_own[AFTER]);
 	pairing_free(&matcher.modules);
 	pairing_free(&matcher.functions);
 	string_pool_free(&matcher.file_names);

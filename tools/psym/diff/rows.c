@@ -57,7 +57,8 @@ static size_t put_cells(FILE *out, const struct comparison *comparison, char mar
 	for (int i = 0; i < CELLS; i++)
 		if (line_columns(out) >= FULL_ROW_COLUMNS || (i != CELL_BEFORE && i != CELL_NOISE))
 			taken += fprintf(out, "%s%*s", i ? "  " : " ", widths[i], cells[i]);
-	return (size_t)(taken + fprintf(out, "  "));
+	taken += fprintf(out, "  ");
+	return (size_t)taken;
 }
 
 static size_t room_after(FILE *out, size_t taken)
