@@ -70,6 +70,20 @@ for _ in range(600): zlib.compress(encode())'
 	assert_seen 3 '.cutOff == []'
 }
 
+@test "a Python program's page opens on the wait that leads the report, with the same idle time" {
+	as_user psym record -e wall -- /usr/bin/python3 -c '
+import os, socket, threading
+def listen(): socket.create_server(("127.0.0.1", 0)).accept()
+def query(pipe): os.read(pipe, 1)
+threading.Thread(target=listen, daemon=True).start()
+query((backend := os.popen("sleep 2")).fileno())'
+	psym export --comm 'python*' -o flame.html
+	browse flame.html
+	assert_seen 0 '.rows[0].Function == "py::query"'
+	run -0 psym report --comm 'python*'
+	assert_contains "$output" "Idle: $(seen 0 '.idle | ltrimstr("Idle waits left out: ")')"
+}
+
 # assert_page_agrees BROWSER
 assert_page_agrees() {
 	as_user psym record -e cpu,wall,alloc,page-faults -- "$WORKLOADS/busy_and_blocked"

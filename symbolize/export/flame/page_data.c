@@ -4,6 +4,7 @@
 
 #include "export/flame/label.h"
 #include "export/flame/timeline.h"
+#include "profile/query/idle.h"
 #include "profile/query/totals.h"
 #include "profile/units.h"
 
@@ -171,9 +172,7 @@ void flame_write_data(struct json *json, const struct flame_tree *tree,
 		write_comparison(json, tree);
 	} else {
 		const struct profile_options *options = origin->options;
-		json_bool(json, "countsIdle",
-			  is_listed(options->tids) || is_listed(options->threads) ||
-				  is_listed(options->focus));
+		json_bool(json, "countsIdle", asks_for_idle(options));
 		write_ranking(json, tree->profile);
 		flame_write_timeline(json, tree,
 				     options->event && !strcmp(options->event, EVENT_ALLOC_PEAK));
