@@ -58,6 +58,13 @@ held_in() {
 	assert_contains "$(psym report --idle | sed -n '/^Hottest path/,/^$/p')" await_work
 }
 
+@test "a diff sets idle waits apart as the report does" {
+	local waited='.functions[] | select(.name == "await_work").blamed.after'
+	record_locks env
+	assert_between "$(psym diff --json psamp.data psamp.data | jq "$waited")" 0 0.1
+	assert_between "$(psym diff --json --idle psamp.data psamp.data | jq "$waited")" 0.5 1e6
+}
+
 @test "--locks says that it needs wall" {
 	preloaded "$WORKLOADS/locks"
 	run -1 psym report --locks

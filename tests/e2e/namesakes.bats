@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Functions that share a name stay apart, and a name that stands for several functions says so.
 #
-# Needs: g++ lld node
+# Needs: g++ lld node rust
 load ../support/common
 
 SPIN='static volatile unsigned long sink;
@@ -24,6 +24,7 @@ assert_pair() {
 	cp "$ROOT/tests/workloads/namesakes/jobs.js" .
 	psym record -- node jobs.js 600 200
 	assert_pair run
+	assert_contains "$(psym report)" run@jobs.js:4
 	assert_share ';run@jobs.js:3(;|$)' 45 85
 	assert_report '.seconds < 0.35' --focus run@jobs.js:4
 	sed 1d jobs.js | tr -d '\n' >small.js
@@ -99,4 +100,24 @@ assert_pair() {
 	psym record -o new -- ./app slower
 	run -3 psym diff --json --fail-above 20 old new
 	assert_equal "$(jq -r '.regressions[0].name' <<<"$output")" "core::poll(int)"
+}
+
+@test "Rust's core is still a library, also without debug information" {
+	cat >app.rs <<-'END'
+		#[inline(never)]
+		fn order(rounds: usize) -> u32 {
+		    let mut items: Vec<u32> = (0..50_000).collect();
+		    for _ in 0..rounds {
+		        items.iter_mut().for_each(|item| *item = item.wrapping_mul(2654435761) + 1 >> 1);
+		        items.sort_unstable();
+		    }
+		    items[0]
+		}
+		fn main() { println!("{}", order(300 * std::env::args().count())); }
+	END
+	rustc -O app.rs
+	psym record -- ./app
+	assert_share 'core::slice::sort' 30 100
+	psym diff --json psamp.data psamp.data | jq -e '[.functions[] |
+		select(.name | startswith("core::slice::sort")).blamed.after] | max == 0'
 }

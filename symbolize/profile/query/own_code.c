@@ -49,11 +49,15 @@ static bool is_own_source(const struct profile_function *function)
 					    "node:*",
 					    "*/node_modules/*",
 					    NULL};
-	static const char *const names[] = {
-		"std::*", "__gnu_cxx::*", "core::*", "alloc::*", "runtime.*",
-		"java.*", "jdk.*",	  "sun.*",   "_start",	 NULL};
-	return !(function->file && fits_any(files, function->file)) &&
-	       !fits_any(names, function->name + (*function->name == '<'));
+	static const char *const names[] = {"std::*", "__gnu_cxx::*", "runtime.*", "java.*",
+					    "jdk.*",  "sun.*",	      "_start",	   NULL};
+	static const char *const rust_names[] = {"core::*", "alloc::*", NULL};
+	/* C++ programs use those namespaces too. Rust's symbols start with _R or end in a hash. */
+	static const char *const rust_symbols[] = {"_R*", "_ZN*17h????????????????E*", NULL};
+	const char *name = function->name + (*function->name == '<');
+	bool is_rust = function->mangled && fits_any(rust_symbols, function->mangled);
+	return !(function->file && fits_any(files, function->file)) && !fits_any(names, name) &&
+	       !(is_rust && fits_any(rust_names, name));
 }
 
 bool *profile_own_functions(const struct profile *profile)

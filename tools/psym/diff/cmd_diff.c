@@ -3,6 +3,7 @@
 #include "export/flame/flamegraph.h"
 #include "profile/quality/quality.h"
 #include "profile/query/endings.h"
+#include "profile/query/idle.h"
 #include "psym/cli/load.h"
 #include "psym/cli/options.h"
 #include "psym/diff/output.h"
@@ -112,7 +113,7 @@ static int run_diff(const struct arguments *arguments)
 	graph_writer *write_graph = graph_path ? writer_for(graph_path) : NULL;
 	struct profile *sides[SIDES];
 	struct profile_options options = arguments->options;
-	options.locks = counts_idle ? LOCKS_IGNORED : LOCKS_AWAITED;
+	options.locks = counts_idle || asks_for_idle(&options) ? LOCKS_IGNORED : LOCKS_AWAITED;
 	load_sides(&diff, options, sides);
 	check_endings(sides);
 	for (enum side side = BEFORE; side < SIDES; side++)

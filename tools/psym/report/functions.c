@@ -59,7 +59,7 @@ static bool *find_shared_names(const struct profile *profile)
 static void add_caller_row(struct table *table, const struct report *report, uint32_t index,
 			   const struct own_caller *caller)
 {
-	const char *name = report->profile->functions.at[caller->function].name;
+	const char *name = function_label(&report->profile->functions.at[caller->function]);
 	double share = percent(caller->weight, own_weight(&report->totals[index]));
 	add_weights(table, report, &(struct totals){0});
 	if (share >= 99.5)
@@ -77,10 +77,10 @@ static void add_function(struct table *table, const struct report *report, uint3
 {
 	const struct profile_function *function = &report->profile->functions.at[index];
 	add_weights(table, report, &report->totals[index]);
-	if (shares_name && function->file)
+	if (shares_name && function->file && !function->label)
 		table_cell(table, "%s@%s", function->name, basename(function->file));
 	else
-		table_cell(table, "%s", function->name);
+		table_cell(table, "%s", function_label(function));
 	if (report->is_own[index])
 		table_favour_name(table);
 }
