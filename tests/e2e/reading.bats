@@ -164,6 +164,8 @@ kept_totals() {
 @test "so does one of format 2" {
 	local kept=$ROOT/tests/data/version2
 	diff "$kept.txt" <(kept_totals "$kept" cpu wall)
+	assert_report 'any(.functions[]; .name == "py::_find_and_load" and .total_seconds == 0.005)' \
+		--frames all --all-runs -e cpu "$kept"
 	assert_report '[.processes[] | .damage, .title] | unique == [null, "kept: titled"]' --all-runs "$kept"
 	assert_report '.locks[] | select(.variable == "ledger_lock") | .seconds == 0.816214 and .held_seconds == 0.794986' \
 		--locks --all-runs "$kept"
