@@ -4,8 +4,8 @@
 
 #include "profile/load/name_cache.h"
 #include "profile/load/tree.h"
-#include "profile/query/imports.h"
 #include "profile/query/function_labels.h"
+#include "profile/query/imports.h"
 
 struct unnamed_site {
 	uint64_t address;
