@@ -37,7 +37,7 @@ assert_no_label_exceeds_its_time() {
 	record_requests wall deny_perf
 	# shellcheck disable=SC2016 # jq's variables
 	assert_between "$(jq --slurpfile shown shown.json 'del(.route, ."request 700") |
-		with_entries(select(.value > 0.003)) |
+		with_entries(select(.value > 0.002)) |
 		([keys[] | $shown[0][.] // 0] | add) / add' set.json)" 0.7 1.001
 }
 

@@ -3,7 +3,7 @@
 # when a runtime's own tasks hide it.
 #
 # Needs: python3 java go conda:python=3.9@python3.9 conda:python=3.14@python3.14
-# Needs: conda:openjdk=25@openjdk25
+# Needs: conda:openjdk=25@openjdk25 redis-server
 load ../support/common
 load ../support/java
 load ../support/planted_waits
@@ -111,4 +111,19 @@ assert_hides_waits_of() {
 	preloaded PSAMP_EVENT=cpu,wall ./nap
 	assert_report 'any(.notices[]; .code == "hidden-waits")' -e wall
 	assert_report 'all(.notices[]; .code != "hidden-waits")' -e cpu
+}
+
+@test "redis's event loop and pool are idle, and a command that sleeps leads" {
+	local socket=$WORK/redis.sock
+	background env "LD_PRELOAD=$LIBPSAMP" PSAMP_EVENT=wall redis-server --port 0 \
+		--unixsocket "$socket" --save '' --enable-debug-command yes >redis.log
+	wait_until redis-cli -s "$socket" ping
+	sleep 1.5
+	redis-cli -s "$socket" debug sleep 1
+	redis-cli -s "$socket" shutdown
+	wait "$!"
+	first_screen "$PSYM" report --names-only | grep -A 2 '^Hottest functions' | grep nanosleep
+	run -0 psym report --names-only --limit 0
+	assert_contains "$(sed -n '/^Idle/,/^$/p' <<<"$output")" aeMain
+	assert_contains "$(sed -n '/^Idle/,/^$/p' <<<"$output")" bioProcessBackgroundJobs
 }
