@@ -37,3 +37,18 @@ assert_guide_holds() {
 	follow_guide deny_perf
 	assert_guide_holds
 }
+
+# The codes in the calls that raise a notice, which may span lines.
+notice_codes() {
+	grep -rhzoP --include='*.c' '\bnotices_(warn|inform)\)?\(\s*[^,;]+,\s*"\K[^"]+' \
+		"$ROOT/symbolize" "$ROOT/tools" | tr '\0' '\n'
+}
+
+@test "troubleshooting has an entry for every code of a notice, and for no other" {
+	local codes
+	codes=$(notice_codes | sort -u)
+	assert_contains "$codes" timer-engine
+	# shellcheck disable=SC2016 # Markdown's backquotes
+	grep -oP '^\|[^|]+\| `\K[a-z-]+(?=` \|)' "$ROOT/docs/troubleshooting.md" | sort -u |
+		diff - <(echo "$codes")
+}
