@@ -19,11 +19,11 @@ setup() {
 assert_named() {
 	local name address
 	for name in memmove strlen memcmp strchr; do
-		assert_share "copy_orders;$name\$" 2 90 "$@"
+		assert_share "copy_orders;$name\$" 2 90
 	done
-	assert_share 'copy_orders;libc\.so\.6\+' 0 2 "$@"
+	assert_share 'copy_orders;libc\.so\.6\+' 0 2
 	for name in memmove strlen memcmp strchr; do
-		address=$(psym annotate --json "$name" "$@" | jq -r '.instructions[0].address')
+		address=$(psym annotate --json "$name" | jq -r '.instructions[0].address')
 		psym symbolize --names-only -e "$LIBC" "$address" | grep -E "__${name/move/(move|cpy)}_"
 	done
 }
