@@ -8,7 +8,7 @@ FUZZ_CORPUS ?= $(BUILD)/fuzz/corpus
 
 FUZZ_SOURCES := $(filter-out %/cmd_report.c,$(call c_files_in,symbolize/base symbolize/log \
 	symbolize/profile preload/abi tools/psym/report)) \
-	symbolize/export/folded.c tools/psym/ui/table.c tools/psym/ui/terminal.c
+	symbolize/export/folded.c $(addprefix tools/psym/ui/,paragraph.c table.c terminal.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 FUZZ_DRIVER := $(addprefix $(BUILD)/fuzz/tests/fuzz/,fuzz_log.o made_up_names.o)
 
