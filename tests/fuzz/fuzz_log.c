@@ -56,7 +56,8 @@ static void print_everything(struct profile *profile, const struct arguments *ar
 	};
 	report_prepare(&report);
 	print_summary(&report);
-	print_report_notices(&report);
+	print_leading_notice(&report);
+	print_further_notices(&report);
 	print_events(&report);
 	print_live(&report);
 	print_functions(&report, NULL);

@@ -86,3 +86,8 @@ const struct pack_member *pack_members(const struct pack *pack, enum pack_kind k
 	*count = 0;
 	return NULL;
 }
+
+bool lacks_unwind_tables(const char *path, uint64_t elf_addr)
+{
+	return elf_addr & 1;
+}
