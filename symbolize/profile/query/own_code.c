@@ -45,6 +45,8 @@ static bool is_own_source(const struct profile_function *function)
 					    "/usr/share/go*",
 					    "*/pkg/mod/*",
 					    "*/lib/python3*",
+					    "*/site-packages/*",
+					    "*/dist-packages/*",
 					    "<frozen *",
 					    "node:*",
 					    "*/node_modules/*",
