@@ -1,9 +1,6 @@
 #include "abi/cpu_account.h"
 
-static uint64_t excess(uint64_t value, uint64_t other)
-{
-	return value > other ? value - other : 0;
-}
+#include "abi/excess.h"
 
 uint64_t cpu_account_debt(const struct cpu_account *account, uint64_t clock_ns)
 {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "abi/excess.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "capture/cap/liveness.h"
@@ -21,11 +22,6 @@ struct sweeper {
 	/* For each bit of log_header.saved_names, the time of the latest log that has it. */
 	uint64_t bit_used_ns[SAVED_NAMES_BITS];
 };
-
-static uint64_t excess(uint64_t value, uint64_t other)
-{
-	return value - MIN(value, other);
-}
 
 static int folder_of(const struct sweeper *sweeper, const struct listed_file *file)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "abi/excess.h"
 #include "profile/load/removals.h"
 #include "profile/load/shortfall.h"
 #include "profile/load/unattributed.h"
@@ -11,11 +12,6 @@
 enum { SHORT_PROCESS_NS = 20000000 };
 
 enum { SLOWEST_EXEC_NS = 2000000000 };
-
-static uint64_t excess(uint64_t value, uint64_t other)
-{
-	return value > other ? value - other : 0;
-}
 
 static const struct log_header *previous_image(const struct builder *builder, uint32_t log)
 {

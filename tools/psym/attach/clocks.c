@@ -1,16 +1,12 @@
 /* Makes each log's totals those of the kernel's CPU clocks. */
 #include <sys/param.h>
 
+#include "abi/excess.h"
 #include "base/clock.h"
 #include "psym/attach/session.h"
 
 /* One is not enough: a thread that execs loses its id before the record says so. */
 enum { FAILED_READS_OF_ENDED = 3 };
-
-static uint64_t excess(uint64_t value, uint64_t other)
-{
-	return value > other ? value - other : 0;
-}
 
 void clocks_read(struct session *session)
 {

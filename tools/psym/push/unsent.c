@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "abi/excess.h"
 #include "base/clock.h"
 #include "profile/sieve.h"
 
@@ -23,11 +24,6 @@ struct loading {
 	uint64_t from, segment_position, segment_offset, record_end;
 	bool has_segment, was_stopped;
 };
-
-static uint64_t excess(uint64_t value, uint64_t other)
-{
-	return value - MIN(value, other);
-}
 
 static uint64_t hash_of(const struct log_header *header)
 {
